@@ -17,6 +17,7 @@ from xr_embed.fronts.cli.demo import demo
 from xr_embed.fronts.cli.keywords import ANALYSES, flag
 from xr_embed.fronts.cli.workspace import stopping_at_once
 from xr_embed.version import __version__
+from xr_embed.wording import advising_the_shell, printable
 
 _FULL = "free some space or write to another disk; the same command then resumes"
 _MENDS = {
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str]) -> int:
     words = [w.replace("_", "-") if i == 0 else w for i, w in enumerate(arguments or ["--help"])]
     warn_once = cache(partial(_say, "Warning"))
     try:
-        with warnings.catch_warnings(), stopping_at_once():
+        with warnings.catch_warnings(), stopping_at_once(), advising_the_shell():
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             return cli.main(words, "xr-embed", standalone_mode=False, obj=command) or 0
     except click.UsageError as error:
@@ -88,4 +89,4 @@ def _say(level: str, message: str) -> None:
     names = {each.name for command in cli.commands.values() for each in command.params}
     keyword = rf"(?<!\S)({'|'.join(map(str, names))})=(?=(\S)?)"
     message = re.sub(keyword, lambda m: flag(m[1]) + " " * (m[2] not in (None, ",")), message)
-    click.echo(f"{level}: {' '.join(message.splitlines())}", err=True)
+    click.echo(f"{level}: {printable(' '.join(message.splitlines()))}", err=True)
