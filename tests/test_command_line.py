@@ -149,8 +149,10 @@ def test_names_are_printed_as_typed(da, run, refused, station):
 
 
 def test_explain(da, run, refused):
-    assert run("explain in.nc --sel", f"station={STATIONS[0]}") == f"{da[0].embed.explain()}\n"
-    assert "one series" in refused("explain in.nc")
+    printed = run("explain in.nc --sel", f"station={STATIONS[0]}")
+    assert printed.splitlines()[:3] == da[0].embed.explain().splitlines()[:3]
+    assert "xr-embed lyapunov" in " ".join(printed.split())
+    assert "as in --sel station=LABEL" in refused("explain in.nc")
 
 
 def test_an_earlier_result_gives_values_per_series(da, run, refused):

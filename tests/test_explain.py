@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
 
 from tests.test_estimate import LORENZ, REFUSALS, noise, series, sine
 from xr_embed import systems
+from xr_embed.wording import advising_the_shell
 
 ADVICE = {
     "no_data": "no valid sample",
@@ -41,6 +44,14 @@ def test_each_refusal_has_its_advice(name):
     assert f"no dimension (status {name.split(':')[0]})" in text
     assert ADVICE[name] in text
     assert "nan" not in text
+
+
+@pytest.mark.parametrize("name", [*REFUSALS, "ok"])
+def test_the_shell_is_advised_no_python(name):
+    values, keywords = REFUSALS.get(name, (LORENZ, {}))
+    with advising_the_shell():
+        text = explain(series(values), **keywords)
+    assert not re.search(r"\.embed|\(\)|max_", text)
 
 
 def test_a_seasonal_series_is_sent_to_anomalies():

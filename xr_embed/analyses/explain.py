@@ -19,12 +19,11 @@ from xr_embed.kernels.reconstruction.verdicts import (
 )
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
+from xr_embed.wording import advice, listed
 
 Evidence = Mapping[Hashable, float]
 
 _WIDTH = 88
-_SLOW = "If it drifts or wanders, try .embed.anomalies(detrend=1) or its differences, .diff()."
-_FORECAST = "It may still be worth forecasting: .embed.skill() tells."
 
 _RULES = {
     DelayRule.GIVEN: "as given",
@@ -34,7 +33,7 @@ _RULES = {
 }
 _CAUTIONS = {
     Flag.SEASONAL: "The series is seasonal: the annual or daily cycle explains {share:.0%} of its "
-    "variance, and can earn a dimension by itself. Try .embed.anomalies() first.",
+    "variance, and can earn a dimension by itself. Try {anomalies} first.",
     Flag.FEW_CYCLES: f"The record holds few cycles (under {AMPLE_DELAYS} delays), so a longer one "
     "may change the verdict.",
     Flag.REPEATED_VALUES: "Many values are repeated, as from rounding, a limit or an exact period.",
@@ -81,15 +80,37 @@ def explain(
     )
     _require_one_series(result.sizes)
     evidence = {name: value.item() for name, value in result.compute().items()}
-    return "\n".join(textwrap.fill(each, _WIDTH) for each in _sentences(evidence, limits))
+    lines = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False)  # flags and commands stay whole
+    return "\n".join(map(lines.fill, _sentences(evidence, limits)))
 
 
 def _require_one_series(sizes: Mapping[Hashable, int], time: Hashable = None) -> None:
     if others := {dim: size for dim, size in sizes.items() if dim != time and size != 1}:
-        raise ValueError(
-            f"explain() takes one series, but there are also the dimensions {others}; pick one, "
-            f"as in .isel({dict.fromkeys(others, 0)}), or use estimate()"
+        spread = listed(f"{size:,} along {dim!r}" for dim, size in others.items())
+        pick = advice(
+            python=f".isel({dict.fromkeys(others, 0)})",
+            shell=" ".join(f"--sel {dim}=LABEL" for dim in others),
         )
+        raise ValueError(
+            f"explain takes one series, but there are {spread}; pick one, as in {pick}, or use "
+            f"{_command('estimate')}"
+        )
+
+
+def _command(name: str) -> str:
+    return advice(python=f".embed.{name}()", shell=f"xr-embed {name}")
+
+
+def _keyword(name: str) -> str:
+    return advice(python=name, shell="--" + name.replace("_", "-"))
+
+
+def _if_slow() -> str:
+    remedy = advice(
+        python=".embed.anomalies(detrend=1) or its differences, .diff()",
+        shell="the output of xr-embed anomalies --detrend 1, or its differences",
+    )
+    return f"If it drifts or wanders, try {remedy}."
 
 
 def _sentences(evidence: Evidence, limits: Thresholds) -> Iterator[str]:
@@ -103,9 +124,10 @@ def _sentences(evidence: Evidence, limits: Thresholds) -> Iterator[str]:
     if status == Status.OK and evidence["false_fraction"] > limits.max_false:
         yield "More coordinates hardly improve the forecasts, so false neighbours are tolerated."
     yield _conclusion(status, flags, evidence, limits)
+    anomalies = advice(python=".embed.anomalies()", shell="--anomalies")
     for flag, caution in _CAUTIONS.items():
         if flag in flags and (flag, status) != (Flag.FEW_CYCLES, Status.TOO_SHORT):
-            yield caution.format(share=evidence["seasonal_share"])
+            yield caution.format(share=evidence["seasonal_share"], anomalies=anomalies)
 
 
 def _measurements(evidence: Evidence) -> Iterator[str]:
@@ -134,7 +156,7 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
         case Status.OK:
             return (
                 "So it is predictable in few dimensions, which does not prove chaos: see "
-                ".embed.nonlinearity() and .embed.lyapunov()."
+                f"{_command('nonlinearity')} and {_command('lyapunov')}."
             )
         case Status.NO_DATA:
             return "It has no valid sample. Check the selection, and any land or sea mask."
@@ -144,10 +166,13 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
             return (
                 f"The record is too short: it needs {FEWEST_SAMPLES} valid samples, and "
                 f"{FEWEST_DELAYS} delays or {FEWEST_DELAYS // 2} decorrelation times that are not "
-                f"broken up by gaps. Use a longer record. {_SLOW}"
+                f"broken up by gaps. Use a longer record. {_if_slow()}"
             )
         case Status.NO_DELAY:
-            return f"No delay was found within max_lag. Raise that, or give tau. {_SLOW}"
+            return (
+                f"No delay was found within {_keyword('max_lag')}. Raise that, or give "
+                f"{_keyword('tau')}. {_if_slow()}"
+            )
         case Status.STUCK:
             return (
                 "It rests at one value for much of the time, as dry days or sea ice do, and from "
@@ -157,17 +182,20 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
 
 
 def _why_not_unfolded(evidence: Evidence, limits: Thresholds) -> str:
+    max_d, max_error, max_ratio = map(_keyword, ("max_d", "max_error", "max_ratio"))
+    forecast = f"It may still be worth forecasting: {_command('skill')} tells."
     if not evidence["forecast_error"] < limits.max_error:
         return (
-            f"That is too far off (max_error is {limits.max_error:g}): the series is noise, or has "
-            f"more dimensions than this record and max_d = {limits.max_d} can show. {_FORECAST}"
+            f"That is too far off ({max_error} is {limits.max_error:g}): the series is noise, or "
+            f"has more dimensions than this record and {max_d} = {limits.max_d} can show. "
+            f"{forecast}"
         )
     if not evidence["error_ratio"] < limits.max_ratio:
         return (
-            f"A linear law does about as well or better (max_ratio is {limits.max_ratio:g}), so "
-            f"this looks like correlated noise. {_SLOW} {_FORECAST}"
+            f"A linear law does about as well or better ({max_ratio} is {limits.max_ratio:g}), so "
+            f"this looks like correlated noise. {_if_slow()} {forecast}"
         )
     return (
-        f"It is predictable, but needs more dimensions than max_d = {limits.max_d} or the "
-        "record allows. Raise max_d, or use a longer record."
+        f"It is predictable, but needs more dimensions than {max_d} = {limits.max_d} or the "
+        f"record allows. Raise {max_d}, or use a longer record."
     )
