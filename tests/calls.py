@@ -1,5 +1,7 @@
 """One row per public method. The tests of what all methods share run over this table."""
 
+import numpy as np
+
 import xr_embed  # noqa: F401  (registers the accessor)
 
 CALLS = {
@@ -35,3 +37,9 @@ CALLS = {
     "skill": lambda da, **axis: da.embed.skill(2, **axis),
     "skill-smap": lambda da, **axis: da.embed.skill(model="smap", library="fixed", **axis),
 }
+
+
+def blank_outputs(result):
+    """Name the variables without a finite value, on which a test would compare NaN with NaN."""
+    reported = result.drop_vars("theta", errors="ignore")  # only an S-map has one
+    return [name for name, variable in reported.items() if not np.isfinite(variable).any()]

@@ -6,8 +6,9 @@ import pytest
 import xarray as xr
 from numba.core import event
 
+import xr_embed
 from tests import random_series
-from tests.calls import CALLS
+from tests.calls import CALLS, blank_outputs
 from tests.time_axes import EVEN_AXES, series_on
 
 every_method = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -22,12 +23,18 @@ def red_noise(shape=240, seed=0):
     return random_series.red_noise(seed, shape, memory=0.7)
 
 
+def chaos(length=240):
+    """Unlike noise, it has a dimension and an exponent."""
+    return xr_embed.systems.henon(length).sel(component="x").values
+
+
 def random_panel(seed):
-    """Red noise and a noisy wave of random length, with scattered NaN and one long gap."""
+    """Red noise, a noisy wave and chaos of random length, with scattered NaN and one long gap."""
     rng = np.random.default_rng(seed)
     length = rng.integers(200, 300)
-    values = red_noise((2, length), seed)
+    values = red_noise((3, length), seed)
     values[1] = 0.02 * values[1] + np.sin(np.arange(length) / rng.uniform(2, 3))
+    values[2] = chaos(length)
     inner = values[:, 10:-10]
     inner[rng.random(inner.shape) < 0.02] = np.nan
     inner[0, 50:62] = np.nan
@@ -66,10 +73,9 @@ def test_every_axis_gives_the_results_of_the_plain_array(kind):
 @pytest.mark.parametrize("name", [name for name in CALLS if name.split("-")[0] not in SEASONAL])
 @pytest.mark.parametrize("kind", ["360-day monthly", "local trading days"])
 def test_every_method_gives_the_results_of_the_plain_array(name, kind):
-    call, values = CALLS[name], red_noise()
+    call, values = CALLS[name], chaos()
     dated = call(series_on(EVEN_AXES[kind][0](240), values))
-    plain = variables(call(xr.DataArray(values, dims="time")))
-    assert_same_values(dated, plain[[each for each in plain if "_rate" not in each]])
+    assert_same_values(dated, call(xr.DataArray(values, dims="time")))
 
 
 @every_method
@@ -158,6 +164,7 @@ def test_padding_with_nan(call, seed):
 def test_reversing_transposing_and_rechunking(call, seed):
     da = random_panel(seed)
     expected = call(da)
+    assert not blank_outputs(variables(expected))
     for other in (da[:, ::-1], da.T, da[:, ::-1].T.chunk(time=37 + seed, site=1)):
         assert_same_values(at_labels_of(call(other).compute(), expected), expected, rtol=0)
 
@@ -177,7 +184,7 @@ def test_dropping_stamps_is_masking_them(call, seed):
 # Delay vectors are a view, and show such values as they are.
 @pytest.mark.parametrize("name", [name for name in CALLS if name != "delay_vectors"])
 def test_infinities_and_values_that_would_overflow_are_gaps(name):
-    values = red_noise()
+    values = chaos()
     values[[20, 90, 130]] = np.inf, -np.inf, np.finfo(float).min
     da = series_on(DAYS, values)
     assert_same_values(CALLS[name](da), CALLS[name](da.where(abs(da) < 100)))

@@ -1,6 +1,7 @@
 """What every public method promises."""
 
 import inspect
+from functools import cache
 
 import dask
 import numpy as np
@@ -9,18 +10,19 @@ import pytest
 import xarray as xr
 
 import xr_embed
-from tests.calls import CALLS
+from tests.calls import CALLS, blank_outputs
 from tests.random_series import red_noise
 
 every_method = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
 def grid():
-    """Red noise with a land cell first, a constant cell, gaps and packing to be shed."""
+    """Red noise with a land cell first, a constant cell, a chaotic one, gaps and packing."""
     values = red_noise(0, (2, 3, 240), memory=0.7) + 280
     values[0, 0] = np.nan
     values[0, 1] = 271.35
     values[1, 0, 30:37] = np.nan
+    values[1, 2] = xr_embed.systems.henon(240).sel(component="x") + 280
     da = xr.DataArray(
         values.astype("f4"),
         dims=("lat", "lon", "time"),
@@ -36,6 +38,11 @@ def grid():
     ).transpose("lat", "time", "lon")
     da.encoding = {"dtype": "i2", "scale_factor": 0.01, "add_offset": 280.0, "_FillValue": -32767}
     return da
+
+
+@cache
+def in_memory(call):
+    return call(grid())
 
 
 def as_dataset(result):
@@ -59,6 +66,11 @@ def test_the_table_covers_the_accessor():
 
 
 @every_method
+def test_the_grid_gives_every_output_a_value_to_compare(call):
+    assert not blank_outputs(as_dataset(in_memory(call)))
+
+
+@every_method
 @pytest.mark.parametrize("chunks", [{"time": 50}, {"lat": 1, "lon": 2}], ids=["time", "space"])
 def test_lazy_result_equals_the_in_memory_one(call, chunks):
     with dask.config.set(scheduler=refuse_to_compute):
@@ -67,7 +79,7 @@ def test_lazy_result_equals_the_in_memory_one(call, chunks):
     for variable in lazy.data_vars.values():
         [raw] = dask.compute(variable.data)
         assert (raw.shape, raw.dtype) == (variable.shape, variable.dtype)
-    xr.testing.assert_identical(lazy.compute(), as_dataset(call(grid())))
+    xr.testing.assert_identical(lazy.compute(), as_dataset(in_memory(call)))
 
 
 @every_method
@@ -80,7 +92,7 @@ def test_input_is_untouched(call):
 
 @every_method
 def test_result_describes_itself(call):
-    result = as_dataset(call(grid()))
+    result = as_dataset(in_memory(call))
     xr.testing.assert_identical(result.lat, grid().lat)
     assert "area" in result.coords
     for variable in result.data_vars.values():
@@ -92,7 +104,7 @@ def test_result_describes_itself(call):
 @every_method
 @pytest.mark.parametrize("suffix", ["nc", "zarr"])
 def test_result_survives_storage(call, suffix, tmp_path):
-    result, path = as_dataset(call(grid())), tmp_path / f"result.{suffix}"
+    result, path = as_dataset(in_memory(call)), tmp_path / f"result.{suffix}"
     if suffix == "nc":
         result.to_netcdf(path)
     else:
@@ -104,10 +116,11 @@ def test_result_survives_storage(call, suffix, tmp_path):
 @every_method
 def test_a_series_does_not_depend_on_the_others_or_on_threads(call):
     with xr_embed.set_options(workers=3):
-        together = call(xr.concat([grid()] * 8, "member")).isel(member=5, lat=1, lon=0)
-    with xr_embed.set_options(workers=1):
-        alone = call(grid().isel(lat=1, lon=0))
-    xr.testing.assert_equal(together, alone)
+        together = call(xr.concat([grid()] * 8, "member")).isel(member=5, lat=1)
+    for gappy_or_chaotic in (0, 2):
+        with xr_embed.set_options(workers=1):
+            alone = call(grid().isel(lat=1, lon=gappy_or_chaotic))
+        xr.testing.assert_equal(together.isel(lon=gappy_or_chaotic), alone)
 
 
 @every_method
@@ -137,4 +150,4 @@ def test_every_land_cell_gets_the_result_of_one_alone(call):
 def test_no_series_gives_an_empty_result(call, chunked):
     empty = grid().isel(lon=slice(0))
     result = call(empty.chunk(time=100) if chunked else empty).compute()
-    assert dict(result.sizes) == {**call(grid()).sizes, "lon": 0}
+    assert dict(result.sizes) == {**in_memory(call).sizes, "lon": 0}

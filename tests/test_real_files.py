@@ -11,6 +11,8 @@ from tests.real_data import real_file
 # The step and the number of absent samples.
 FILES = {
     "A1B_north_america.nc": ("1 year", 0),
+    "ostia_monthly.nc": ("1 month", 0),
+    "SOI_Darwin.nc": ("1 month", 0),
     "sst.mnmean.nc": ("1 month", 0),
     "ERA5_example_data.nc": ("1h", 0),
     "era5_2022_2mtemp_spres_xyav.nc": ("1h", 720),
@@ -18,6 +20,7 @@ FILES = {
     "prsn_day_CanESM5_*.nc": ("1D", 0),
     "ahccd_1950-2013.nc": ("1D", 0),
     "eurofxref-hist.csv": ("1 trading day", 0),
+    "co2.csv": ("7D", 0),
     "elnino.dat": ("1 month", 0),
     "sunspots.csv": ("1", 0),
 }
