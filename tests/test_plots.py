@@ -4,6 +4,7 @@ import inspect
 import io
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -121,7 +122,7 @@ def test_methods_draw_a_result_as_it_is(x, monkeypatch):
 
 def test_data_that_shares_a_name_with_a_result_is_analysed(x):
     assert len(x.rename("tau").embed.plot.estimate().axes) == 3
-    with pytest.raises(ValueError, match=r"none of \['tau'\] is a result"):
+    with pytest.raises(ValueError, match=r"none of tau is a result"):
         xr_embed.plot(x.rename("tau"))
 
 
@@ -135,6 +136,52 @@ def test_titles_and_units_appear_as_typed():
     words = rendered_words(stations()[0].embed.plot.summary())
     assert "station = US$ in HK$<" in words
     assert ">price in $ or $ [$/$]<" in words
+
+
+@pytest.mark.filterwarnings("error")  # a glyph that the font lacks
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda da: da.embed.plot.acf(),
+        lambda da: da.embed.plot.attractor(1, 3),
+        lambda da: da.embed.plot.estimate(),
+        lambda da: da.embed.plot.forecast(model="linear"),
+        lambda da: da[0].embed.plot.summary(),
+        lambda da: xr_embed.plot(da.embed.anomalies(cycle=None)),
+        lambda da: xr_embed.plot(da.expand_dims({"y\a": 5}).drop_vars("s\b").embed.delay()),
+    ],
+)
+def test_control_characters_are_spelt_out(draw):
+    names = ["\x1b[31mred", "a\x00b", "Z\udcfcrich", "\r\x9b"]
+    da = stations().assign_coords(station=np.array(names, object)).rename(station="s\b")
+    da = da.assign_attrs(long_name="\x1b[2J", units="\a").assign_coords({"run\x1b": b"\x1b"})
+    words = rendered_words(draw(da.assign_coords(time=("time", np.arange(200), {"units": "\b"}))))
+    ElementTree.fromstring(words)
+    assert r"run\x1b = \x1b" in words
+
+
+@pytest.mark.parametrize(
+    ("stamps", "axis", "place"),
+    [
+        (pd.date_range("2000", periods=60, freq="MS"), "lag [months]", "lag = 3 months"),
+        (pd.date_range("2000", periods=60, freq="B"), "lag [trading days]", "lag = 3 trading days"),
+        (pd.date_range("2000", periods=60, freq="6h"), "lag [steps of 6 hours]", "lag = 18 hours"),
+        (("time", np.arange(60), {"units": "months"}), "lag [months]", "lag = 3 months"),
+        (("time", 5 * np.arange(60), {"units": "m"}), "lag [steps of 5 m]", "lag = 3"),
+        (6 * np.arange(60), "lag [steps of 6 time units]", "lag = 3"),
+        (np.arange(60), "lag [samples]", "lag = 3"),
+    ],
+)
+def test_steps_read_as_a_person_writes_them(stamps, axis, place):
+    curve = noise(time=60).assign_coords(time=stamps).embed.acf(5)
+    assert xr_embed.plot(curve).axes[0].get_xlabel() == axis
+    assert xr_embed.plot(curve.sel(lag=3)).get_suptitle() == place
+
+
+def test_a_lead_of_the_input_is_not_read_in_our_steps():
+    da = noise(time=60).assign_coords(time=pd.date_range("2000", periods=60, freq="YS"), lead=3)
+    da = da.assign_coords(step=np.timedelta64(36, "h"))
+    assert da.embed.plot.acf().get_title() == "step = 36 hours, lead = 3"
 
 
 def test_names_come_from_strings_along_a_bare_dimension():

@@ -73,8 +73,7 @@ def _coordinate(vectors: xr.DataArray, j: int) -> str:
     else:
         back = float(lag[j])
         words = f"x(t {'-' if back > 0 else '+'} {abs(back):g})" if back else "x(t)"
-    units = vectors.attrs.get("units", "1")
-    return words if units == "1" else f"{words} [{units}]"
+    return labels.with_units(words, vectors)
 
 
 def _caption(ax: Any, names: list[str], title: str) -> None:

@@ -12,6 +12,7 @@ from xr_embed.fronts.flags import meanings, raised
 from xr_embed.fronts.plots import canvas, geometry, labels, lines, palettes
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.kernels import Floats
+from xr_embed.wording import listed, printable
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -40,7 +41,7 @@ def headlines(result: xr.Dataset, ax: Place) -> Figure:
     names = [name for name, each in result.data_vars.items() if is_result(each)]
     if not names:
         raise ValueError(
-            f"none of {list(result.data_vars)} is a result of xr_embed; analyse it first, as in "
+            f"none of {listed(result.data_vars)} is a result of xr_embed; analyse it first, as in "
             "xr_embed.plot(da.embed.estimate()), or use xarray's own .plot()"
         )
     chosen = next((each for each in _HEADLINES if each[0] in names), names)
@@ -95,7 +96,7 @@ def _maps(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
         for number, da, palette in zip(row, layer.values(), scales, strict=True):
             _map(axes[number], places, da, layer.get("status"), palette)
             places.frame(axes[number], labels.joined([_title(da), names[index]], "\n"))
-    left_out = f"{len(picked)} of {count:,} along {', '.join(map(str, others))}"
+    left_out = f"{len(picked)} of {count:,} along {listed(others)}"
     return axes, left_out if len(picked) < count else ""
 
 
@@ -144,7 +145,7 @@ def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, st
     empty = status.isin([c for c, word in meanings(status).items() if word == "no_data"])
     return [
         ("no data", palettes.NO_DATA, empty),
-        (f"no {da.name}: see status", palettes.REFUSED, da.isnull() & ~empty),
+        (f"no {printable(da.name)}: see status", palettes.REFUSED, da.isnull() & ~empty),
     ]
 
 
@@ -215,6 +216,6 @@ def _status_column(ax: Axes, da: xr.DataArray, codes: Floats, with_words: bool) 
 
 def _title(da: xr.DataArray) -> str:
     if meanings(da):
-        return str(da.name)
+        return printable(da.name)
     words = labels.samples("delay τ", da) if da.name == "tau" else labels.quantity(da)
     return textwrap.fill(words, _TITLE_WIDTH)

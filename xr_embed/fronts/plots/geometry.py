@@ -11,13 +11,12 @@ import xarray as xr
 
 from xr_embed.fronts.plots import canvas, labels
 from xr_embed.kernels import Floats
+from xr_embed.mapping.places import is_latitude, is_longitude, latitude, longitude
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
 
-_EAST = ("lon", "longitude", "nav_lon", "degrees_east", "degree_east")
-_NORTH = ("lat", "latitude", "nav_lat", "degrees_north", "degree_north")
 _MAX_NAMED_TICKS = 45
 
 
@@ -69,7 +68,7 @@ class Geometry:
 
     @property
     def _is_earth(self) -> bool:
-        return _is_one_of(self.x, _EAST) and _is_one_of(self.y, _NORTH)
+        return is_longitude(self.x) and is_latitude(self.y)
 
     @property
     def _stretch(self) -> float:
@@ -78,19 +77,19 @@ class Geometry:
 
 def map_dims(da: xr.DataArray) -> tuple[Hashable, ...]:
     """The dimensions that span a map: those of latitude and longitude, else the last two."""
-    east, north = _find(da, _EAST), _find(da, _NORTH)
+    east, north = longitude(da), latitude(da)
     if east is not None and north is not None:
         return tuple(dict.fromkeys([*north.dims, *east.dims]))
     return da.dims[-2:]
 
 
 def has_places(da: xr.DataArray) -> bool:
-    return _find(da, _EAST) is not None and _find(da, _NORTH) is not None
+    return longitude(da) is not None and latitude(da) is not None
 
 
 def geometry_of(da: xr.DataArray) -> Geometry:
     dims = map_dims(da)
-    east, north = _find(da, _EAST), _find(da, _NORTH)
+    east, north = longitude(da), latitude(da)
     if east is None or north is None:
         (y, y_names), (x, x_names) = (_axis(da, dim) for dim in dims)
         return Geometry(dims, x, y, True, (x_names, y_names))
@@ -116,13 +115,3 @@ def _is_orderly(x: Floats, y: Floats) -> bool:
     steps = np.diff(x, axis=1), np.diff(y, axis=0)
     one_way = all((each >= 0).all() or (each <= 0).all() for each in steps)
     return one_way and all(np.abs(np.diff(x, axis=axis)).max() < 180 for axis in (0, 1))
-
-
-def _find(da: xr.DataArray, words: tuple[str, ...]) -> xr.DataArray | None:
-    found = (each for each in da.coords.values() if each.ndim and _is_one_of(each, words))
-    return next(found, None)
-
-
-def _is_one_of(coord: xr.DataArray, words: tuple[str, ...]) -> bool:
-    said = (coord.name, coord.attrs.get("standard_name"), coord.attrs.get("units"))
-    return coord.dtype.kind in "iuf" and any(str(each).lower() in words for each in said)

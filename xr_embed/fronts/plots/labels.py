@@ -1,5 +1,6 @@
 """Words for axes, titles and legends, from names and attributes."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
@@ -7,28 +8,52 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from xr_embed.mapping.pairing import as_text
+from xr_embed.wording import counted, printable
+
 _TITLE_COORDS = 3
+_DURATIONS = {
+    "D": "day",
+    "h": "hour",
+    "min": "minute",
+    "s": "second",
+    "ms": "millisecond",
+    "us": "microsecond",
+    "ns": "nanosecond",
+}
+_NOUNS = {*_DURATIONS.values(), "week", "month", "year", "trading day", "sample"}
 
 
 def quantity(da: xr.DataArray) -> str:
     """What an array measures, and in which units."""
     name = da.attrs.get("long_name", da.attrs.get("standard_name", da.name))
-    words = "value" if name is None else str(name)
-    units = str(da.attrs.get("units", ""))
+    return with_units("value" if name is None else printable(name), da)
+
+
+def with_units(words: str, da: xr.DataArray) -> str:
+    units = printable(da.attrs.get("units", ""))
     return words if units in ("", "1") else f"{words} [{units}]"
+
+
+def step(result: xr.DataArray) -> str:
+    """The time between samples: "1 month", "6 hours", or a bare number along plain numbers."""
+    number, unit = _step(result)
+    return counted(number, unit) if unit in _NOUNS else f"{number:g} {unit}".strip()
 
 
 def samples(name: str, result: xr.DataArray) -> str:
     """Label an axis that counts samples, with the step if the result knows it."""
-    step = result.attrs.get("time_step", "1")
-    return f"{name} [samples]" if step in ("1", "1 sample") else f"{name} [samples of {step}]"
+    number, unit = _step(result)
+    if number == 1 and unit in (*_NOUNS, ""):
+        return f"{name} [{unit or 'sample'}s]"
+    return f"{name} [steps of {step(result)}{'' if unit else ' time units'}]"
 
 
 def selection(da: xr.DataArray) -> str:
     """The scalar coordinates that say which part of a larger array this is."""
     scalars = [each for each in da.coords.values() if not each.ndim and not _is_bookkeeping(each)]
     names_first = sorted(scalars, key=lambda each: each.dtype.kind in "iuf")[:_TITLE_COORDS]
-    return ", ".join(f"{each.name} = {text(each.values[()])}" for each in names_first)
+    return ", ".join(f"{printable(each.name)} = {_place(each, da)}" for each in names_first)
 
 
 def joined(parts: Iterable[str], between: str = "; ") -> str:
@@ -48,7 +73,7 @@ def series_names(da: xr.DataArray, dims: Collection[Hashable]) -> list[str]:
     for dim in dims:
         names = along(da, dim)
         bare = da[dim].dtype.kind in "iufb" and names == [text(each) for each in da[dim].values]
-        columns.append([f"{dim} = {name}" for name in names] if bare else names)
+        columns.append([f"{printable(dim)} = {name}" for name in names] if bare else names)
     return [
         ", ".join(column[i] for column, i in zip(columns, index, strict=True))
         for index in np.ndindex(*map(len, columns))
@@ -59,15 +84,47 @@ def text(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(text, value))
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return printable(as_text(np.array([value]))[0])
     if isinstance(value, float | np.floating):
         return f"{value:g}"
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
-    return str(pd.Timedelta(value) if isinstance(value, np.timedelta64) else value)
+    if isinstance(value, np.timedelta64) and not np.isnat(value):
+        counts = {noun: value / _length(code) for code, noun in _DURATIONS.items()}
+        return next(counted(count, noun) for noun, count in counts.items() if count % 1 == 0)
+    return printable(value)
+
+
+def _length(code: Any) -> np.timedelta64:
+    return pd.Timedelta(1, code).to_timedelta64()
+
+
+def _step(result: xr.DataArray) -> tuple[float, str]:
+    """Read `time_step`, such as "6h", "1 month" or "0.01". A unit that we know comes singular."""
+    written = printable(result.attrs.get("time_step", "1"))
+    parts = re.fullmatch(r"([\d.]+(?:e[-+]\d+)?)(.*)", written)
+    if parts is None:
+        return 1, written
+    unit = _DURATIONS.get(parts[2], parts[2].strip())  # a code follows without a space
+    return float(parts[1]), unit.removesuffix("s") if unit.removesuffix("s") in _NOUNS else unit
+
+
+def _place(coord: xr.DataArray, result: xr.DataArray) -> str:
+    number, unit = _step(result)
+    if _counts_samples(coord) and unit in _NOUNS:
+        return counted(coord.item() * number, unit)
+    return text(coord.values[()])
+
+
+def _counts_samples(coord: xr.DataArray) -> bool:
+    """Tell our lag or lead from a coordinate of that name which the input brought along."""
+    return bool(coord.attrs.get("long_name") == f"{coord.name} in samples")
 
 
 def _is_bookkeeping(coord: xr.DataArray) -> bool:
+    count = coord.coords.get(str(coord.name).removesuffix("_time"))
+    if count is not None and count.name != coord.name and _counts_samples(count):
+        return True  # `lead_time` repeats `lead`
     return (
         bool(coord.attrs.keys() & {"grid_mapping_name", "crs_wkt", "flag_masks"})
         or coord.attrs.get("standard_name") == "forecast_reference_time"
