@@ -1,5 +1,6 @@
 """Every method on every numeric variable of the public files."""
 
+import netCDF4  # noqa: F401  (its import may warn, which the tests below forbid)
 import numpy as np
 import pandas as pd
 import pytest
