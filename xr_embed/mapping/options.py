@@ -1,4 +1,4 @@
-"""Settings for work on in-memory data."""
+"""Settings for threads and progress."""
 
 from dataclasses import dataclass
 
@@ -17,9 +17,10 @@ OPTIONS = _Options()
 
 
 class set_options:
-    """Set how in-memory data is processed, for good or inside a `with` block.
+    """Set how many threads work and whether they show progress, for good or inside a `with` block.
 
-    Dask data ignores these settings: its scheduler decides.
+    Dask data is run by its scheduler, and draws no bar. There `workers`, as it stands at the call,
+    only sets the number of blocks to aim for when the data is rechunked: four to a worker.
 
     Parameters
     ----------
