@@ -203,7 +203,7 @@ def test_months_since_work_as_numbers(da, run):
         ("acf gone.nc", "no file matches gone.nc"),
         ("acf cut.nc", "truncated"),
         ("acf empty.nc", "is empty"),
-        ("acf table.csv", "pandas.read_csv("),
+        ("acf table.csv", "is a table"),
         ("acf page.nc", "neither netCDF nor Zarr"),
         ("acf folder", "no Zarr store"),
         ("acf two.nc", "pass --var one of: x, y"),

@@ -10,11 +10,13 @@ import xarray as xr
 
 from xr_embed import systems
 from xr_embed.analyses.estimate import estimate
+from xr_embed.fronts.archives.files import opened
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.job import Job, Run, Variable, execute
 from xr_embed.fronts.cli.summary import spread, tally
 from xr_embed.fronts.cli.workspace import workspace
 from xr_embed.kernels import Floats
+from xr_embed.wording import printable
 
 REGIONS = ("Lorenz flow", "Henon map", "periodic", "red noise", "masked")
 
@@ -37,15 +39,16 @@ def demo(command: str, folder: Path) -> None:
         if path.exists() and not outputs.is_result(source if path == maps else path):
             raise FileExistsError(f"{path} is not from an earlier demo; name another folder")
 
-    click.echo(f"Generating {source}")
+    click.echo(printable(f"Generating {source}"))
     grid = outputs.described(demo_grid(), {}, command, "")
     with workspace(source.resolve()) as work:
         work.publish({work.output: partial(outputs.write_result, grid)})
     plot = maps if find_spec("matplotlib") else None
-    click.echo(f"Running: xr-embed estimate {source} -o {result}" + f" --plot {plot}" * bool(plot))
+    running = f"Running: xr-embed estimate {source} -o {result}"
+    click.echo(printable(f"{running} --plot {plot}" if plot else running))
     job = Job(estimate, [Variable([source.resolve()], None)])
     execute(job, Run(result, command, plot, overwrite=True))
-    with xr.open_dataset(result) as found:
+    with opened(result) as found:
         click.echo("\n" + "\n".join(_by_region(grid["region"].values, found)))
     if not plot:
         click.echo("\nFor the maps, run it again after: pip install 'xr_embed[plot]'")

@@ -11,18 +11,19 @@ import xarray as xr
 
 from xr_embed.analyses.anomalies import anomalies
 from xr_embed.fronts.archives.catalogue import Catalogue, read_catalogue
-from xr_embed.fronts.archives.files import digest, find_files, fingerprint, opened
+from xr_embed.fronts.archives.files import digest, find_files, fingerprint
 from xr_embed.fronts.archives.opening import lazy_array
-from xr_embed.fronts.archives.selection import positions
 from xr_embed.fronts.archives.staging import staging_folder
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
 from xr_embed.fronts.cli.keywords import Analysis
+from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
 from xr_embed.fronts.cli.workspace import Workspace, workspace
 from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
+from xr_embed.mapping.pairing import paired
 from xr_embed.version import __version__
 
 # Chunks are cut for this many workers whatever there are, so that any run can resume any other.
@@ -60,11 +61,24 @@ class Job:
             *(read_catalogue(v.paths, v.name, dim, self.sel, skip_absent=True) for v in others),
         ]
 
+    @cached_property
+    def _per_series(self) -> dict[str, xr.DataArray]:
+        found = {}
+        for name, path in self.keywords.items():
+            if isinstance(path, Path):
+                values = read_per_series(path, name)
+                if self.sel.keys() & set(values.dims):
+                    values = selected(values, self._unselected, self.sel, str(path))
+                found[name] = paired(self.catalogues[0].labels, values, str(path))
+        return found
+
+    @cached_property
+    def _unselected(self) -> xr.DataArray:
+        first = self.variables[0]
+        return read_catalogue(first.paths, first.name, self.keywords.get("dim"), {}).labels
+
     def apply(self, arrays: Sequence[xr.DataArray]) -> Any:
-        keywords: dict[str, Any] = {
-            name: _per_series(value, name, self.sel) if isinstance(value, Path) else value
-            for name, value in self.keywords.items()
-        }
+        keywords: dict[str, Any] = {**self.keywords, **self._per_series}
         if self.anomalies:
             axis: dict[str, Any] = {name: keywords.get(name) for name in ("dim", "step")}
             arrays = [anomalies(each, **axis) for each in arrays]
@@ -99,9 +113,11 @@ def execute(job: Job, run: Run) -> None:
         if picture:
             writers[picture] = partial(outputs.write_picture, result)
         work.publish(writers)
-        if not run.quiet:
-            click.echo("\n".join(summary(first.labels, first.source.dims[-1], result)))
-            click.echo(f"Saved    {run.output}" + (f" and {run.plot}" if picture else ""))
+        if run.quiet:
+            return
+        saved = [run.output, run.plot] if run.plot else [run.output]
+        report = "\n".join(summary(first.labels, first.source.dims[-1], result, saved))
+    click.echo(report)  # with the workspace gone, so that a failure to print leaves nothing behind
 
 
 def _computed(job: Job, run: Run, work: Workspace, state: str) -> xr.Dataset:
@@ -128,12 +144,3 @@ def _computed(job: Job, run: Run, work: Workspace, state: str) -> xr.Dataset:
     work.keep_only("results", [checkpoints.folder])
     with runner(run.scheduler, [work.folder, job.inputs[0], job.inputs[-1]]) as run_tasks:
         return checkpoints.compute(run_tasks, run.quiet)
-
-
-def _per_series(path: Path, name: str, sel: Mapping[str, str]) -> xr.DataArray:
-    with opened(find_files(path)[0]) as result:
-        if name not in result.data_vars:
-            raise ValueError(f"{path} has no variable '{name}'; give a result of xr-embed estimate")
-        values = result[name].reset_coords(drop=True).load()
-    chosen = {dim: positions(values, dim, sel[dim]) for dim in sel if dim in values.dims}
-    return values.isel(chosen, drop=True)

@@ -1,9 +1,11 @@
 """Where results may be written, and writing them."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import xarray as xr
 
@@ -11,6 +13,7 @@ from xr_embed.fronts.archives.files import is_zarr, opened, require
 from xr_embed.fronts.plots import canvas
 from xr_embed.fronts.plots.results import plot
 from xr_embed.version import __version__
+from xr_embed.wording import printable
 
 RESULT_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".zarr")
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -58,7 +61,7 @@ def described(
         if name in result.dims or str(name).endswith("_bnds"):
             variable.encoding["_FillValue"] = None
     line = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}: {command}"
-    history = f"{line}\n{history}".strip().encode(errors="backslashreplace").decode()
+    history = "\n".join(map(printable, [line, *history.splitlines()]))
     return result.assign_attrs(
         Conventions="CF-1.11", source=f"{_MAKER} {__version__}", history=history
     )
@@ -73,14 +76,16 @@ def write_result(result: xr.Dataset, path: Path) -> None:
         if _wants_zarr(path):
             # Format 3 has no settled way yet to hold station names.
             even = {dim: max(sizes) for dim, sizes in result.unify_chunks().chunksizes.items()}
-            result.chunk(even).to_zarr(path, zarr_format=2)
+            # Integers have no fill value there, so a chunk of zeros left out would be undefined.
+            result.chunk(even).to_zarr(path, zarr_format=2, write_empty_chunks=True)
             return
         result = result.copy()
         for variable in result.variables.values():
             if variable.chunks and variable.nbytes > _SMALL_BYTES:
                 variable.encoding["chunksizes"] = variable.data.chunksize
         try:
-            result.to_netcdf(path, engine="netcdf4")
+            with _spelt_in_utf8(path) as alias:
+                result.to_netcdf(alias, engine="netcdf4")
         except RuntimeError as error:  # the library does not pass the cause on
             raise OSError(f"{error} while writing; check that the disk is not full") from error
 
@@ -90,6 +95,18 @@ def write_picture(result: xr.Dataset, path: Path) -> None:
 
     matplotlib.use("agg")
     plot(result).savefig(path, dpi=150)
+
+
+@contextmanager
+def _spelt_in_utf8(path: Path) -> Iterator[Path]:
+    """The netCDF library takes no other path, so one with Latin-1 bytes is reached by a link."""
+    if printable(path) == str(path):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        link = Path(folder, "result.nc")
+        link.symlink_to(path)
+        yield link
 
 
 def _wants_zarr(path: Path) -> bool:

@@ -1,27 +1,32 @@
 """What a finished run tells the user."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 from xr_embed.fronts.flags import meanings, raised
+from xr_embed.fronts.plots import labels
+from xr_embed.wording import counted, listed, printable
 
 
-def summary(data: xr.DataArray, dim: Hashable, result: xr.Dataset) -> Iterator[str]:
+def summary(
+    data: xr.DataArray, dim: Hashable, result: xr.Dataset, saved: Sequence[Path]
+) -> Iterator[str]:
     cells = {name: size for name, size in data.sizes.items() if name != dim}
     grid = ", ".join(f"{name}: {size:,}" for name, size in cells.items())
     count = math.prod(cells.values())
-    samples = f"{count:,} series of {data.sizes[dim]:,} samples"
+    samples = f"{count:,} series of {counted(data.sizes[dim], 'sample')}"
     yield _line("Variable", f"{data.name}, {samples}" + (f" ({grid})" if grid else ""))
     scalars = [f"{name} = {_label(c)}" for name, c in data.coords.items() if _is_place(c, data)]
     if scalars:
-        yield _line("At", ", ".join(scalars))
-    attrs = next(iter(result.data_vars.values())).attrs
-    yield _line("Step", f"{attrs['time_step']}, along {dim}")
-    absent = attrs["absent_samples"]
-    yield _line("Gaps", f"{absent:,} absent time stamps" if absent else "no absent time stamps")
+        yield _line("At", listed(scalars))
+    first = next(iter(result.data_vars.values()))
+    yield _line("Step", f"{labels.step(first)}, along {dim}")
+    absent = first.attrs["absent_samples"]
+    yield _line("Gaps", counted(absent, "absent time stamp") if absent else "no absent time stamps")
     if "status" in result:
         yield _line("Status", tally(result["status"].compute()))
     else:
@@ -32,15 +37,16 @@ def summary(data: xr.DataArray, dim: Hashable, result: xr.Dataset) -> Iterator[s
     for name in ("tau", "d"):
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
+    yield _line("Saved", " and ".join(map(str, saved)))
 
 
 def _line(title: str, text: str) -> str:
-    return f"{title:<9}{text}"
+    return f"{title:<9}{printable(text)}"
 
 
 def _label(coordinate: xr.DataArray) -> str:
     label = coordinate.values[()]
-    return label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+    return str(label) if coordinate.dtype.kind == "f" else labels.text(label)  # with all digits
 
 
 def _is_place(coordinate: xr.DataArray, data: xr.DataArray) -> bool:

@@ -5,11 +5,12 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
 from xr_embed.fronts.archives.whole_files import UNFINISHED
+from xr_embed.wording import printable
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
@@ -19,7 +20,18 @@ class Workspace:
         self.output = output
         self.folder = output.with_name(f".{output.name}.xr-embed")
         self._replaced = self.folder / "replaced"
+        self._running = self.folder / "running"
         self._drafts: dict[Path, Path] = {}
+
+    def claim_without_lock(self) -> None:
+        """Keep other runs out by a file. Unlike a lock, it outlives a run that is killed."""
+        try:
+            self._running.touch(exist_ok=False)
+        except FileExistsError:
+            raise FileExistsError(
+                f"another run is writing {self.output}, or was killed, which a file system without "
+                f"locks cannot tell; wait for it, or else delete {self._running}"
+            ) from None
 
     def keep_only(self, kind: str, folders: Collection[Path]) -> None:
         """Remove the work of runs with other inputs or options, and what a kill cut short."""
@@ -54,6 +66,7 @@ class Workspace:
         resumable = any(path.suffix != UNFINISHED for path in self.folder.glob("*-*/*"))
         if not resumable:
             _remove(self.folder)
+        _remove(self._running)
         return resumable
 
 
@@ -71,9 +84,11 @@ def workspace(output: Path) -> Iterator[Workspace]:
             raise FileExistsError(
                 f"another run is writing {output}; wait for it, or choose another name"
             ) from None
+        except OSError:  # no flock, as on some Lustre and NFS mounts
+            work.claim_without_lock()
         stack.enter_context(stopping_at_once(work))
-        work.restore()
         try:
+            work.restore()
             yield work
         except BaseException:
             work.abandon()
@@ -91,8 +106,11 @@ def stopping_at_once(work: Workspace | None = None) -> Iterator[None]:
 
     def stop(number: int, _: FrameType | None) -> None:
         kept = work is not None and work.abandon()
-        advice = f"; the same command resumes from {work.folder}" if work and kept else ""
-        os.write(2, os.fsencode("\n" * sys.stderr.isatty() + f"Stopped{advice}\n"))
+        advice = (
+            f"; the same command resumes from {printable(work.folder)}" if work and kept else ""
+        )
+        with suppress(OSError):  # Ctrl-C also ends the reader of a pipe
+            os.write(2, os.fsencode("\n" * sys.stderr.isatty() + f"Stopped{advice}\n"))
         # Dying of the signal also stops a shell loop around the command.
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)

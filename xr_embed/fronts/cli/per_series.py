@@ -1,0 +1,40 @@
+"""A delay or a dimension for each series, read from an earlier result."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import xarray as xr
+
+from xr_embed.fronts.archives.files import find_files, opened
+from xr_embed.fronts.archives.selection import positions
+from xr_embed.mapping.pairing import paired
+
+
+def read_per_series(path: Path, name: str) -> xr.DataArray:
+    with opened(find_files(path)[0]) as result:
+        if name not in result.data_vars:
+            raise ValueError(f"{path} has no variable '{name}'; give a result of xr-embed estimate")
+        stored = result[[name]].load()
+    durations = xr.coders.CFTimedeltaCoder(decode_via_units=False)
+    with suppress(ValueError):  # "months since" stay numbers, as they do in the data
+        stored = xr.decode_cf(stored, decode_timedelta=durations)
+    return stored[name]
+
+
+def selected(
+    values: xr.DataArray, whole: xr.DataArray, sel: Mapping[str, str], source: str
+) -> xr.DataArray:
+    """Take from `values` the series that `sel` takes from `whole`, in whatever order they stand."""
+    values = paired(whole, values, source)
+    for dim in sel.keys() & set(values.dims) & set(whole.dims):
+        labelled = dim in whole.coords and dim in values.coords
+        if labelled or values.sizes[dim] == whole.sizes[dim]:
+            values = values.isel({dim: positions(values, dim, sel[dim])})
+        # Otherwise it is of a part already, which the analysis pairs, unless one series is left.
+        elif isinstance(positions(whole, dim, sel[dim]), int):
+            raise ValueError(
+                f"{source} holds other series along '{dim}' than the data; give a result of the "
+                "whole data, or of the same --sel"
+            )
+    return values
