@@ -233,10 +233,10 @@ def test_bad_input_gets_one_line(da, refused, line, expected):
     assert expected in refused(f"{line} -o out.nc")
 
 
-def test_the_route_shown_for_a_table_works(da, run, refused):
+def test_the_manuals_route_for_a_table_works(da, run):
     da.T.to_pandas().to_csv("table.csv")
-    code = refused("acf table.csv -o out.nc").partition("in Python: ")[2]
-    exec(code, {"xarray": xr, "pandas": pd})
+    page = (Path(__file__).parents[1] / "docs" / "command-line.md").read_text("utf-8")
+    exec(page.partition("```python")[2].partition("```")[0], {})
     assert "3 series of 300" in run("acf table.nc -o out.nc")
 
 
