@@ -1,4 +1,4 @@
-"""Every method on every numeric variable of the public files."""
+"""Every method on every kind of numeric variable in the public files."""
 
 import netCDF4  # noqa: F401  (its import may warn, which the tests below forbid)
 import numpy as np
@@ -26,6 +26,7 @@ FILES = {
     "sunspots.csv": ("1", 0),
 }
 SAMPLES_PER_VARIABLE = 2_500  # enough to cross the absent April
+ALIKE = ["u100", "v100", "v10", "fdir"]  # in ERA5, where u10 and ssrd stand for wind and sunshine
 
 
 def series_in(pattern):
@@ -35,7 +36,9 @@ def series_in(pattern):
     if path.suffix == ".dat":
         table = np.loadtxt(path, skiprows=1)
         return [xr.DataArray(table[:, 2:], {"time": table[:, :2] @ [100, 1]}, ("time", "index"))]
-    variables = xr.load_dataset(path, decode_timedelta=False).data_vars.values()
+    variables = xr.load_dataset(
+        path, decode_timedelta=False, drop_variables=ALIKE
+    ).data_vars.values()
     return [
         da for da in variables if da.dtype.kind in "iuf" and any("time" in dim for dim in da.dims)
     ]
