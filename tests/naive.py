@@ -62,16 +62,9 @@ def neighbours(x, tau, d, *, k=1, before=0, after=0, spare=0, library=True, cheb
     """Each vector's k nearest and their distances; -1 and NaN where there is none."""
     points = vectors(x, tau, d + spare)
     whole = np.isfinite(points).all(axis=1)
-    distance = np.zeros((len(x), len(x)))
-    for column in points.T[:d]:
-        gap = np.abs(column[:, None] - column)
-        distance = np.maximum(distance, gap) if chebyshev else distance + gap * gap
     ahead = np.arange(len(x)) - np.arange(len(x))[:, None]
     allowed = whole[:, None] & whole & library & ((ahead < -before) | (ahead > after))
-    distance[~allowed] = np.nan
-    found = np.argsort(distance, axis=1, kind="stable")[:, :k]
-    distance = np.take_along_axis(distance, found, axis=1)
-    return np.where(np.isnan(distance), -1, found), distance if chebyshev else np.sqrt(distance)
+    return closest(points[:, :d], allowed, k, chebyshev)
 
 
 def neighbour_gaps(x, tau, d, theiler, chebyshev, needed):
@@ -107,3 +100,34 @@ def cao(x, tau, max_d, theiler, chebyshev, same_points):
             e[d - 1] = np.mean(grown[near > 0] / near[near > 0]) if near.any() else np.nan
             e_star[d - 1] = gaps[:, -1].mean()
     return e[1:] / e[:-1], e_star[1:] / e_star[:-1]
+
+
+def joint_vectors(runs, lags):
+    """`runs` is over (run, variable, time). Rows are (run, time), and columns (lag, variable)."""
+    count, variables, n = runs.shape
+    points = np.full((count, n, len(lags), variables), np.nan)
+    for run, t, m in np.ndindex(count, n, len(lags)):
+        if 0 <= t - lags[m] < n:
+            points[run, t, m] = runs[run, :, t - lags[m]]
+    return points.reshape(count * n, -1)
+
+
+def joint_neighbours(runs, lags, d, *, k, theiler, chebyshev=False):
+    """By the first `d` lags, among the vectors that have all; indexed as `joint_vectors`."""
+    points = joint_vectors(runs, lags)
+    whole = np.isfinite(points).all(axis=1)
+    run, t = np.divmod(np.arange(len(points)), runs.shape[2])
+    allowed = (run[:, None] != run) | (np.abs(t[:, None] - t) > theiler)
+    allowed &= whole[:, None] & whole
+    return closest(points[:, : d * runs.shape[1]], allowed, k, chebyshev)
+
+
+def closest(points, allowed, k, chebyshev):
+    distance = np.zeros((len(points), len(points)))
+    for column in points.T:
+        gap = np.abs(column[:, None] - column)
+        distance = np.maximum(distance, gap) if chebyshev else distance + gap * gap
+    distance[~allowed] = np.nan
+    found = np.argsort(distance, axis=1, kind="stable")[:, :k]
+    distance = np.take_along_axis(distance, found, axis=1)
+    return np.where(np.isnan(distance), -1, found), distance if chebyshev else np.sqrt(distance)

@@ -10,7 +10,8 @@ from tests import naive_dynamics as naive
 from tests import suite
 from tests.coupled import coupled_maps
 from tests.test_every_method import refuse_to_compute
-from xr_embed import kernels
+from xr_embed.kernels.dynamics.cross_map import _libraries
+from xr_embed.kernels.search import simplex
 from xr_embed.mapping import partner
 
 QUICK = {"tau": 1, "d": 2, "library_sizes": [30, 10_000], "samples": 2}
@@ -76,19 +77,19 @@ def test_targets_with_gaps_of_their_own_match_brute_force(tau, d, theiler):
 
 def test_libraries_are_even_draws_of_the_stated_size():
     usable = np.tile(np.arange(12) % 3 > 0, (4000, 1))
-    chosen = kernels.cross_map._libraries(usable, np.full(4000, 2), 0, np.arange(4000))
+    chosen = _libraries(usable, np.full(4000, 2), 0, np.arange(4000))
     assert (chosen.sum(axis=1) == 2).all()
     np.testing.assert_allclose(chosen.mean(axis=0), usable[0] / 4, rtol=0.1)
 
 
 def test_neighbours_are_found_once_for_all_targets(monkeypatch):
-    searched, nearest = [], kernels.cross_map.nearest
+    searched, nearest = [], simplex.nearest
 
-    def counting(x, *args, **kwargs):
-        searched.append(len(x))
-        return nearest(x, *args, **kwargs)
+    def counting(states, **settings):
+        searched.append(len(states.values))
+        return nearest(states, **settings)
 
-    monkeypatch.setattr(kernels.cross_map, "nearest", counting)
+    monkeypatch.setattr(simplex, "nearest", counting)
     noise(cell=3).embed.cross_map(noise(1, lat=5, lon=8), d=2, library_sizes=150, surrogates=2)
     assert sum(searched) == 3
 

@@ -7,7 +7,8 @@ from scipy.stats import norm, rankdata
 from tests import real_records, suite
 from tests.arrays import meaning, series
 from tests.scoring import score
-from xr_embed import kernels, systems
+from xr_embed import systems
+from xr_embed.kernels.base.series import normal_scores, summarise
 
 LORENZ = systems.lorenz(3200).sel(component="x", drop=True).values
 HENON = systems.henon(1000, transient=100).sel(component="x").values
@@ -239,7 +240,7 @@ def test_forecast_errors_match_a_plain_computation():
 def test_equal_values_share_a_normal_score():
     x = np.array([[3, np.nan, 1, 3, 2, 3, 9.0]])
     expected = norm.ppf((rankdata(x[0], nan_policy="omit") - 0.5) / 6)
-    scores = kernels.series.normal_scores(x, kernels.series.summarise(x))
+    scores = normal_scores(x, summarise(x))
     assert_allclose(scores[0], expected / np.nanstd(expected))
 
 

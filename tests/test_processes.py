@@ -19,7 +19,7 @@ SCRIPT = """
 import xarray as xr, xr_embed
 vectors = xr.DataArray([1.0, 2.0, 3.0]).embed.delay_vectors(xr.DataArray(1), 2)
 assert vectors.values[1:].tolist() == [[1, 2], [2, 3]]
-stats = xr_embed.kernels.vectors.shifted.stats
+stats = xr_embed.kernels.reconstruction.vectors.shifted.stats
 print(xr_embed.__file__, stats.cache_path, len(stats.cache_hits), sep="\\n")
 """
 

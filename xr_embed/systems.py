@@ -13,7 +13,6 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from xr_embed import kernels
 from xr_embed.kernels import Floats
 
 __all__ = ["henon", "integrate", "logistic", "lorenz", "mackey_glass", "rossler"]
@@ -46,7 +45,8 @@ def lorenz(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        systems = kernels.systems
+        from xr_embed.kernels.dynamics import systems
+
         systems.flow(systems.LORENZ, settings, int(transient), *_steps(dt, substeps), out)
 
     parameters = {"sigma": sigma, "beta": beta, "rho": rho}
@@ -75,7 +75,8 @@ def rossler(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        systems = kernels.systems
+        from xr_embed.kernels.dynamics import systems
+
         systems.flow(systems.ROSSLER, settings, int(transient), *_steps(dt, substeps), out)
 
     parameters = {"a": a, "b": b, "c": c}
@@ -102,7 +103,9 @@ def henon(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        kernels.systems.iterate(kernels.systems.HENON, settings, int(transient), out)
+        from xr_embed.kernels.dynamics import systems
+
+        systems.iterate(systems.HENON, settings, int(transient), out)
 
     return _orbit("henon", fill, n, 1, transient, _start(initial, "xy"), {"a": a, "b": b})
 
@@ -121,7 +124,9 @@ def logistic(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        kernels.systems.iterate(kernels.systems.LOGISTIC, settings, int(transient), out)
+        from xr_embed.kernels.dynamics import systems
+
+        systems.iterate(systems.LOGISTIC, settings, int(transient), out)
 
     return _orbit("logistic", fill, n, 1, transient, _start(initial, "x"), {"r": r})
 
@@ -156,7 +161,9 @@ def mackey_glass(
                 f"delay must be at least dt / substeps = {h}, got {settings[:, 1].min()}; "
                 "raise delay or substeps"
             )
-        kernels.systems.mackey_glass(settings, int(transient), h, steps, out)
+        from xr_embed.kernels.dynamics import systems
+
+        systems.mackey_glass(settings, int(transient), h, steps, out)
 
     parameters = {"delay": delay, "beta": beta, "gamma": gamma, "power": power}
     return _orbit("mackey_glass", fill, n, dt, transient, _start(initial, "x"), parameters)

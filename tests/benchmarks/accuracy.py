@@ -11,7 +11,8 @@ import numpy as np
 from tests import real_records, suite
 from tests.real_data import FOLDER
 from tests.scoring import score
-from xr_embed.kernels.reconstruction.verdicts import Flag, Status
+from xr_embed.kernels.base.status import Status
+from xr_embed.kernels.reconstruction.verdicts import Flag
 
 GROUPS = {
     "plain": "clean or mildly noisy, d up to 4",

@@ -21,7 +21,9 @@ import xr_embed
 from tests.benchmarks.interfaces import KINDS, panel, seconds
 from tests.benchmarks.job import red_noise
 from xr_embed.kernels.base.lanes import WIDTH, load, load_tile, splat, store
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.search.neighbours import nearest
+from xr_embed.kernels.search.states import States
 
 
 def best(function, workers=1, rounds=3):
@@ -131,7 +133,8 @@ def sums_and_products(numbers, steps):
 def limit():
     """Billions of float64 operations a second; the sweep has 4.25 for each pair and coordinate."""
     x, steps = red_noise(1, 8000).values, 10**8
-    swept = best(partial(nearest, x, 1, 1, dimensions=10, strategy="sweep"))
+    states = States.delays(Signals.scalar(x), 1, 1, spare=9)
+    swept = best(partial(nearest, states, dimensions=10, strategy="sweep"))
     bare = best(partial(sums_and_products, np.ones(WIDTH**2), steps))
     print(
         f"sweep {42.5 * x.size**2 / swept / 1e9:.0f}, limit {2 * steps * WIDTH**2 / bare / 1e9:.0f}"

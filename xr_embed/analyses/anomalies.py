@@ -8,7 +8,6 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping import checks
@@ -101,9 +100,11 @@ def anomalies(
 def _anomalies(
     cycles: list[Cycle], degree: int, base: Bools, standardize: bool, x: Floats
 ) -> Floats:
+    from xr_embed.kernels.seasons import climatology
+
     if not len(base):
         return x
-    return kernels.climatology.anomalies(x, cycles, degree, base, standardize)
+    return climatology.anomalies(x, cycles, degree, base, standardize)
 
 
 def chosen_cycles(axis: TimeAxis, cycle: CycleName | int | None) -> dict[str, Cycle]:

@@ -2,29 +2,29 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
 from xr_embed.analyses.anomalies import CycleName
-from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis
+from xr_embed.analyses.keywords import documented
+from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.metadata import EMBEDDING, Output, status_output
+from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 
 if TYPE_CHECKING:
     from xr_embed.kernels.dynamics.cross_map import Targets
-    from xr_embed.kernels.dynamics.surrogates import Null
 
 _MAX_SAMPLES = 1_000
 _MAX_SIZES = 1_000
 
 
+@documented(surrogates)
 def cross_map(
     da: xr.DataArray,
     other: xr.DataArray,
@@ -68,11 +68,10 @@ def cross_map(
     lag : int or duration
         A negative lag recovers the past of `other`, where a slow cause shows best.
     theiler : int, duration or DataArray, optional
-        As in `fnn`, but by default 0 for a series that decorrelates within one sample.
+        Neighbours must be further apart in time than this. The default is that of `fnn`, or 0
+        for a series that decorrelates within one sample.
     surrogates : int
         How many surrogates of `other` to test the full library's correlation against.
-    kind : {"iaaft", "fourier", "shuffle", "seasonal"}
-        As in `surrogates`, like `cycle`.
     dim : hashable, optional
         The time dimension. Found by default.
     step : duration, number or "index", optional
@@ -81,8 +80,8 @@ def cross_map(
     Returns
     -------
     Dataset
-        `corr` over `library_size`, the number `n` of usable vectors, `tau`, `d` and `status`;
-        with surrogates, also `p_value`.
+        `corr` over `library_size`, the number `n` of usable vectors, `status`, and the `tau`,
+        `d` and `theiler` used; with surrogates, also `p_value`.
 
     References
     ----------
@@ -104,15 +103,17 @@ def cross_map(
         "corr": Output("correlation of the cross-mapped estimates", ("library_size",)),
         "n": Output("vectors in the full library", dtype=np.int32),
         **EMBEDDING,
-        "status": status_output("why there is no correlation", kernels.outcomes.meanings()),
+        **THEILER,
+        "status": status_output("why there is no correlation"),
     }
     if surrogates:
         outputs["p_value"] = Output("chance of so high a correlation with surrogates of the other")
-    attrs = {"long_name": "vectors in the library, at most", "units": "1"}
-    return record.map(
+    return record.map_states(
         partial(_cross_map, sizes=sizes, samples=samples, surrogates=surrogates, null=null),
         outputs,
-        coords={"library_size": xr.Variable("library_size", sizes, attrs)},
+        coords={
+            "library_size": count_coord("library_size", sizes, "vectors in the library, at most")
+        },
         per_series=record.embedding(tau, d, theiler),
         partner=record.partner(other, step, lag, _prepare),
         parameters={"lag": lag, "samples": samples, "surrogates": surrogates, **parameters},
@@ -133,30 +134,12 @@ def _library_sizes(given: int | Iterable[int] | None, length: int) -> Ints:
 
 
 def _prepare(values: Floats) -> "Targets":
-    return kernels.cross_map.prepare(values)
+    from xr_embed.kernels.dynamics.cross_map import prepare
+
+    return prepare(values)
 
 
-def _cross_map(
-    x: Floats,
-    *,
-    other: "Targets",
-    sizes: Ints,
-    samples: int,
-    surrogates: int,
-    null: "Null",
-    tau: Floats | None = None,
-    d: Floats | None = None,
-    theiler: Floats | None = None,
-) -> list[Array]:
-    summary = kernels.series.summarise(x)
-    source = kernels.cross_map.embed(x, summary, tau, d, theiler)
-    skill = kernels.cross_map.cross_map(source, other, sizes, samples, surrogates, null)
-    status = kernels.outcomes.screen(
-        other.present & (summary.valid > 0)[:, None],
-        other.varying & (summary.std > 0)[:, None],
-        source.tau[:, None],
-        source.d[:, None],
-        np.isfinite(skill.corr).sum(axis=2) > 0,
-    )
-    used = [each[:, None] for each in source.reported()]
-    return [skill.corr, skill.vectors, *used, status, *([skill.p_value] if surrogates else [])]
+def _cross_map(*batch: Any, **settings: Any) -> dict[str, Array]:
+    from xr_embed.kernels.dynamics.cross_map import cross_map
+
+    return cross_map(*batch, **settings)

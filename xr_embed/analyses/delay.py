@@ -4,18 +4,22 @@ import math
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
-from xr_embed.kernels.base.counts import as_reported
+from xr_embed.kernels.base.counts import Given, as_reported
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
+
+if TYPE_CHECKING:
+    from xr_embed.kernels.base.signals import Signals
+    from xr_embed.kernels.reconstruction.histogram import Information
 
 Estimator = Literal["histogram", "quantile", "kraskov"]
 Rule = Literal["auto", "ami", "acf"]
@@ -25,6 +29,7 @@ _INFORMATION_UNITS = {2: "bit", math.e: "nat", 10: "hartley"}
 _LAGS_ALWAYS_ALLOWED = 1_000  # so that one setting serves records of any length
 
 
+@documented()
 def acf(
     da: xr.DataArray, max_lag: Span | None = None, *, dim: Hashable | None = None, step: Step = None
 ) -> xr.DataArray:
@@ -38,10 +43,6 @@ def acf(
     ----------
     max_lag : int or duration, optional
         The last lag. By default 2 sqrt(N), but at least 100 and at most N / 4.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -55,7 +56,7 @@ def acf(
     """
     record = Record(da, dim, step)
     last = _last_lag(record, max_lag)
-    return record.map(
+    return record.map_states(
         partial(_acf, max_lag=last),
         {"acf": Output("autocorrelation", ("lag",))},
         coords=record.lag_coords(np.arange(last + 1)),
@@ -63,6 +64,7 @@ def acf(
     )["acf"]
 
 
+@documented(acf)
 def ami(
     da: xr.DataArray,
     max_lag: Span | None = None,
@@ -80,20 +82,15 @@ def ami(
 
     Parameters
     ----------
-    max_lag : int or duration, optional
-        The last lag. By default 2 sqrt(N), but at least 100 and at most N / 4.
     estimator : {"histogram", "quantile", "kraskov"}
-        Equal-width bins, equal-count bins, or nearest neighbours (NaN at lag 0).
+        Of mutual information: equal-width bins, equal-count bins, or nearest neighbours (NaN at
+        lag 0).
     bins : int, optional
         Bins per axis. By default ceil(log2 n) + 1, for a series of n valid samples.
     k : int
         Neighbours for the Kraskov estimator.
     base : float
         The base of the logarithm: 2 gives bits.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -114,7 +111,7 @@ def ami(
     last = _last_lag(record, max_lag)
     method = _Method.checked(estimator, bins, k)
     base = checks.number("base", base, above=1, below=math.inf)
-    return record.map(
+    return record.map_states(
         partial(_ami, max_lag=last, method=method, base=base),
         {"ami": Output("average mutual information", ("lag",), _INFORMATION_UNITS.get(base, "1"))},
         coords=record.lag_coords(np.arange(last + 1)),
@@ -123,6 +120,7 @@ def ami(
     )["ami"]
 
 
+@documented(ami)
 def delay(
     da: xr.DataArray,
     rule: Rule = "auto",
@@ -151,18 +149,8 @@ def delay(
         Which minimum the "ami" rule takes.
     threshold : float
         The level for the "acf" rule; 1/e, 1 - 1/e and 0 are all in use.
-    estimator : {"histogram", "quantile", "kraskov"}
-        For the "ami" rule, as in `ami`.
-    bins : int, optional
-        For the "ami" rule, as in `ami`.
-    k : int
-        For the "ami" rule, as in `ami`.
     base : float
-        As in `ami`; it moves no minimum.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
+        The base of the logarithm, which moves no minimum.
 
     Returns
     -------
@@ -186,7 +174,7 @@ def delay(
     if rule != "acf" and threshold != _ONE_OVER_E:
         raise ValueError(f"rule={rule!r} takes no threshold; use rule='acf'")
     settings = {"ami": {"nth": nth, **asdict(method)}, "acf": {"threshold": threshold}}
-    return record.map(
+    return record.map_states(
         partial(_delay, rule=rule, max_lag=last, nth=nth, threshold=threshold, method=method),
         {"tau": Output("embedding delay in samples")},
         parameters={"rule": rule, "max_lag": last, **settings.get(rule, {})},
@@ -212,10 +200,12 @@ class _Method:
     def weight(self) -> float:
         return 10 if self.estimator == "kraskov" else 1
 
-    def on(self, x: Floats, summary: "kernels.series.Summary") -> "kernels.histogram.Information":
+    def on(self, signals: "Signals") -> "Information":
+        from xr_embed.kernels.reconstruction import histogram, kraskov
+
         if self.estimator == "kraskov":
-            return kernels.kraskov.information(x, summary, self.k)
-        return kernels.histogram.information(x, summary, self.bins, self.estimator == "quantile")
+            return kraskov.information(signals, self.k)
+        return histogram.information(signals, self.bins, self.estimator == "quantile")
 
 
 def _last_lag(record: Record, max_lag: Span | None) -> int:
@@ -225,26 +215,36 @@ def _last_lag(record: Record, max_lag: Span | None) -> int:
     return record.count("max_lag", max_lag, 0, max(size, _LAGS_ALWAYS_ALLOWED))
 
 
-def _acf(x: Floats, max_lag: int) -> Floats:
-    return kernels.correlation.acf(x, kernels.series.summarise(x), max_lag)
+def _acf(signals: "Signals", _: Given, max_lag: int) -> dict[str, Floats]:
+    from xr_embed.kernels.reconstruction import correlation
+
+    return {"acf": correlation.acf(signals, max_lag)}
 
 
-def _ami(x: Floats, max_lag: int, method: _Method, base: float) -> Floats:
-    curve = method.on(x, kernels.series.summarise(x))
-    return curve(np.zeros(len(x), np.int64), np.full(len(x), max_lag + 1)) / math.log(base)
+def _ami(
+    signals: "Signals", _: Given, max_lag: int, method: _Method, base: float
+) -> dict[str, Floats]:
+    first, count = np.zeros(signals.rows, np.int64), np.full(signals.rows, max_lag + 1)
+    return {"ami": method.on(signals)(first, count) / math.log(base)}
 
 
 def _delay(
-    x: Floats, rule: Rule, max_lag: int | None, nth: int, threshold: float, method: _Method
-) -> Floats:
-    summary = kernels.series.summarise(x)
-    limit = kernels.delay.lag_limit(summary, max_lag)
+    signals: "Signals",
+    _: Given,
+    rule: Rule,
+    max_lag: int | None,
+    nth: int,
+    threshold: float,
+    method: _Method,
+) -> dict[str, Floats]:
+    from xr_embed.kernels.reconstruction.correlation import first_below
+    from xr_embed.kernels.reconstruction.delay import automatic, lag_limit, local_minimum
+
+    limit = lag_limit(signals, max_lag)
     if rule == "ami":
-        tau = kernels.delay.local_minimum(
-            method.on(x, summary), np.ones_like(limit), limit - 1, nth
-        )
+        tau = local_minimum(method.on(signals), np.ones_like(limit), limit - 1, nth)
     elif rule == "acf":
-        tau = kernels.correlation.first_below(x, summary, threshold, limit)
+        tau = first_below(signals, threshold, limit)
     else:
-        tau = kernels.delay.automatic(x, summary, max_lag)
-    return as_reported(tau)
+        tau = automatic(signals, max_lag)
+    return {"tau": as_reported(tau)}

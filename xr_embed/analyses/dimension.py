@@ -4,22 +4,22 @@ from collections.abc import Hashable
 from functools import partial
 from typing import Any, Literal, get_args
 
-import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
-from xr_embed.mapping.blocks import BatchFunction
-from xr_embed.mapping.metadata import Output, dimension_coords
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, dimension_coords
+from xr_embed.mapping.record import Record, StateFunction
 from xr_embed.mapping.time.axis import Span, Step
 
 Metric = Literal["euclidean", "chebyshev"]
 
 _FALSE_FRACTION = Output("fraction of false nearest neighbours", ("dim",))
+_USED = {"tau": EMBEDDING["tau"], **THEILER}
 
 
+@documented()
 def fnn(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
@@ -42,30 +42,20 @@ def fnn(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        The delay. By default that of `delay()`.
-    max_d : int
-        The highest dimension.
     rtol : float
         The tolerance of the first test.
     atol : float
         The tolerance of the second test.
-    theiler : int, duration or DataArray, optional
-        Neighbours must be further apart in time than this. By default twice the delay or the
-        decorrelation time, whichever is longer.
     metric : {"euclidean", "chebyshev"}
         The distance that picks the neighbour.
     same_points : bool
         Score all dimensions on the vectors that the highest one has.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     DataArray
-        `fnn` over `dim`, from 0 to 1. NaN where fewer than ten vectors have a neighbour.
+        `fnn` over `dim`, from 0 to 1. NaN where fewer than ten vectors have a neighbour. The
+        coordinates `tau_used` and `theiler_used` hold each series' settings.
 
     References
     ----------
@@ -81,6 +71,7 @@ def fnn(
     return _map(record, _fnn, {"fnn": _FALSE_FRACTION}, tau, theiler, settings)["fnn"]
 
 
+@documented(fnn)
 def sampled_fnn(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
@@ -103,21 +94,15 @@ def sampled_fnn(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        As in `fnn`, like `max_d`, `rtol`, `atol`, `theiler`, `metric` and `same_points`.
     size : int
         How many vectors to sample from each series.
     seed : int
         Seeds the sample.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     Dataset
-        `fnn` and `standard_error` over `dim`.
+        `fnn` and `standard_error` over `dim`, with `tau_used` and `theiler_used` as in `fnn`.
 
     Examples
     --------
@@ -132,6 +117,7 @@ def sampled_fnn(
     return _map(record, _fnn, outputs, tau, theiler, settings)
 
 
+@documented(fnn)
 def cao(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
@@ -152,26 +138,14 @@ def cao(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        The delay. By default that of `delay()`.
-    max_d : int
-        The highest dimension.
-    theiler : int, duration or DataArray, optional
-        Neighbours must be further apart in time than this. By default twice the delay or the
-        decorrelation time, whichever is longer.
     metric : {"chebyshev", "euclidean"}
         The distance between vectors.
-    same_points : bool
-        Score all dimensions on the vectors that the highest one has.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     Dataset
-        `e1` and `e2` over `dim`. NaN where fewer than ten vectors have a neighbour.
+        `e1` and `e2` over `dim`, NaN where fewer than ten vectors have a neighbour, with `tau_used`
+        and `theiler_used` as in `fnn`.
 
     References
     ----------
@@ -206,64 +180,33 @@ def _tolerances(rtol: float, atol: float) -> dict[str, Any]:
 
 def _map(
     record: Record,
-    function: BatchFunction,
+    function: StateFunction,
     outputs: dict[str, Output],
     tau: Span | xr.DataArray | None,
     theiler: Span | xr.DataArray | None,
     settings: dict[str, Any],
 ) -> xr.Dataset:
-    return record.map(
+    # The result is its curves, so the settings are coordinates. One named "tau" would not merge
+    # with the result of `delay`.
+    used = {name: f"{name}_used" for name in _USED}
+    record.check_names(used.values(), keep_time=False)
+    result = record.map_states(
         partial(function, **settings),
-        outputs,
+        outputs | _USED,
         coords=dimension_coords(settings["max_d"]),
         per_series=record.delay_and_window(tau, theiler),
         parameters=settings,
     )
+    return result.rename_vars(used).set_coords(used.values())
 
 
-def _fnn(
-    x: Floats,
-    *,
-    max_d: int,
-    metric: Metric,
-    same_points: bool,
-    rtol: float,
-    atol: float,
-    size: int | None = None,
-    seed: int = 0,
-    tau: Floats | None = None,
-    theiler: Floats | None = None,
-) -> list[Floats]:
-    summary = kernels.series.summarise(x)
-    delay, window = kernels.delay.settle(x, summary, tau, theiler)
-    queries = None if size is None else kernels.series.sample_of(~np.isnan(x), size, seed)
-    found = kernels.dimension.extensible_neighbours(
-        x,
-        delay,
-        window,
-        max_d,
-        chebyshev=metric == "chebyshev",
-        same_points=same_points,
-        queries=queries,
-    )
-    false, scored, _ = kernels.dimension.false_neighbours(x, delay, found, summary.std, rtol, atol)
-    if size is None:
-        return [false]
-    return [false, kernels.dimension.standard_error(false, scored, size, summary.valid[:, None])]
+def _fnn(*batch: Any, **settings: Any) -> dict[str, Floats]:
+    from xr_embed.kernels.reconstruction import curves
+
+    return curves.fnn(*batch, **settings)
 
 
-def _cao(
-    x: Floats,
-    *,
-    max_d: int,
-    metric: Metric,
-    same_points: bool,
-    tau: Floats | None = None,
-    theiler: Floats | None = None,
-) -> tuple[Floats, Floats]:
-    delay, window = kernels.delay.settle(x, kernels.series.summarise(x), tau, theiler)
-    chebyshev = metric == "chebyshev"
-    found = kernels.dimension.extensible_neighbours(
-        x, delay, window, max_d + 1, chebyshev=chebyshev, same_points=same_points
-    )
-    return kernels.dimension.cao(x, delay, found, chebyshev)
+def _cao(*batch: Any, **settings: Any) -> dict[str, Floats]:
+    from xr_embed.kernels.reconstruction import curves
+
+    return curves.cao(*batch, **settings)

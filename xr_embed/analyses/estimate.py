@@ -6,28 +6,34 @@ from typing import Any
 
 import xarray as xr
 
-from xr_embed import kernels
-from xr_embed.kernels import Floats
+from xr_embed.analyses.dimension import fnn
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.reconstruction.verdicts import (
     DEFAULT,
     DelayRule,
     Flag,
-    Status,
     Thresholds,
-    words,
 )
 from xr_embed.mapping import checks
-from xr_embed.mapping.metadata import EMBEDDING, Output, mask_output, status_output
+from xr_embed.mapping.metadata import (
+    EMBEDDING,
+    THEILER,
+    Output,
+    flag_output,
+    mask_output,
+    status_output,
+    words,
+)
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 
 _OUTPUTS = {
     "tau": Output("embedding delay in samples"),
     "d": EMBEDDING["d"],
-    "status": status_output("why there is no dimension", words(Status)),
+    "status": status_output("why there is no dimension"),
     "flags": mask_output("reasons to read the result with care", words(Flag)),
-    "tau_rule": status_output("rule that gave the delay", words(DelayRule)),
-    "theiler": Output("Theiler window in samples"),
+    "tau_rule": flag_output("rule that gave the delay", words(DelayRule)),
+    **THEILER,
     "scored_d": Output("dimension at which the nearest neighbours are described"),
     "vectors": Output("number of vectors scored"),
     "false_fraction": Output("fraction of false nearest neighbours"),
@@ -39,6 +45,7 @@ _OUTPUTS = {
 }
 
 
+@documented(fnn)
 def estimate(
     da: xr.DataArray,
     *,
@@ -63,24 +70,14 @@ def estimate(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        The delay. By default that of `delay()`.
     max_lag : int or duration, optional
         How far to look for the delay. By default a quarter of each series' own span.
-    max_d : int
-        The highest dimension.
-    theiler : int, duration or DataArray, optional
-        As in `fnn`, like `rtol` and `atol`.
     max_false : float
         The fraction of false neighbours that counts as few.
     max_error : float
         The largest `forecast_error` to accept, in standard deviations of the series.
     max_ratio : float
         The largest `error_ratio` to accept, unless the series is periodic.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -115,7 +112,7 @@ def estimate(
         "season": record.axis.season(),
         "time_of_day": record.axis.time_of_day(),
     }
-    return record.map(
+    return record.map_states(
         partial(_estimate, limits=limits, max_lag=last, **calendar),
         _OUTPUTS,
         per_series=record.delay_and_window(tau, theiler),
@@ -124,5 +121,7 @@ def estimate(
     )
 
 
-def _estimate(x: Floats, **settings: Any) -> "kernels.estimate.Estimate":
-    return kernels.estimate.estimate(x, **settings)
+def _estimate(*batch: Any, **settings: Any) -> dict[str, Any]:
+    from xr_embed.kernels.reconstruction.estimate import estimate
+
+    return estimate(*batch, **settings)._asdict()

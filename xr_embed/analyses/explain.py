@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterator, Mapping
 import xarray as xr
 
 from xr_embed.analyses.estimate import estimate
+from xr_embed.analyses.keywords import documented
+from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.reconstruction.verdicts import (
     AMPLE_DELAYS,
     DEFAULT,
@@ -14,7 +16,6 @@ from xr_embed.kernels.reconstruction.verdicts import (
     FEWEST_SAMPLES,
     DelayRule,
     Flag,
-    Status,
     Thresholds,
 )
 from xr_embed.mapping.time.axis import Span, Step
@@ -41,6 +42,7 @@ _CAUTIONS = {
 }
 
 
+@documented(estimate)
 def explain(
     da: xr.DataArray,
     *,
@@ -58,7 +60,7 @@ def explain(
 ) -> str:
     """Say what `estimate` finds for one series, why, and what to try next.
 
-    The arguments are those of `estimate`. A lazy series is computed.
+    A lazy series is computed.
 
     Returns
     -------

@@ -8,7 +8,6 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from xr_embed import kernels
 from xr_embed.analyses.forecast_arguments import (
     Leads,
     Library,
@@ -17,27 +16,28 @@ from xr_embed.analyses.forecast_arguments import (
     model_name,
     origins,
 )
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.plan import (
     BASELINES,
     MODELS,
     REGRESSOR,
-    STATUSES,
     Plan,
     Regressor,
 )
-from xr_embed.mapping.metadata import EMBEDDING, Output, status_output
+from xr_embed.mapping.metadata import EMBEDDING, Output, flag_output, status_output
 from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
 
 _CHOICES = {
-    "status": status_output("why a series has no forecast", STATUSES),
-    "chosen_model": status_output("model that made the forecasts", MODELS),
+    "status": status_output("why a series has no forecast"),
+    "chosen_model": flag_output("model that made the forecasts", MODELS),
     **EMBEDDING,
     "theta": Output("S-map localisation"),
 }
 
 
+@documented()
 def forecast(
     da: xr.DataArray,
     lead: Leads = 1,
@@ -76,10 +76,6 @@ def forecast(
         The neighbours of a simplex. By default d + 1.
     level : float
         The share of outcomes that the interval is to hold.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -110,6 +106,7 @@ def forecast(
     return _map(record, "forecast", plan, tau, d, outputs, coords, {})
 
 
+@documented(forecast)
 def hindcast(
     da: xr.DataArray,
     lead: Leads = 1,
@@ -134,8 +131,6 @@ def hindcast(
 
     Parameters
     ----------
-    lead : int, duration or sequence of them
-        As in `forecast`, like `tau`, `d`, `model`, `theta`, `k` and `level`.
     start : label, optional
         The first origin; a position if time has no coordinate. By default the middle of the axis.
     library : {"expanding", "fixed"}
@@ -143,10 +138,6 @@ def hindcast(
     refit : int or duration, optional
         How often a regressor is fitted again to an expanding library. By default whenever the
         series has grown by a fifth. The built-in models are fitted at every origin.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -178,6 +169,7 @@ def hindcast(
     return _map(record, "hindcast", plan, tau, d, _predictions(record, dims), coords, parameters)
 
 
+@documented(hindcast)
 def skill(
     da: xr.DataArray,
     lead: Leads = 1,
@@ -200,16 +192,6 @@ def skill(
     squares with an intercept for each lead, of the order up to 24 that has the least
     AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`. With a fixed
     library the mean and the autoregression stop learning at `start` too.
-
-    Parameters
-    ----------
-    lead : int, duration or sequence of them
-        As in `hindcast`, like `start`, `library`, `tau`, `d`, `model`, `theta`, `k`, `level` and
-        `refit`.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -298,5 +280,7 @@ def _run(
     tau: Floats | None = None,
     d: Floats | None = None,
 ) -> list[NDArray[Any]]:
-    results = getattr(kernels.backtest, analysis)(x, plan, tau, d)
+    from xr_embed.kernels.prediction import backtest
+
+    results = getattr(backtest, analysis)(x, plan, tau, d)
     return [results[name] for name in names]

@@ -1,29 +1,25 @@
 """Two numbers that no choice of coordinates changes: Lyapunov exponent, correlation dimension."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
-from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.dynamics.outcomes import meanings
+from xr_embed.analyses.keywords import documented
+from xr_embed.kernels import Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.metadata import EMBEDDING, Output, status_output
+from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
-
-if TYPE_CHECKING:
-    from xr_embed.kernels.dynamics.embedding import Embedding
-    from xr_embed.kernels.dynamics.invariants import Measure
 
 _LAGS_PER_OCTAVE = 16
 _MAX_SIZE = 1_000_000
 
 
+@documented()
 def lyapunov(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
@@ -42,24 +38,17 @@ def lyapunov(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        The delay. By default that of `delay()`.
     d : int or DataArray, optional
         The embedding dimension. By default that of `estimate()`, which gives noise none.
-    theiler : int, duration or DataArray, optional
-        As in `fnn`.
     seed : int
         Seeds the choice of 5,000 vectors v[i] from a longer series.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     Dataset
         `exponent` in nats per sample and, where the step is known, `exponent_per_time`;
-        `divergence` over `lag`, fitted from `fit_start` to `fit_end`; `tau`, `d` and `status`.
+        `divergence` over `lag`, fitted from `fit_start` to `fit_end`; `status`; and the
+        `tau`, `d` and `theiler` used.
 
     References
     ----------
@@ -77,13 +66,14 @@ def lyapunov(
         "fit_start": Output("first lag of the fitted range"),
         "fit_end": Output("last lag of the fitted range"),
         "divergence": Output("log of neighbours' median distance in standard deviations", ("lag",)),
-        "status": status_output(
-            "why there is no exponent", meanings("no_linear_range", "no_divergence")
-        ),
+        "status": status_output("why there is no exponent"),
     }
-    measure = partial(_lyapunov, lags=lags, seed=seed)
-    result = _map(
-        record, measure, outputs, record.lag_coords(lags), tau, d, theiler, {"seed": seed}
+    result = record.map_states(
+        partial(_lyapunov, lags=lags, seed=seed),
+        outputs | EMBEDDING | THEILER,
+        coords=record.lag_coords(lags),
+        per_series=record.embedding(tau, d, theiler),
+        parameters={"seed": seed},
     )
     if (known := record.axis.step_length()) is None:
         return result
@@ -99,6 +89,7 @@ def lyapunov(
     return result.assign(exponent_per_time=per_time)
 
 
+@documented()
 def correlation_dimension(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
@@ -118,26 +109,19 @@ def correlation_dimension(
 
     Parameters
     ----------
-    tau : int, duration or DataArray, optional
-        The delay. By default that of `delay()`.
     d : int or DataArray, optional
         The lowest embedding dimension. By default that of `estimate()`, which gives noise none.
-    theiler : int, duration or DataArray, optional
-        As in `fnn`.
     size : int
         How many vectors to sample from a longer series. The time taken grows as its square.
     seed : int
         Seeds that sample.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     Dataset
         `dimension`; `correlation_sum` over `extra_dim` (0, 1 and 2 more than d) and `radius`,
-        fitted from `fit_start` to `fit_end`; `tau`, `d` and `status`.
+        fitted from `fit_start` to `fit_end`; `status`; and the
+        `tau`, `d` and `theiler` used.
 
     References
     ----------
@@ -149,25 +133,28 @@ def correlation_dimension(
     >>> henon.embed.correlation_dimension().dimension.round(1).item()
     1.2
     """
+    from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII
+
     record = Record(da, dim, step)
     size, seed = checks.whole("size", size, 100, _MAX_SIZE), checks.seed(seed)
-    axes: dict[Hashable, tuple[Array, str]] = {
-        "extra_dim": (np.arange(kernels.pair_counts.DIMENSIONS), "coordinates beyond d"),
-        "radius": (kernels.pair_counts.RADII, "radius in standard deviations"),
-    }
     coords = {
-        name: xr.Variable([name], values, {"long_name": long_name, "units": "1"})
-        for name, (values, long_name) in axes.items()
+        "extra_dim": count_coord("extra_dim", np.arange(DIMENSIONS), "dimensions beyond d"),
+        "radius": count_coord("radius", RADII, "radius in standard deviations"),
     }
     outputs = {
         "dimension": Output("correlation dimension"),
         "fit_start": Output("smallest radius of the fitted range"),
         "fit_end": Output("largest radius of the fitted range"),
-        "correlation_sum": Output("share of pairs of vectors within the radius", tuple(axes)),
-        "status": status_output("why there is no dimension", meanings("no_scaling_range")),
+        "correlation_sum": Output("share of pairs of vectors within the radius", tuple(coords)),
+        "status": status_output("why there is no dimension"),
     }
-    measure = partial(_dimension, size=size, seed=seed)
-    return _map(record, measure, outputs, coords, tau, d, theiler, {"size": size, "seed": seed})
+    return record.map_states(
+        partial(_dimension, size=size, seed=seed),
+        outputs | EMBEDDING | THEILER,
+        coords=coords,
+        per_series=record.embedding(tau, d, theiler),
+        parameters={"size": size, "seed": seed},
+    )
 
 
 def _thinning_lags(longest: int) -> Ints:
@@ -178,45 +165,13 @@ def _thinning_lags(longest: int) -> Ints:
     return np.asarray(lags[lags <= longest])
 
 
-def _map(
-    record: Record,
-    measure: Callable[["Embedding"], "Measure"],
-    outputs: dict[str, Output],
-    coords: dict[Hashable, xr.Variable],
-    tau: Span | xr.DataArray | None,
-    d: int | xr.DataArray | None,
-    theiler: Span | xr.DataArray | None,
-    settings: dict[str, int],
-) -> xr.Dataset:
-    return record.map(
-        partial(_where_unfolded, measure),
-        outputs | EMBEDDING,
-        coords=coords,
-        per_series=record.embedding(tau, d, theiler),
-        parameters=settings,
-    )
+def _lyapunov(*batch: Any, **settings: Any) -> dict[str, Array]:
+    from xr_embed.kernels.dynamics import invariants
+
+    return invariants.lyapunov(*batch, **settings)
 
 
-def _lyapunov(source: "Embedding", *, lags: Ints, seed: int) -> "Measure":
-    return kernels.invariants.lyapunov(source, lags, seed)
+def _dimension(*batch: Any, **settings: Any) -> dict[str, Array]:
+    from xr_embed.kernels.dynamics import invariants
 
-
-def _dimension(source: "Embedding", *, size: int, seed: int) -> "Measure":
-    return kernels.invariants.correlation_dimension(source, size, seed)
-
-
-def _where_unfolded(
-    measure: Callable[["Embedding"], "Measure"],
-    x: Floats,
-    tau: Floats | None = None,
-    d: Floats | None = None,
-    theiler: Floats | None = None,
-) -> list[Array]:
-    source, status = kernels.embedding.unfolded(x, tau, d, theiler)
-    rows = np.flatnonzero(status == 0)
-    found = measure(source.take(rows))
-    status[rows] = found.status
-    results = [np.full((len(x), *each.shape[1:]), np.nan) for each in found[:-1]]
-    for result, each in zip(results, found, strict=False):
-        result[rows] = each
-    return [*results, status, *source.reported()]
+    return invariants.correlation_dimension(*batch, **settings)

@@ -2,18 +2,17 @@
 
 from collections.abc import Hashable
 from functools import partial
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import xarray as xr
 
-from xr_embed import kernels
 from xr_embed.analyses.anomalies import CycleName, chosen_cycles
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
-from xr_embed.kernels.base.counts import as_reported
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.metadata import EMBEDDING, Output, status_output
+from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, status_output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 
@@ -25,6 +24,7 @@ Kind = Literal["iaaft", "fourier", "shuffle", "seasonal"]
 MAX_SURROGATES = 100_000
 
 
+@documented()
 def surrogates(
     da: xr.DataArray,
     n: int = 1,
@@ -52,10 +52,6 @@ def surrogates(
         Seeds the surrogates.
     cycle : {"auto", "annual", "daily"} or int
         The cycle that "seasonal" keeps, as in `anomalies`.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -88,6 +84,7 @@ def surrogates(
     return result["surrogates"].transpose("surrogate", *da.dims)
 
 
+@documented(surrogates)
 def nonlinearity(
     da: xr.DataArray,
     n: int = 99,
@@ -95,7 +92,7 @@ def nonlinearity(
     kind: Kind = "iaaft",
     seed: int = 0,
     tau: Span | xr.DataArray | None = None,
-    d: int = 3,
+    d: int | xr.DataArray | None = 3,
     theiler: Span | xr.DataArray | None = None,
     cycle: CycleName | int = "auto",
     dim: Hashable | None = None,
@@ -111,23 +108,17 @@ def nonlinearity(
     ----------
     n : int
         How many surrogates to compare with. The least possible p is 1 / (n + 1).
-    kind : {"iaaft", "fourier", "shuffle", "seasonal"}
-        As in `surrogates`, like `seed` and `cycle`.
     tau : int, duration or DataArray, optional
         The delay. By default that of `delay()`, but at most a twentieth of the series.
-    d : int
-        The embedding dimension. It affects the test's power and not its level.
-    theiler : int, duration or DataArray, optional
-        As in `fnn`.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
+    d : int, DataArray or None
+        The embedding dimension. It affects the test's power and not its level. With None, the
+        series and each surrogate take the lowest from 2 to 8 that forecasts within 2% of its best.
 
     Returns
     -------
     Dataset
-        `statistic`, `p_value`, the surrogates' mean statistic `expected`, `tau` and `status`.
+        `statistic`, `p_value`, the surrogates' mean statistic `expected`, `status`, and the
+        `tau`, `d` and `theiler` used.
 
     References
     ----------
@@ -139,20 +130,19 @@ def nonlinearity(
     0.05
     """
     record = Record(da, dim, step)
-    n, d = checks.whole("n", n, 1, MAX_SURROGATES), checks.whole("d", d, 1, checks.MAX_DIMENSION)
+    n = checks.whole("n", n, 1, MAX_SURROGATES)
     null, parameters = null_hypothesis(record, kind, seed, cycle)
     outputs = {
         "statistic": Output("forecast error over the standard deviation"),
         "p_value": Output("chance of so low a forecast error among surrogates"),
         "expected": Output("mean forecast error of the surrogates over their standard deviation"),
-        "tau": EMBEDDING["tau"],
-        "status": status_output("why there is no test", kernels.outcomes.meanings()),
+        "status": status_output("why there is no test"),
     }
-    return record.map(
-        partial(_nonlinearity, n=n, d=d, null=null),
-        outputs,
-        per_series=record.delay_and_window(tau, theiler),
-        parameters={"n": n, "d": d, **parameters},
+    return record.map_states(
+        partial(_nonlinearity, count=n, null=null),
+        outputs | EMBEDDING | THEILER,
+        per_series=record.embedding(tau, d, theiler),
+        parameters={"n": n, **parameters},
         weight=n,
     )
 
@@ -161,43 +151,31 @@ def null_hypothesis(
     record: Record, kind: Kind, seed: int, cycle: CycleName | int
 ) -> tuple["Null", dict[str, object]]:
     """Check the arguments that define surrogates; also return them as a result's parameters."""
+    from xr_embed.kernels.dynamics.surrogates import Null
+
     checks.choice("kind", kind, get_args(Kind))
     seed = checks.seed(seed)
     if kind != "seasonal":
         if cycle != "auto":
             raise ValueError(f"cycle={cycle!r} has no effect on kind={kind!r}; use kind='seasonal'")
-        return kernels.surrogates.Null(kind, seed), {"kind": kind, "seed": seed}
+        return Null(kind, seed), {"kind": kind, "seed": seed}
     cycles = chosen_cycles(record.axis, cycle)
     if not cycles or not record.axis.size:
         raise ValueError(
             f"kind='seasonal' finds no cycle along {record.dim!r} with cycle={cycle!r}; "
             "give a period in samples, such as cycle=12"
         )
-    null = kernels.surrogates.Null(kind, seed, list(cycles.values()))
+    null = Null(kind, seed, list(cycles.values()))
     return null, {"kind": kind, "seed": seed, "cycle": " and ".join(cycles)}
 
 
 def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
-    return kernels.surrogates.several(x, n, null)
+    from xr_embed.kernels.dynamics.surrogates import several
+
+    return several(x, n, null)
 
 
-def _nonlinearity(
-    x: Floats,
-    *,
-    n: int,
-    d: int,
-    null: "Null",
-    tau: Floats | None = None,
-    theiler: Floats | None = None,
-) -> list[Array]:
-    summary = kernels.series.summarise(x)
-    delay, window = kernels.self_forecast.affordable_lags(x, summary, tau, theiler)
-    own, others = kernels.nonlinearity.errors_with_surrogates(x, summary, delay, window, d, n, null)
-    rivals = kernels.surrogates.as_low(others, own[:, None]).sum(axis=1)
-    return [
-        own,
-        kernels.surrogates.p_value(own, rivals, n),
-        others.mean(axis=1),
-        as_reported(delay),
-        kernels.outcomes.screen(summary.valid > 0, summary.std > 0, delay, d, np.isfinite(own)),
-    ]
+def _nonlinearity(*batch: Any, **settings: Any) -> dict[str, Array]:
+    from xr_embed.kernels.dynamics.nonlinearity import nonlinearity
+
+    return nonlinearity(*batch, **settings)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from xr_embed import kernels
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output, dimension_coords
@@ -21,6 +21,7 @@ _NAME = "delay_vectors"
 _LAZY_MAX_D = 10
 
 
+@documented()
 def delay_vectors(
     da: xr.DataArray,
     tau: Span | xr.DataArray,
@@ -50,10 +51,6 @@ def delay_vectors(
     max_d : int, optional
         The length of `dim` when `tau` or `d` is a DataArray. By default the largest `d`, or 10
         if `d` is lazy. A series with a larger `d` is NaN.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
@@ -125,7 +122,7 @@ def _per_series(
         return vectors  # a lazy coordinate would be computed whenever two arrays meet
     cells = {**delays.sizes, **sizes.sizes}
     lags = _lags(delays.set_dims(cells).values, sizes.set_dims(cells).values, label, max_d)
-    attrs = {"long_name": "lag in samples", "units": "1"}
+    attrs = {"long_name": "lag in samples"}
     return vectors.assign_coords(lag=xr.Variable((*cells, "dim"), lags, attrs))
 
 
@@ -159,4 +156,6 @@ def _lags(tau: Any, d: Any, label: Label, max_d: int) -> Floats:
 
 
 def _vectors(x: Floats, tau: Floats, d: Floats, label: Label, max_d: int) -> Floats:
-    return kernels.vectors.shifted(x, _lags(tau, d, label, max_d))
+    from xr_embed.kernels.reconstruction.vectors import shifted
+
+    return shifted(x, _lags(tau, d, label, max_d))

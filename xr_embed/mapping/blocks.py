@@ -1,7 +1,7 @@
 """From one block of an array, in any dtype and layout, to the batches that kernels take."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping.threads import run_batches, worker_count
 
 Array = NDArray[Any]
-BatchFunction = Callable[..., Array | Sequence[Array]]
+BatchResult = Array | Sequence[Array] | Mapping[str, Array]
+BatchFunction = Callable[..., BatchResult]
 
 _BATCH_SAMPLES = 1 << 17  # fits the cache, yet dwarfs the Python around each kernel call
 _WORTH_A_THREAD = 1 << 12
@@ -25,43 +26,65 @@ class BlockJob:
 
     function: BatchFunction
     keywords: Sequence[str]  # of the per-series arguments
+    names: Sequence[str]  # of the outputs
     shapes: Sequence[tuple[int, ...]]  # of each output, for one series
     dtypes: Sequence[DTypeLike]
     timed: Sequence[bool]  # whether an output's first axis is time
     slots: Ints | None  # the rows' places on the even grid, if it has absent samples
     weight: float
     threaded: bool
+    inner: int = 0  # the block's axes before time that belong to one series, as a state's do
+    beside: Sequence[str] = ()  # keywords of arrays over (variable, time), which come first
 
     def __call__(self, block: Array, *arguments: Array) -> Array | tuple[Array, ...]:
         results = self.outputs(block, *arguments)
         return results if len(results) > 1 else results[0]
 
+    def cells(self, block: Array, arguments: Sequence[Array]) -> tuple[int, ...]:
+        """The shape that is mapped over."""
+        count = len(self.beside)
+        return np.broadcast_shapes(
+            block.shape[: -1 - self.inner],
+            *(each.shape[:-2] for each in arguments[:count]),
+            *(np.shape(each) for each in arguments[count:]),
+        )
+
     def outputs(self, block: Array, *arguments: Array) -> tuple[Array, ...]:
-        cells = np.broadcast_shapes(block.shape[:-1], *(np.shape(each) for each in arguments))
-        count, length = math.prod(cells), block.shape[-1]
-        size = length if self.slots is None else int(self.slots[-1]) + 1
-        block = np.broadcast_to(block, (1, *cells, length))
-        columns = [np.broadcast_to(each, cells).astype(float).ravel() for each in arguments]
+        cells, series = self.cells(block, arguments), block.shape[-1 - self.inner :]
+        count = math.prod(cells)
+        size = series[-1] if self.slots is None else int(self.slots[-1]) + 1
+        beside = dict(zip(self.beside, arguments, strict=False))
+        columns = {
+            name: np.broadcast_to(each, cells).astype(float).ravel()
+            for name, each in zip(self.keywords, arguments[len(beside) :], strict=True)
+        }
         results = [
             np.empty((count, *shape), dtype)
             for shape, dtype in zip(self.shapes, self.dtypes, strict=True)
         ]
         # Empty series, such as land cells, all have the same result, so one stands for the rest.
-        empty = np.zeros(0, np.int64) if arguments else _empty_series(block)
+        empty = np.zeros(0, np.int64) if arguments or self.inner else _empty_series(block)
         distinct = np.delete(np.arange(count), empty[1:])
+
+        def pick(values: Array, axes: int, part: Ints) -> Floats:
+            """Copy some cells, each with its last `axes`, onto the grid."""
+            spread = np.broadcast_to(values, (1, *cells, *values.shape[-axes:]))
+            return on_grid(spread[np.unravel_index(part, (1, *cells))], self.slots, size)
 
         def work(batch: range) -> None:
             part = distinct[batch.start : batch.stop]
-            rows = block[np.unravel_index(part, block.shape[:-1])]
-            x = on_grid(rows, self.slots, size)
-            given = {name: each[part] for name, each in zip(self.keywords, columns, strict=True)}
+            given = {name: each[part] for name, each in columns.items()}
+            given |= {name: pick(each, 2, part) for name, each in beside.items()}
             with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
-                values = self.function(x, **given)
-            outputs = [values] if isinstance(values, np.ndarray) else values
+                outputs = self.function(pick(block, len(series), part), **given)
+            if isinstance(outputs, np.ndarray):
+                outputs = [outputs]
+            elif isinstance(outputs, Mapping):
+                outputs = [outputs[name] for name in self.names]
             for result, output, timed in zip(results, outputs, self.timed, strict=True):
                 result[part] = output[:, self.slots] if timed and self.slots is not None else output
 
-        batches = self._batches(len(distinct), size)
+        batches = self._batches(len(distinct), size * math.prod(series[:-1]))
         if self.threaded:
             run_batches(work, batches)
         else:
@@ -76,7 +99,7 @@ class BlockJob:
         samples = float(_BATCH_SAMPLES)
         if self.threaded and (workers := worker_count()) > 1:
             samples = min(samples, max(count * cost / (2 * workers), _WORTH_A_THREAD))
-        size = max(1, int(samples / cost))
+        size = max(1, int(samples / max(cost, 1)))
         return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
@@ -92,6 +115,6 @@ def on_grid(rows: Array, slots: Ints | None, size: int) -> Floats:
     x[(x > _LARGEST) | (x < -_LARGEST)] = np.nan
     if slots is None or len(slots) == size:
         return x
-    grid = np.full((len(x), size), np.nan)
-    grid[:, slots] = x
+    grid = np.full((*x.shape[:-1], size), np.nan)
+    grid[..., slots] = x
     return grid

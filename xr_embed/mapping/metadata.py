@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum, IntFlag
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
+
+from xr_embed.kernels.base.status import Status
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,18 @@ class Output:
 
 
 EMBEDDING = {"tau": Output("delay in samples"), "d": Output("embedding dimension")}
+THEILER = {"theiler": Output("Theiler window in samples")}
 
 
-def status_output(long_name: str, meanings: Sequence[str]) -> Output:
+def status_output(long_name: str) -> Output:
+    return flag_output(long_name, words(Status))
+
+
+def words(codes: type[IntEnum | IntFlag]) -> list[str]:
+    return [name.lower() for name in codes.__members__]
+
+
+def flag_output(long_name: str, meanings: Sequence[str]) -> Output:
     """A CF flag variable whose value is a position in `meanings`."""
     values = np.arange(len(meanings), dtype=np.int8)
     attrs = {"flag_values": values, "flag_meanings": " ".join(meanings)}
@@ -41,9 +53,13 @@ def mask_output(long_name: str, meanings: Sequence[str]) -> Output:
     return Output(long_name, dtype=np.int16, attrs=attrs)
 
 
+def count_coord(dim: Hashable, values: ArrayLike, long_name: str) -> xr.Variable:
+    """Label a dimension of a result. Units of 1 would show as [1] in xarray's titles."""
+    return xr.Variable([dim], values, {"long_name": long_name})
+
+
 def dimension_coords(max_d: int) -> dict[Hashable, xr.Variable]:
-    attrs = {"long_name": "embedding dimension", "units": "1"}
-    return {"dim": xr.Variable("dim", np.arange(1, max_d + 1), attrs)}
+    return {"dim": count_coord("dim", np.arange(1, max_d + 1), "embedding dimension")}
 
 
 def parameter_attrs(parameters: Mapping[str, object]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.mapping.blocks import Array, BlockJob, on_grid
+from xr_embed.mapping.blocks import Array, BatchResult, BlockJob, on_grid
 from xr_embed.mapping.time.axis import TimeAxis
 from xr_embed.mapping.time.spacings import Interval, Months, Spacing
 from xr_embed.mapping.time.stamps import AS_THEY_STAND
@@ -105,7 +105,7 @@ class PairJob:
     def __call__(
         self, block: Array, partner: Array, *arguments: Array
     ) -> Array | tuple[Array, ...]:
-        own = np.broadcast_shapes(block.shape[:-1], *(np.shape(each) for each in arguments))
+        own = self.job.cells(block, arguments)
         cells = np.broadcast_shapes(own, partner.shape[:-1])
         results = [
             np.empty(cells + shape, dtype)
@@ -150,7 +150,7 @@ class PairJob:
                 on_grid(rows, self.slots, self.size).reshape(len(first), -1, self.size)
             )
 
-        def function(x: Floats, first: Floats, **given: Floats) -> Array | Sequence[Array]:
+        def function(x: Floats, first: Floats, **given: Floats) -> BatchResult:
             return self.job.function(x, other=common if shared else read(first), **given)
 
         common = read(np.zeros(1)) if shared else None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,15 +10,18 @@ import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
-from xr_embed.mapping.blocks import BatchFunction, BlockJob
-from xr_embed.mapping.chunks import whole_pairs, whole_series
+from xr_embed.mapping.blocks import Array, BatchFunction, BatchResult, BlockJob
+from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
 from xr_embed.mapping.decoding import real_numbers
-from xr_embed.mapping.metadata import Output, keep_grid_mapping, parameter_attrs
+from xr_embed.mapping.metadata import Output, count_coord, keep_grid_mapping, parameter_attrs
+from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.partner import PairJob, Partner, match_rows
 from xr_embed.mapping.time.axis import Span, Step, read_time_axis
+from xr_embed.wording import advice
 
 PerSeries: TypeAlias = int | xr.DataArray | None
-Coords: TypeAlias = Mapping[Hashable, xr.Variable]
+Coords: TypeAlias = Mapping[Any, xr.Variable]
+StateFunction: TypeAlias = Callable[..., Mapping[str, Array]]
 
 _TIME = "__time__"  # frees the input's name for time, which an output may want
 
@@ -31,6 +35,7 @@ class Record:
         self.dim = self.axis.dim
         self.data = da.isel({self.dim: self.axis.rows})
         self.units: str | None = da.attrs.get("units")
+        self.inner: tuple[Hashable, ...] = ()  # dimensions that belong to one series, like time
 
     def count(
         self, name: str, value: Span | xr.DataArray, least: int, most: int = checks.MAX_SAMPLES
@@ -89,16 +94,14 @@ class Record:
         )
         data = data.isel({second.dim: slice(rows[0], rows[-1] + 1) if unbroken else rows})
         data = data.rename({second.dim: _TIME})
-        self._check_aligned("other", data)
+        data = self.aligned("other", data)
         return Partner(data, slots if len(slots) else np.zeros(1, np.int64), prepare)
 
     def lag_coords(
         self, lags: Ints, dim: str = "lag", name: str = "lag"
     ) -> dict[Hashable, xr.Variable]:
         """Label offsets in samples, and as durations where the step is fixed."""
-        coords: dict[Hashable, xr.Variable] = {
-            name: xr.Variable(dim, lags, {"long_name": f"{name} in samples", "units": "1"})
-        }
+        coords: dict[Hashable, xr.Variable] = {name: count_coord(dim, lags, f"{name} in samples")}
         if (durations := self.axis.lag_time(lags)) is not None:
             coords[f"{name}_time"] = xr.Variable(dim, durations, {"long_name": name})
         return coords
@@ -111,20 +114,26 @@ class Record:
         coords: Coords | None = None,
         per_series: Mapping[str, PerSeries] | None = None,
         partner: Partner | None = None,
+        beside: Mapping[str, xr.DataArray] | None = None,
         parameters: Mapping[str, object] | None = None,
         weight: float = 1,
     ) -> xr.Dataset:
         """Call `function(x, **per_series)` on batches of series, and label what it returns.
 
-        `x` is a batch on the even grid. Each per-series argument arrives as one float per row,
-        NaN where a series has none; one that is None is not passed. `function` returns one array
-        per output, and must be picklable: a module-level function, or a `partial` of one.
+        `x` is a batch on the even grid, over (row, *inner, time). Each per-series argument arrives
+        as one float per row, NaN where a series has none; one that is None is not passed.
+        `function` returns one array per output, in order or by name, and must be picklable: a
+        module-level function, or a `partial` of one.
+
         An output whose first dimension is `self.dim` is returned on the grid and cut back to the
-        input's rows; `coords` sizes and labels all other dimensions. `weight` is the work or
+        input's rows; `coords` sizes and labels all new dimensions. `weight` is the work or
         memory per sample as a multiple of a neighbour search's, and makes batches smaller.
+
         A `partner` arrives as `other`, and each output then has an axis of targets after the rows.
+        An array in `beside` has this record's rows of time last, and before that a dimension of
+        its own; it arrives under its name, over (row, that dimension, time).
         """
-        coords, per_series = coords or {}, per_series or {}
+        coords, per_series, beside = coords or {}, per_series or {}, beside or {}
         given = {name: value for name, value in per_series.items() if value is not None}
         labelled = [each for each in given.values() if isinstance(each, xr.DataArray)]
         labelled += [partner.data] if partner else []
@@ -133,26 +142,44 @@ class Record:
         ]
         self.check_names([*outputs, *coords], labelled, keep_time=any(timed))
 
-        sizes = {self.dim: self.data.sizes[self.dim]}
+        sizes = {dim: self.data.sizes[dim] for dim in (*self.inner, self.dim)}
         sizes |= {dim: size for each in coords.values() for dim, size in each.sizes.items()}
         shapes = [tuple(sizes[dim] for dim in out.dims) for out in outputs.values()]
-        series = [_time_renamed(self.data, self.dim)]
-        series += [_time_renamed(partner.data, _TIME)] if partner else []
-        arguments = [xr.DataArray(value).variable for value in given.values()]
-        inputs = [*series, *arguments]
-        if lazy := any(each.chunks is not None for each in inputs):
-            footprint = max(self.axis.size, sum(map(math.prod, shapes)))
-            inputs = _rechunked(series, arguments, footprint, weight)
-
         dtypes = [out.dtype for out in outputs.values()]
-        slots = self.axis.slots if len(self.axis.slots) < self.axis.size else None
-        job = BlockJob(function, list(given), shapes, dtypes, timed, slots, weight, not lazy)
+        # Each input, with the dimensions that one series takes whole.
+        inputs = [(_time_renamed(self.data, self.dim), [*self.inner, _TIME])]
+        inputs += [(_time_renamed(partner.data, _TIME), [_TIME])] if partner else []
+        inputs += [(_time_renamed(a, self.dim), [a.dims[-2], _TIME]) for a in beside.values()]
+        inputs += [(xr.DataArray(value).variable, []) for value in given.values()]
+        arrays, core_dims = [each for each, _ in inputs], [dims for _, dims in inputs]
+        if lazy := any(each.chunks is not None for each in arrays):
+            samples = self.axis.size * math.prod(sizes[dim] for dim in self.inner)
+            footprint = max(samples, sum(map(math.prod, shapes)))
+            core, small = {dim for dims in core_dims for dim in dims}, worth_a_task(weight)
+            if partner:
+                arrays = whole_pairs(arrays[0], arrays[1], arrays[2:], core, footprint, small)
+            else:
+                arrays = whole_series(arrays[0], arrays[1:], core, footprint, small)
+
+        job = BlockJob(
+            function,
+            keywords=list(given),
+            names=list(outputs),
+            shapes=shapes,
+            dtypes=dtypes,
+            timed=timed,
+            slots=self.axis.slots if len(self.axis.slots) < self.axis.size else None,
+            weight=weight,
+            threaded=not lazy,
+            inner=len(self.inner),
+            beside=list(beside),
+        )
         length = max(self.axis.size, 1)
         own_sizes = {dim: sizes[dim] for out in outputs.values() for dim in out.dims}
         results = xr.apply_ufunc(
             PairJob(job, partner.slots, length, partner.prepare) if partner else job,
-            *inputs,
-            input_core_dims=[*([_TIME] for _ in series), *([] for _ in arguments)],
+            *arrays,
+            input_core_dims=core_dims,
             exclude_dims={_TIME},
             output_core_dims=[out.dims for out in outputs.values()],
             dask="parallelized",
@@ -165,6 +192,12 @@ class Record:
         return self.label(
             variables, outputs, coords, {**per_series, **(parameters or {})}, labelled
         )
+
+    def map_states(
+        self, function: StateFunction, outputs: Mapping[str, Output], **settings: Any
+    ) -> xr.Dataset:
+        """As `map`, for a `function(signals, given)` that returns its outputs by name."""
+        return self.map(partial(_on_signals, function), outputs, **settings)
 
     def label(
         self,
@@ -180,9 +213,14 @@ class Record:
         for name, variable in variables.items():
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
             keep_grid_mapping(self.data, variable)
+        for variable in (*variables.values(), *coords.values()):
+            if variable.dtype.kind != "f":  # Zarr would skip a chunk of zeros, and state no fill
+                variable.encoding["write_empty_chunks"] = True
         keep_time = self.dim not in coords and any(self.dim in v.dims for v in variables.values())
         own = self.data if rows == slice(None) else self.data.isel({self.dim: rows})
-        labels = _labels(own.coords, lambda each: keep_time or self.dim not in each.dims)
+        gone = {*self.inner} - {dim for each in variables.values() for dim in each.dims}
+        gone |= set() if keep_time else {self.dim}
+        labels = _labels(own.coords, lambda each: gone.isdisjoint(each.dims))
         for argument in arguments:
             new = _labels(argument.coords, lambda each: each.ndim > 0)
             # One cell against the field that it came from has its place as a scalar coordinate.
@@ -205,25 +243,31 @@ class Record:
         taken |= {dim for argument in arguments for dim in argument.dims}
         for name in names:
             if name in taken:
+                mend = advice(
+                    python=f"use .rename({{{name!r}: 'input_{name}'}}) first",
+                    shell="rename it in the file first, as with ncrename",
+                )
                 raise ValueError(
-                    f"the input already has {name!r}, and the result needs that name; "
-                    f"use .rename({{{name!r}: 'input_{name}'}}) first"
+                    f"the input already has {name!r}, and the result needs that name; {mend}"
                 )
 
-    def _check_aligned(self, name: str, value: xr.DataArray) -> None:
+    def aligned(self, name: str, value: xr.DataArray) -> xr.DataArray:
+        """Return an argument with its series in the order of the data's, or refuse it."""
+        value = paired(self.data, value, name, skip=[self.dim])
         try:
             xr.align(self.data, value, join="exact", copy=False, exclude=[self.dim])
         except ValueError as error:
             raise ValueError(
                 f"{name} has other labels or sizes than the data; select the same series in both"
             ) from error
+        return value
 
     def _per_series(self, name: str, value: xr.DataArray, least: int, most: int) -> xr.DataArray:
         if value.dtype.kind not in "iuf":
             raise TypeError(f"{name} has dtype {value.dtype}; per series, give counts of samples")
         if self.dim in value.dims:
             raise ValueError(f"{name} varies along {self.dim!r}; give one value per series")
-        self._check_aligned(name, value)
+        value = self.aligned(name, value)
         numbers = value.variable.astype(float)
         usable = (numbers >= least) & (numbers <= most) & (numbers.round() == numbers)
         if (
@@ -237,13 +281,10 @@ class Record:
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)
 
 
-def _rechunked(
-    series: list[xr.Variable], arguments: list[xr.Variable], footprint: int, weight: float
-) -> list[xr.Variable]:
-    """`series` holds the data, and then its partner if it has one."""
-    if len(series) == 1:
-        return whole_series(series[0], arguments, _TIME, footprint, weight)
-    return whole_pairs(series[0], series[1], arguments, _TIME, footprint, weight)
+def _on_signals(function: StateFunction, x: Floats, **per_series: Any) -> BatchResult:
+    from xr_embed.kernels.base.batches import on_signals
+
+    return on_signals(function, x, **per_series)
 
 
 def _labels(

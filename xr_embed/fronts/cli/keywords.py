@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_typ
 import click
 import xarray as xr
 
+from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.accessor import EmbedAccessor
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
 
@@ -21,8 +22,6 @@ ANALYSES: dict[str, Analysis] = {
     for name, method in inspect.getmembers(EmbedAccessor, inspect.isfunction)
     if not name.startswith("_")
 }
-_ENTRY = re.compile(r"^(\w[\w, ]*) : .*\n((?: {4}.*\n?)+)", re.MULTILINE)
-_POINTER = re.compile(r"(?:^As in|arguments are those of) `(\w+)`")
 
 
 def flag(name: str) -> str:
@@ -44,7 +43,7 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
     hints, options = get_type_hints(analysis), []
     for each in _keywords(analysis):
         name, hint = each.name, hints[each.name]
-        text = _explanation(analysis, name)
+        text = explanation(analysis, name)
         if hint is xr.DataArray:
             options += _array_options(name, text)
         elif hint is bool:
@@ -69,22 +68,6 @@ def _array_options(name: str, text: str) -> list[click.Option]:
         click.Option([flag(name)], metavar="VARIABLE", required=True, help=text),
         click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=where),
     ]
-
-
-def _explanation(analysis: Analysis, name: str) -> str:
-    """Find an argument's entry in the docstring, following such pointers as "As in `fnn`"."""
-    doc = inspect.getdoc(analysis) or ""
-    entries = {
-        each: " ".join(text.split())
-        for names, text in _ENTRY.findall(doc)
-        for each in names.split(", ")
-    }
-    mentions = [text for text in entries.values() if f"`{name}`" in text]
-    for text in [entries[name]] if name in entries else [*mentions, description(analysis)]:
-        pointer = _POINTER.search(text)
-        if pointer and ", but" not in text and ANALYSES.get(pointer[1], analysis) is not analysis:
-            return _explanation(ANALYSES[pointer[1]], name)
-    return entries.get(name, "")
 
 
 class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent versions only

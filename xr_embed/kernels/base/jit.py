@@ -9,6 +9,14 @@ from importlib.resources import files
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+
+if numba.config.DISABLE_JIT:
+    raise ImportError(
+        "NUMBA_DISABLE_JIT is set, but xr_embed's kernels use vector instructions and run only "
+        "when compiled; unset that variable"
+    )
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,10 +30,10 @@ def kernel(function: F) -> F:
 
     Always pass it the same types: unlocked cache writes can swap two signatures.
     """
-    # Numba's cache overlooks edits to helpers in other files and the bounds-checking switch.
-    # It names its files after the qualified name, so both go in there.
-    sources = _fingerprint(function.__module__)
-    function.__qualname__ += f"_{sources}_{numba.config.BOUNDSCHECK or 0}"
+    # Numba's cache overlooks edits to helpers in other files and the bounds-checking switch, and
+    # two kinds of processor that write to it at once can be left with each other's code. It names
+    # its files after the qualified name, so all three go in there.
+    function.__qualname__ += f"_{_fingerprint(function.__module__)}_{_target()}"
     compiled = numba.jit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised where no directory is writable
         compiled.enable_caching()
@@ -37,10 +45,26 @@ def helper(function: F) -> F:
     return cast(F, numba.jit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
 
 
+def shared(function: F) -> F:
+    """A helper that Python may call too, as it is written."""
+    return cast(F, register_jitable(**_OPTIONS, forceinline=True)(function))
+
+
+@cache
+def _target() -> str:
+    """Hash the processor that Numba compiles for, and whether it checks bounds."""
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    return _hash(repr((processor, bool(numba.config.BOUNDSCHECK))))
+
+
 @cache
 def _fingerprint(module: str) -> str:
     """Hash a kernel module's source together with the kernel modules that it imports."""
     folder, _, name = module.rpartition(".")
     source = (files(folder) / f"{name}.py").read_text(encoding="utf-8")
     imported = re.findall(r"^from (xr_embed\.kernels\.\w+\.\w+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_fingerprint, imported)]).encode()).hexdigest()[:10]
+    return _hash("".join([source, *map(_fingerprint, imported)]))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

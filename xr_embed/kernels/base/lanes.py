@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.base.jit import helper
+from xr_embed.kernels.base.jit import shared
 
 WIDTH = 8
 # These exist only in compiled code.
@@ -191,7 +191,7 @@ where = intrinsic(
 )
 
 
-@helper
+@shared
 def scratch(rows: int) -> Floats:
     """Room for `rows` of lanes, none of which straddles a cache line."""
     room = np.empty((rows + 1) * WIDTH)

@@ -1,4 +1,4 @@
-"""What every analysis needs to know about a series: its extent, spread and resolution."""
+"""What every analysis needs to know about a series: its extent, spread and ranks."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 
 FINEST = 1e-6  # in standard deviations: closer values differ by rounding error alone
-_TAIL, _FENCE = 0.02, 1 / 3
 
 
 class Summary(NamedTuple):
@@ -58,35 +57,6 @@ def standardise(x: Floats, summary: Summary) -> Floats:
     return (x - summary.mean[:, None]) / np.where(summary.std > 0, summary.std, np.nan)[:, None]
 
 
-def resolution(x: Floats, std: Floats) -> Floats:
-    """The smallest real step between two of a series' values; infinite if there is none."""
-    steps = np.diff(np.sort(x, axis=1), axis=1)
-    return np.asarray(np.min(steps, axis=1, where=steps > FINEST * std[:, None], initial=np.inf))
-
-
-def without_outliers(x: Floats, summary: Summary) -> tuple[Floats, Summary]:
-    """Make gaps of values that lie outside the central 96% by more than a third of its width.
-
-    An attractor is bounded, so these are spikes. Quartiles would cut off the real peaks of a
-    series that rests for most of the time.
-    """
-    ordered, rows = np.sort(x, axis=1), np.arange(len(x))
-    tail = (_TAIL * summary.valid).astype(np.int64)
-    low, high = ordered[rows, tail, None], ordered[rows, summary.valid - 1 - tail, None]
-    # The slack keeps a rounded value that sits on the fence inside it, in any units.
-    reach = np.where(high > low, (_FENCE + FINEST) * (high - low), np.inf)
-    outside = (x < low - reach) | (x > high + reach)
-    if not outside.any():
-        return x, summary
-    x = np.where(outside, np.nan, x)
-    return x, summarise(x)
-
-
-def count_earlier_equals(x: Floats) -> Ints:
-    """Sort each series, and count the values before each one that equal it."""
-    return _place_in_run(np.sort(x, axis=1))
-
-
 def normal_scores(x: Floats, summary: Summary) -> Floats:
     """Replace each value by the Gaussian quantile of its rank; equal values share theirs."""
     from scipy.special import ndtri
@@ -95,25 +65,18 @@ def normal_scores(x: Floats, summary: Summary) -> Floats:
     ordered = np.take_along_axis(x, order, axis=1)
     ranks = np.arange(x.shape[1]) + 0.5  # NaN sorts last, past any quantile
     if (ordered[:, 1:] == ordered[:, :-1]).any():
-        ranks = ranks - (_place_in_run(ordered) - _place_in_run(ordered[:, ::-1])[:, ::-1]) / 2
+        ranks = ranks - (place_in_run(ordered) - place_in_run(ordered[:, ::-1])[:, ::-1]) / 2
     scores = np.empty_like(x)
     np.put_along_axis(scores, order, ndtri(ranks / summary.valid[:, None]), axis=1)
     return np.asarray(scores / summarise(scores).std[:, None])
 
 
-def _place_in_run(ordered: Floats) -> Ints:
+def place_in_run(ordered: Floats) -> Ints:
+    """Count the values before each one that equal it, in rows that are sorted."""
     places = np.arange(ordered.shape[1])
     starts = np.zeros(ordered.shape, np.int64)
     np.multiply(ordered[:, 1:] != ordered[:, :-1], places[1:], out=starts[:, 1:])
     return np.asarray(places - np.maximum.accumulate(starts, axis=1))
-
-
-def dither(x: Floats, summary: Summary) -> Floats:
-    """Spread each value evenly over its rounding interval, the same way on every call."""
-    noise = np.random.default_rng(0).random(x[0].shape) - 0.5
-    from_first = np.arange(x.shape[1]) - summary.first[:, None]  # padding must change nothing
-    step = np.where(summary.std > 0, resolution(x, summary.std), 0)
-    return np.asarray(x + step[:, None] * noise[from_first])
 
 
 def sample_of(usable: Bools, size: int, seed: int) -> Bools:

@@ -5,23 +5,21 @@ from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.counts import as_counts
+from xr_embed.kernels import Bools, Floats, Ints, Samples
+from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.draws import mix, uniform
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, splat, store
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.base.series import FINEST, Summary, listed, sample_of, standardise, summarise
-from xr_embed.kernels.dynamics.embedding import Embedding
-from xr_embed.kernels.dynamics.self_forecast import affordable_lags, best_dimension
+from xr_embed.kernels.base.series import FINEST, listed, sample_of, standardise, summarise
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece, p_value
-from xr_embed.kernels.reconstruction.correlation import acf
-from xr_embed.kernels.reconstruction.delay import DECORRELATED
 from xr_embed.kernels.reconstruction.dimension import FEWEST_VECTORS
-from xr_embed.kernels.search.neighbours import nearest, vector_depth
-from xr_embed.kernels.search.simplex import relative_weight
+from xr_embed.kernels.reconstruction.settling import Policy, settle
+from xr_embed.kernels.search.simplex import Simplex
+from xr_embed.kernels.search.states import States
 
 _MOST_ESTIMATES = 30_000  # a correlation over so many is good to the third digit
 _STEPS_PER_SAMPLE = 10_000  # of a search; it also keeps a piece within the cache
@@ -43,11 +41,17 @@ class Targets(NamedTuple):
     present: Bools  # by series and target
     varying: Bools
 
+    def take(self, rows: Ints) -> "Targets":
+        if len(self.lanes) == 1:
+            return self
+        families = [each._replace(valid=each.valid[rows]) for each in self.families]
+        return Targets(self.lanes[rows], families, self.present[rows], self.varying[rows])
+
 
 class Weights(NamedTuple):
-    """Indexed by library, query and rank; a query with the sample -1 has too few neighbours."""
+    """A `Simplex` for each library, whose weights sum to 1, or are NaN for too few neighbours."""
 
-    sample: NDArray[np.int32]
+    sample: Samples  # by library, query and rank
     weight: Floats
     k: Ints
     rows: Ints  # the series of each library
@@ -60,17 +64,6 @@ class Skill(NamedTuple):
     corr: Floats
     vectors: Ints
     p_value: Floats
-
-
-def embed(
-    x: Floats, summary: Summary, tau: Floats | None, d: Floats | None, theiler: Floats | None
-) -> Embedding:
-    """Fill in the defaults; `tau` and `d` are 0 where there is none."""
-    delay, window = affordable_lags(x, summary, tau, theiler)
-    if theiler is None:  # without memory, vectors close in time are no closer than any others
-        window *= ~(acf(x, summary, 1)[:, 1] < DECORRELATED)
-    chosen = best_dimension(x, delay, window) if d is None else as_counts(d)
-    return Embedding(x, delay, chosen * (delay > 0), window)
 
 
 def prepare(values: Floats) -> Targets:
@@ -91,21 +84,50 @@ def prepare(values: Floats) -> Targets:
 
 
 def cross_map(
-    source: Embedding, targets: Targets, sizes: Ints, samples: int, surrogates: int, null: Null
+    signals: Signals,
+    given: Given,
+    other: Targets,
+    sizes: Ints,
+    samples: int,
+    surrogates: int,
+    null: Null,
+) -> dict[str, Floats | Ints]:
+    """Return results by row and target."""
+    states, own_status, used = settle(signals, given, Policy.CROSS_MAP)
+    skill = _skill(states, other, sizes, samples, surrogates, null)
+    own_status = np.broadcast_to(own_status[:, None], skill.vectors.shape)
+    reasons = {
+        Status.NO_DATA: ~other.present | (own_status == Status.NO_DATA),
+        Status.CONSTANT: ~other.varying | (own_status == Status.CONSTANT),
+        Status.NO_DELAY: own_status == Status.NO_DELAY,
+        Status.NOT_UNFOLDED: own_status == Status.NOT_UNFOLDED,
+        Status.TOO_SHORT: np.isnan(skill.corr).all(axis=2),
+    }
+    return {
+        **{name: values[:, None] for name, values in used.items()},
+        "corr": skill.corr,
+        "n": skill.vectors,
+        "p_value": skill.p_value,
+        "status": first_reason(reasons),
+    }
+
+
+def _skill(
+    states: States, targets: Targets, sizes: Ints, samples: int, surrogates: int, null: Null
 ) -> Skill:
     """Average over `samples` random libraries of each size; a size beyond the data takes it all."""
-    shape = (len(source.x), targets.present.shape[1])
+    shape = (len(states.d), targets.present.shape[1])
     skill = Skill(
         np.full((*shape, len(sizes)), np.nan), np.zeros(shape, np.int64), np.full(shape, np.nan)
     )
-    complete = vector_depth(source.x, -source.tau) >= np.maximum(source.d, 1)[:, None]
+    complete = states.complete()
     for family in targets.families:
-        usable = complete & family.valid & (source.d > 0)[:, None]
+        usable = complete & family.valid
         if not usable.any():
             continue
         counts, columns = usable.sum(axis=1), family.columns
         queries = sample_of(usable, _MOST_ESTIMATES, null.seed)
-        pairing = _Pairing(source, usable, queries, listed(queries))
+        pairing = _Pairing(states, usable, queries, listed(queries))
         skill.vectors[:, columns] = counts[:, None]
         corr = pairing.subsampled(targets.lanes, family, sizes, samples, null.seed)
         if surrogates or (counts <= sizes.max()).any():
@@ -121,35 +143,26 @@ def cross_map(
 class _Pairing(NamedTuple):
     """A batch of series with the vectors at which one family of targets is known."""
 
-    source: Embedding
+    states: States
     usable: Bools
     queries: Bools
     times: Ints  # the queries, listed
 
     def weights(self, rows: Ints, library: Bools) -> Weights:
-        x, tau, d, theiler = self.source.take(rows)
+        """`rows` names the series of each library."""
         queries = self.queries[rows]
-        found = nearest(
-            x,
-            -tau,
-            np.maximum(d, 1),
-            k=int(d.max()) + 1,
-            before=theiler,
-            after=theiler,
-            library=library,
-            queries=library if np.array_equal(library, queries) else queries,
-            packed=True,
-        )
-        weights = Weights(found.sample[:, :, 0], found.distance[:, :, 0], d + 1, rows, self.times)
-        _turn_into_weights(*weights[:3])
-        return weights
+        if np.array_equal(library, queries):  # the search then lays the vectors out only once
+            queries = library
+        sample, weight, total, k = Simplex.find(self.states.take(rows), library, queries)
+        weight /= total[..., None]
+        return Weights(sample[:, :, 0], weight[:, :, 0], k.ravel(), rows, self.times)
 
     def subsampled(
         self, lanes: Floats, family: Family, sizes: Ints, samples: int, seed: int
     ) -> Floats:
         """The mean correlation by series, target and size; NaN for sizes that take all vectors."""
         rows, places = np.nonzero(sizes < self.usable.sum(axis=1)[:, None])
-        alike = np.lexsort((self.source.d[rows], places))  # a piece's costliest item sets its cost
+        alike = np.lexsort((self.states.d[rows], places))  # a piece's costliest item sets its cost
         rows, places = rows[alike], places[alike]
         each = np.empty((len(rows) * samples, len(family.columns)))
 
@@ -192,7 +205,7 @@ def _correlations(weights: Weights, lanes: Floats, start: int, count: int) -> Fl
     corr = np.empty((len(weights.rows), stop - first, WIDTH))
 
     def work(begin: int, end: int) -> None:
-        _correlate(*weights, lanes, first, corr, begin, end)
+        _correlate(weights, lanes, first, corr, begin, end)
 
     in_pieces(work, len(corr) * (stop - first), WIDTH * weights.sample[0].size)
     return corr.reshape(len(corr), -1)[:, start % WIDTH :][:, :count]
@@ -227,34 +240,11 @@ def _libraries(usable: Bools, sizes: Ints, seed: int, numbers: Ints) -> Bools:
 
 
 @kernel
-def _turn_into_weights(sample: NDArray[np.int32], distance: Floats, k: Ints) -> None:
-    for row in range(len(sample)):
-        for i in range(sample.shape[1]):
-            if sample[row, i, k[row] - 1] < 0:
-                sample[row, i, 0] = -1
-                continue
-            least, total = distance[row, i, 0], 0.0
-            for rank in range(k[row]):
-                distance[row, i, rank] = relative_weight(distance[row, i, rank], least)
-                total += distance[row, i, rank]
-            for rank in range(k[row]):
-                distance[row, i, rank] /= total
-
-
-@kernel
 def _correlate(
-    sample: NDArray[np.int32],
-    weight: Floats,
-    k: Ints,
-    rows: Ints,
-    times: Ints,
-    lanes: Floats,
-    first_block: int,
-    corr: Floats,
-    start: int,
-    stop: int,
+    simplexes: Weights, lanes: Floats, first_block: int, corr: Floats, start: int, stop: int
 ) -> None:
     """Pearson's correlation of estimates a with targets b, a block of targets at a time."""
+    sample, weight, k, rows, times = simplexes
     sums = np.empty((5, WIDTH))
     for item in range(start, stop):
         library, block = divmod(item, corr.shape[1])
@@ -262,7 +252,7 @@ def _correlate(
         samples, weights, n = sample[library], weight[library], 0
         a = b = aa = bb = ab = splat(0.0)
         for i in range(len(samples)):
-            if samples[i, 0] < 0:
+            if np.isnan(weights[i, 0]):
                 continue
             estimate, actual = splat(0.0), load(values, times[rows[library], i] * WIDTH)
             for rank in range(k[library]):

@@ -1,54 +1,81 @@
 """The largest Lyapunov exponent and the correlation dimension of unfolded series."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.series import resolution, summarise
+from xr_embed.kernels.base.counts import Given
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.dynamics.divergence import divergence
-from xr_embed.kernels.dynamics.embedding import Embedding
-from xr_embed.kernels.dynamics.outcomes import NO_DIVERGENCE, NO_RANGE
-from xr_embed.kernels.dynamics.pair_counts import RADII, count_pairs
+from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII, count_pairs
 from xr_embed.kernels.dynamics.scaling import exponential_range, power_range
-from xr_embed.kernels.reconstruction.verdicts import Status
+from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
+from xr_embed.kernels.search.states import States
+
+Measures = dict[str, Floats | Ints]  # by name and row
 
 _STILL_CLOSE = -1.5  # the log of a distance in standard deviations
 _PAIRS_PER_DELAY = 200  # close pairs come in runs, about as long as the delay
 _FEWEST_PAIRS = 5 * _PAIRS_PER_DELAY
 
 
-class Measure(NamedTuple):
-    """By series."""
-
-    slope: Floats
-    start: Floats
-    end: Floats
-    curve: Floats
-    status: Ints
+def lyapunov(signals: Signals, given: Given, lags: Ints, seed: int) -> Measures:
+    settled = settle(signals, given, Policy.UNFOLDED)
+    return _where_unfolded(signals, settled, partial(_exponent, lags=lags, seed=seed))
 
 
-def lyapunov(source: Embedding, lags: Ints, seed: int) -> Measure:
-    curve, floor = divergence(source, lags, seed)
+def correlation_dimension(signals: Signals, given: Given, size: int, seed: int) -> Measures:
+    settled = settle(signals, given, Policy.UNFOLDED, spare=DIMENSIONS - 1, direction="ahead")
+    return _where_unfolded(signals, settled, partial(_dimension, size=size, seed=seed))
+
+
+def _where_unfolded(
+    signals: Signals, settled: Settled, measure: Callable[[States], Measures]
+) -> Measures:
+    """Measure the active rows, in standard deviations."""
+    rows = np.flatnonzero(settled.states.active)
+    found = measure(settled.states.with_values(signals.over(signals.width)).take(rows))
+    results: Measures = {**settled.used, "status": settled.status}
+    for name, values in found.items():
+        results.setdefault(name, np.full((signals.rows, *values.shape[1:]), np.nan))
+        results[name][rows] = values
+    return results
+
+
+def _exponent(states: States, lags: Ints, seed: int) -> Measures:
+    curve, floor = divergence(states, lags, seed)
     # Until no coordinate is left of those that picked the neighbour, distances only rebound.
-    slope, start, end = exponential_range(curve, lags, (source.d + 1) * source.tau - 1, floor)
+    slope, start, end = exponential_range(curve, lags, (states.d + 1) * states.tau - 1, floor)
     highest = np.fmax.reduce(curve, axis=1)
-    status = np.select(
-        [slope > 0, np.isnan(highest), highest < _STILL_CLOSE],
-        [Status.OK, Status.TOO_SHORT, NO_DIVERGENCE],
-        NO_RANGE,
-    )
-    return Measure(slope, start, end, curve, status)
+    reasons = {
+        Status.OK: slope > 0,
+        Status.TOO_SHORT: np.isnan(highest),
+        Status.NO_DIVERGENCE: highest < _STILL_CLOSE,
+    }
+    return {
+        "exponent": slope,
+        "fit_start": start,
+        "fit_end": end,
+        "divergence": curve,
+        "status": first_reason(reasons, Status.NO_LINEAR_RANGE),
+    }
 
 
-def correlation_dimension(source: Embedding, size: int, seed: int) -> Measure:
-    counts, summary = count_pairs(source, size, seed), summarise(source.x)
+def _dimension(states: States, size: int, seed: int) -> Measures:
+    counts, signals = count_pairs(states, size, seed), states.signals()
     sums = counts[:, :, :-1] / counts[:, :, -1:]
-    run = np.maximum(source.tau * np.minimum(size / summary.valid, 1), 1)
-    too_few = counts[:, -1, :-1] < _PAIRS_PER_DELAY * run[:, None]
-    too_fine = 2 * resolution(source.x, summary.std)[:, None] > RADII
+    sampled_per_delay = np.maximum(states.tau * np.minimum(size / signals.valid, 1), 1)
+    too_few = counts[:, -1, :-1] < _PAIRS_PER_DELAY * sampled_per_delay[:, None]
+    too_fine = 2 * signals.resolution[:, None] > RADII
     slope, start, end = power_range(np.log2(sums), RADII, (too_few | too_fine).sum(axis=1))
-    status = np.select(
-        [slope > 0, counts[:, 0, -1] < _FEWEST_PAIRS], [Status.OK, Status.TOO_SHORT], NO_RANGE
-    )
-    return Measure(slope, start, end, sums, status)
+    reasons = {Status.OK: slope > 0, Status.TOO_SHORT: counts[:, 0, -1] < _FEWEST_PAIRS}
+    return {
+        "dimension": slope,
+        "fit_start": start,
+        "fit_end": end,
+        "correlation_sum": sums,
+        "status": first_reason(reasons, Status.NO_SCALING_RANGE),
+    }

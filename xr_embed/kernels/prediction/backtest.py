@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.counts import as_counts, as_reported
+from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.prediction import intervals, models, regressors, selection
 from xr_embed.kernels.prediction.models import Task
-from xr_embed.kernels.prediction.plan import NONE, REGRESSOR, STATUSES, Choice, Plan
-from xr_embed.kernels.search.neighbours import vector_depth
+from xr_embed.kernels.prediction.plan import NONE, REGRESSOR, Choice, Plan
 
 Results = dict[str, NDArray[Any]]
 
@@ -33,14 +33,17 @@ def hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Res
     width = intervals.half_widths(forecast - task.observed, task.origins, plan.leads, plan.level)
 
     forecast, width = forecast[:, count:], width[:, count:]
-    unset = np.isnan(np.zeros(len(x)) + sum(p for p in (tau, d) if p is not None))
+    unset = np.zeros(len(x), np.bool_)
+    for given in (tau, d):
+        if given is not None:
+            unset |= np.isnan(given)
     chosen = choice.tau > 0
     return {
         "forecast": forecast,
         "observed": task.observed[:, count:],
         "lower": forecast - width,
         "upper": forecast + width,
-        "status": _status(x, plan, choice, forecast, first_change, unset, failed),
+        "status": _status(task, plan, choice, forecast, first_change, unset, failed),
         "chosen_model": np.where(chosen, choice.model, NONE),
         "tau": as_reported(choice.tau),
         "d": np.where(chosen, choice.d, np.nan),
@@ -90,7 +93,7 @@ def _predict(task: Task, choice: Choice, plan: Plan) -> tuple[Floats, Bools]:
 
 
 def _status(
-    x: Floats,
+    task: Task,
     plan: Plan,
     choice: Choice,
     forecast: Floats,
@@ -98,17 +101,17 @@ def _status(
     unset: Bools,
     failed: Bools,
 ) -> Ints:
+    x = task.x
     chosen, valid = choice.tau > 0, ~np.isnan(x)
-    complete = (vector_depth(x, -choice.tau) >= choice.d[:, None]) & chosen[:, None]
+    complete = models.delay_states(task.signals, choice.tau, choice.d).complete()
     seen = np.where(chosen, x.shape[1] - 1, plan.start)  # a choice fails on the past alone
     repeated = (valid & (np.arange(x.shape[1]) <= seen[:, None])).sum(axis=1) > 1
     reasons = {
-        "ok": ~np.isnan(forecast).all(axis=(1, 2)),
-        "no_data": ~valid.any(axis=1),
-        "constant": repeated & (first_change > seen),
-        "no_parameters": unset,
-        "model_failed": failed,
-        "gap_at_origin": complete.any(axis=1) & ~complete[:, plan.inits].any(axis=1),
-        "too_short": np.ones(len(x), bool),
+        Status.OK: ~np.isnan(forecast).all(axis=(1, 2)),
+        Status.NO_DATA: ~valid.any(axis=1),
+        Status.CONSTANT: repeated & (first_change > seen),
+        Status.NO_PARAMETERS: unset,
+        Status.MODEL_FAILED: failed,
+        Status.GAP_AT_ORIGIN: complete.any(axis=1) & ~complete[:, plan.inits].any(axis=1),
     }
-    return np.asarray(np.argmax([reasons[name] for name in STATUSES], axis=0))
+    return first_reason(reasons, Status.TOO_SHORT)

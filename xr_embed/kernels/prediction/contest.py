@@ -50,7 +50,7 @@ def _is_scored(squares: Floats) -> Bools:
 
 
 @kernel
-def best_dimension(squares: Floats, highest: Ints) -> Ints:
+def least_error_dimension(squares: Floats, highest: Ints) -> Ints:
     """The dimension, along a last axis, with the least error after a charge per coordinate."""
     best = np.ones(len(squares), np.int64)
     for row in range(len(squares)):

@@ -11,10 +11,11 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.pieces import in_pieces
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.prediction import regression
 from xr_embed.kernels.prediction.plan import LINEAR, SIMPLEX, SMAP, Choice
-from xr_embed.kernels.search.neighbours import nearest, vector_depth
-from xr_embed.kernels.search.simplex import weighted_mean
+from xr_embed.kernels.search.simplex import Simplex
+from xr_embed.kernels.search.states import States
 
 HIGHEST_ORDER = 24
 
@@ -25,6 +26,10 @@ class Task:
     def __init__(self, x: Floats, origins: Ints, leads: Ints, limit: int) -> None:
         self.x, self.leads, self.limit = x, leads, limit
         self.origins = origins  # by series and rising, after any -1 that stands for none
+
+    @cached_property
+    def signals(self) -> Signals:
+        return Signals.scalar(self.x)
 
     def take(self, rows: Ints) -> "Task":
         if len(rows) == len(self.x):
@@ -69,6 +74,10 @@ class Task:
         return self.x - self.centre
 
 
+def delay_states(signals: Signals, tau: Ints, d: Ints | int, spare: int = 0) -> States:
+    return States.delays(signals, tau, d, active=tau > 0, spare=spare)
+
+
 def predict(task: Task, choice: Choice, k: int | None) -> Floats:
     """Forecast each series by its own model."""
     result = task.empty()
@@ -91,7 +100,8 @@ def linear(task: Task, tau: Ints, d: Ints) -> Floats:
 def linear_by_dimension(task: Task, tau: Ints, d: Ints, dimensions: int) -> Floats:
     """Add an axis for the dimensions 1 to `d`, all on the library of `d`; or for `d` alone."""
     result = task.empty(dimensions)
-    inputs = (task.centred, vector_depth(task.x, -tau), tau, d, task.origins, task.leads)
+    depth = delay_states(task.signals, tau, d).depth
+    inputs = (task.centred, depth, tau, d, task.origins, task.leads)
     size = int(d.max()) + WIDTH
     steps = WIDTH * size**2 * (task.x.shape[1] + size * task.origins.shape[1])
     items = len(tau) * -(-len(task.leads) // WIDTH)
@@ -102,7 +112,8 @@ def linear_by_dimension(task: Task, tau: Ints, d: Ints, dimensions: int) -> Floa
 
 def smap(task: Task, tau: Ints, d: Ints, theta: Floats) -> Floats:
     result = task.empty()
-    inputs = (task.centred, vector_depth(task.x, -tau), tau, d, theta, task.origins, task.leads)
+    depth = delay_states(task.signals, tau, d).depth
+    inputs = (task.centred, depth, tau, d, theta, task.origins, task.leads)
     steps = WIDTH * (int(d.max()) + 2) ** 2 * task.x.shape[1]
     items = len(tau) * len(task.leads) * -(-task.origins.shape[1] // WIDTH)
     in_pieces(partial(regression.smap, *inputs, task.limit, result), items, steps)
@@ -123,16 +134,18 @@ def simplex_by_dimension(task: Task, tau: Ints, d: int, dimensions: int, k: int 
     result, (rows, n) = task.empty(dimensions), task.x.shape
     queries = np.zeros((rows, n + 1), bool)  # the last column takes the origins of -1
     queries[np.arange(rows)[:, None], task.origins] = True
-    search = partial(
-        nearest, task.x, -tau, d, dimensions=dimensions, k=k or d + dimensions, after=n, packed=True
-    )
+    states = delay_states(task.signals, tau, d, spare=dimensions - 1)
+    neighbours = None if k is None else np.array(k)
     asked = task.origins >= 0
     counts = asked.sum(axis=1, keepdims=True)
     for column, lead in enumerate(task.leads[task.leads < n].tolist()):
         target = task.ahead(lead)
         library = ~np.isnan(target) & (np.arange(n) + lead <= task.limit)
-        found = search(before=lead - 1, library=library, queries=queries[:, :n])
-        means = weighted_mean(found, target, fewest_k=k or d + 1)
+        # A vector is known to the library only once its target is.
+        delayed = states._replace(theiler=np.full(rows, lead - 1))
+        means = Simplex.find(
+            delayed, library, queries[:, :n], dimensions=dimensions, k=neighbours, past_only=True
+        ).project(target)
         result[asked, column] = means[np.arange(means.shape[1]) < counts]
     return result
 
@@ -143,10 +156,10 @@ def mean(task: Task) -> Floats:
     return task.at_origins(running + task.centre)
 
 
-def highest_dimension(x: Floats, tau: Ints, most: Ints) -> Ints:
+def highest_dimension(signals: Signals, tau: Ints, most: Ints) -> Ints:
     """Lower `most` until gaps cost no more than half the vectors; at least 1."""
-    depth = vector_depth(x, -tau)
-    median = np.sort(depth, axis=1)[np.arange(len(x)), -1 - (depth > 0).sum(axis=1) // 2]
+    depth = delay_states(signals, tau, most).depth
+    median = np.sort(depth, axis=1)[np.arange(len(tau)), -1 - (depth > 0).sum(axis=1) // 2]
     return np.asarray(np.maximum(np.minimum(most, median), 1))
 
 
@@ -154,5 +167,7 @@ def autoregressive_order(task: Task, start: int) -> Ints:
     """The order that AIC picks on the samples up to `start`."""
     past, ones = task.centred[:, : start + 1].copy(), np.ones(len(task.x), np.int64)
     most = np.minimum((~np.isnan(past)).sum(axis=1) // 5, HIGHEST_ORDER)
-    highest = highest_dimension(past, ones, most)
-    return regression.autoregressive_order(past, vector_depth(past, -ones), highest)
+    signals = Signals.scalar(past)
+    highest = highest_dimension(signals, ones, most)
+    depth = delay_states(signals, ones, highest, spare=1).depth
+    return regression.autoregressive_order(past, depth, highest)

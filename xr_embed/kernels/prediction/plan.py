@@ -11,16 +11,6 @@ from xr_embed.kernels import Floats, Ints
 MODELS = ("none", "simplex", "smap", "linear", "regressor")
 NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR = range(len(MODELS))
 
-# In order of precedence: a series without forecasts gets the first reason that applies.
-STATUSES = (
-    "ok",
-    "no_data",
-    "constant",
-    "no_parameters",
-    "model_failed",
-    "gap_at_origin",
-    "too_short",
-)
 BASELINES = ("persistence", "mean", "ar")
 
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction.models import Task
+from xr_embed.kernels.prediction.models import Task, delay_states
 from xr_embed.kernels.prediction.plan import Plan
-from xr_embed.kernels.search.neighbours import vector_depth
 
 _GROWTH = 1.2  # of a series' length from one fit to the next
 
@@ -19,7 +18,7 @@ _GROWTH = 1.2  # of a series' length from one fit to the next
 def forecasts(task: Task, tau: Ints, d: Ints, plan: Plan) -> tuple[Floats, Bools]:
     """Also tell for which series the regressor raised an error."""
     result, failed = task.empty(), np.zeros(len(tau), bool)
-    depth = vector_depth(task.x, -tau)
+    depth = delay_states(task.signals, tau, d).depth
 
     def one_lead(item: int, _: int) -> None:
         row, column = divmod(item, len(task.leads))

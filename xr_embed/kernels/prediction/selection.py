@@ -7,15 +7,14 @@ same origins, by a margin that fits the harm it could do, so noise keeps a small
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.series import summarise
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.prediction import models
-from xr_embed.kernels.prediction.contest import Candidate, Margin, best_dimension
+from xr_embed.kernels.prediction.contest import Candidate, Margin, least_error_dimension
 from xr_embed.kernels.prediction.intervals import spread_origins
 from xr_embed.kernels.prediction.models import Task
 from xr_embed.kernels.prediction.plan import LINEAR, NONE, REGRESSOR, SIMPLEX, SMAP, Choice, Plan
 from xr_embed.kernels.reconstruction.correlation import first_below
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
-from xr_embed.kernels.search.neighbours import vector_depth
 
 _WINDOW, _ORIGINS = 5_000, 192  # the most samples and origins that a choice looks at
 _SAMPLES_PER_DIMENSION, _SAMPLES_PER_DELAY, _SAMPLES_PER_THETA = 8, 80, 10
@@ -51,7 +50,7 @@ def _validation(past: Floats, leads: Ints) -> Task:
 class _Search:
     def __init__(self, past: Floats, plan: Plan, tau: Ints | None, d: Ints | None) -> None:
         self.task, self.plan, self.tau, self.d = _validation(past, plan.leads), plan, tau, d
-        self.summary = summarise(self.task.x)
+        self.summary = self.task.signals.summary
         self.delays = self._delays()
         self.past = past
 
@@ -90,7 +89,7 @@ class _Search:
     def _avoid_last_gap(self, best: Candidate) -> Candidate:
         """Where the last state has a gap, prefer a model that needs only the samples after it."""
         tau, d = best.choice.tau, best.choice.d
-        broken = vector_depth(self.past, -tau)[:, -1] < d
+        broken = models.delay_states(Signals.scalar(self.past), tau, d).depth[:, -1] < d
         unbroken = np.minimum(np.isnan(self.past[:, ::-1]).argmax(axis=1), d)
         shorter = self._score(LINEAR, (broken & (unbroken > 0)).astype(np.int64), unbroken)
         shorter.challenge(best, Margin.CLEAR)
@@ -107,7 +106,7 @@ class _Search:
             if d is None:
                 top = self._highest(tau, models.HIGHEST_ORDER)
                 forecasts = models.linear_by_dimension(self.task, tau, top, int(top.max()))
-                d = best_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
+                d = least_error_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
             best.challenge(self._score(LINEAR, tau, d), Margin.CLEAR)
         return best
 
@@ -122,7 +121,7 @@ class _Search:
             top = self._highest(tau, np.minimum(filled, _HIGHEST_SIMPLEX))
             forecasts = models.simplex_by_dimension(self.task, tau, 1, int(top.max()), self.plan.k)
             squares = (forecasts - self.task.observed[..., None]) ** 2
-            d = best_dimension(squares, top)
+            d = least_error_dimension(squares, top)
             choice = Choice.of(SIMPLEX, tau, d)
             best.challenge(Candidate(choice, squares[np.arange(len(d)), ..., d - 1]), Margin.ANY)
         return best
@@ -155,7 +154,7 @@ class _Search:
         if self.tau is not None:
             return [self.tau * usable]
         most = self.summary.valid // _SAMPLES_PER_DELAY
-        memory = first_below(self.task.x, self.summary, DECORRELATED, most)
+        memory = first_below(self.task.signals, DECORRELATED, most)
         memory = np.where(memory > 0, memory, most)
         ladder = np.maximum(np.rint(np.outer([0, 1 / 4, 1 / 2, 1], memory)), 1).astype(np.int64)
         ladder *= (np.diff(ladder, axis=0, prepend=0) > 0) & usable
@@ -163,4 +162,4 @@ class _Search:
 
     def _highest(self, tau: Ints, most: Ints | int) -> Ints:
         room = self.summary.valid // np.maximum(_SAMPLES_PER_DIMENSION, 4 * tau)
-        return models.highest_dimension(self.task.x, tau, np.minimum(room, most))
+        return models.highest_dimension(self.task.signals, tau, np.minimum(room, most))

@@ -6,31 +6,40 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, splat, store
 from xr_embed.kernels.base.series import Summary
+from xr_embed.kernels.base.signals import Signals
 
 _DIRECT_LAGS = 512  # beyond this the FFT is quicker
+_LOOKS = (8, 64, _DIRECT_LAGS)  # most series decorrelate early, so look a short way first
 
 
-def acf(x: Floats, summary: Summary, max_lag: int) -> Floats:
-    """Lags 0 to `max_lag`; NaN where a lag has no pair, and for a constant series."""
-    curve = np.full((len(x), max_lag + 1), np.nan)
+def acf(signals: Signals, max_lag: int) -> Floats:
+    """Lags 0 to `max_lag`; NaN where a lag has no pair, and for a constant row.
+
+    A row of several variables gets the mean of their curves, weighted by their variances.
+    """
+    curves = np.full((len(signals.series), max_lag + 1), np.nan)
     if max_lag <= _DIRECT_LAGS:
-        _direct(x, *summary, curve)
+        _direct(signals.series, signals.summary, curves)
     else:
-        _by_fft(x, summary, curve)
-    return curve
+        _by_fft(signals.series, signals.summary, curves)
+    curves[:, signals.run :] = np.nan
+    if signals.variables == 1:
+        return curves
+    shares = signals.shares[:, :, None]
+    weighted = np.where(shares > 0, shares * curves.reshape(*signals.shares.shape, -1), 0)
+    return np.where(signals.varying[:, None], sum(weighted.transpose(1, 0, 2)), np.nan)
 
 
-def first_below(x: Floats, summary: Summary, level: Floats | float, max_lag: Ints) -> Ints:
-    """The first lag, up to each series' `max_lag`, whose ACF is under `level`; else 0."""
-    levels = np.full(len(x), level)
-    found = np.zeros(len(x), np.int64)
-    waiting = np.flatnonzero((summary.std > 0) & (max_lag > 0))
-    # Most series decorrelate early, so look a short way first.
-    for reach in (8, 64, _DIRECT_LAGS, x.shape[1]):
+def first_below(signals: Signals, level: Floats | float, max_lag: Ints) -> Ints:
+    """The first lag, up to each row's `max_lag`, whose ACF is under `level`; else 0."""
+    levels = np.full(signals.rows, level)
+    found = np.zeros(signals.rows, np.int64)
+    waiting = np.flatnonzero(signals.varying & (max_lag > 0))
+    for reach in (*_LOOKS, signals.size):
         if not len(waiting):
             break
         limit = max_lag[waiting]
-        curve = acf(x[waiting], summary.take(waiting), min(reach, int(limit.max())))
+        curve = acf(signals.take(waiting), min(reach, int(limit.max())))
         below = curve < levels[waiting, None]
         below[:, 0] = False
         lag = below.argmax(axis=1)
@@ -40,9 +49,8 @@ def first_below(x: Floats, summary: Summary, level: Floats | float, max_lag: Int
 
 
 @kernel
-def _direct(
-    x: Floats, first: Ints, span: Ints, valid: Ints, mean: Floats, std: Floats, curve: Floats
-) -> None:
+def _direct(x: Floats, summary: Summary, curve: Floats) -> None:
+    first, span, valid, mean, std = summary
     # Row 0 holds standardised values and row 1 marks the valid ones; zeros fill gaps and overrun.
     padded = np.empty((2, x.shape[1] + 2 * WIDTH))
     sums, parts = np.empty(2), np.empty(WIDTH)

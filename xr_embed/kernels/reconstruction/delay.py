@@ -5,23 +5,27 @@ import math
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.counts import as_counts
-from xr_embed.kernels.base.series import Summary, summarise, without_outliers
+from xr_embed.kernels.base.series import summarise
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.reconstruction.correlation import acf, first_below
 from xr_embed.kernels.reconstruction.histogram import Information, information
 from xr_embed.kernels.reconstruction.verdicts import FEWEST_SAMPLES, DelayRule
 
 DECORRELATED = math.exp(-1)
 _STARTED, _FIRST_DROP = 0.95, 0.7  # of the correlation at lag 1
+# A smooth series loses four times as much correlation in two steps as in one, and red noise twice.
 _ROUGH = 2.1
 _STEEPER = 1.25  # than from lag 1 to lag 2
+_STEEPEST_WITHIN = 2.5  # times the lag of the first drop
 _AMI_REACH = 5  # a minimum may lengthen the delay by one part in this many
+_NEARLY_HALF = 0.45  # so that of two variables of like variance, the quicker always decides
+_NEGLIGIBLE = 0.01  # of the greatest variance among a state's variables
 
 
-def lag_limit(summary: Summary, max_lag: int | None) -> Ints:
-    """How far to look in each series: a quarter of its own span unless the user says."""
-    span = summary.span * (summary.std > 0)
-    return span // 4 if max_lag is None else np.minimum(span - 1, max_lag)
+def lag_limit(signals: Signals, max_lag: int | None) -> Ints:
+    """How far to look in each row: a quarter of its own length unless the user says."""
+    limit = signals.length // 4 if max_lag is None else np.minimum(signals.span - 1, max_lag)
+    return limit * signals.varying
 
 
 def local_minimum(curve: Information, low: Ints, high: Ints, nth: int = 1) -> Ints:
@@ -39,35 +43,46 @@ def local_minimum(curve: Information, low: Ints, high: Ints, nth: int = 1) -> In
     return found
 
 
-def automatic(x: Floats, summary: Summary, max_lag: int | None = None) -> Ints:
+def automatic(signals: Signals, max_lag: int | None = None) -> Ints:
     """The default delay, which spikes do not move."""
-    return automatic_rule(*without_outliers(x, summary), max_lag)[0]
+    return automatic_rule(signals.without_outliers(), max_lag)[0]
 
 
-def automatic_rule(x: Floats, summary: Summary, max_lag: int | None) -> tuple[Ints, Ints]:
-    """Return the delay and its rule: 1 for a map, else the ACF's steepest lag or an AMI minimum."""
-    limit = lag_limit(summary, max_lag)
-    _, lag_one, lag_two = acf(x, summary, 2).T
+def automatic_rule(signals: Signals, max_lag: int | None) -> tuple[Ints, Ints]:
+    """Return the delay and its rule. A state takes the median over its variables, by variance."""
+    by_variable = _scalar_rule(signals.apart(), max_lag)
+    if signals.variables == 1:
+        return by_variable
+    tau, rule = (each.reshape(signals.shares.shape) for each in by_variable)
+    order, rows = np.argsort(tau, axis=1, kind="stable"), np.arange(signals.rows)
+    up_to = np.take_along_axis(signals.shares * (tau > 0), order, axis=1).cumsum(axis=1)
+    median = order[rows, (up_to > _NEARLY_HALF * up_to[:, -1:]).argmax(axis=1)]
+    return tau[rows, median], rule[rows, median]
+
+
+def _scalar_rule(signals: Signals, max_lag: int | None) -> tuple[Ints, Ints]:
+    """1 for a map; else the lag at which the ACF falls fastest, or an AMI minimum just after it."""
+    limit = lag_limit(signals, max_lag)
+    _, lag_one, lag_two = acf(signals, 2).T
     # AMI has no minimum for a map or white noise: it only decays to a floor, and wiggles there.
     is_map = (lag_one < DECORRELATED) & (limit > 0)
-    # A smooth series loses four times as much correlation in two steps as in one.
     rough = np.flatnonzero(~is_map & (1 - lag_two < _ROUGH * (1 - lag_one)) & (limit > 0))
-    is_map[rough] = _is_curved_map(x[rough])
+    is_map[rough] = _is_curved_map(signals.series[rough])
 
     level = _FIRST_DROP * np.nan_to_num(lag_one, nan=1.0)  # noise lowers all later lags alike
-    tau = first_below(x, summary, level, limit * ~is_map)
-    last = np.minimum(5 * tau // 2, limit)
-    sizes = np.frexp(last + last // 4 + 2)[1] * (last > 1)  # so that like series share a call
-    for size in set(sizes.tolist()) - {0}:
-        rows = np.flatnonzero(sizes == size)
-        part, about = x[rows], summary.take(rows)
-        curve = acf(part, about, 1 << size)
-        steepest = _steepest_fall(curve, last[rows], _jitter(part, about.valid, lag_one[rows]))
+    tau = first_below(signals, level, limit * ~is_map)
+    last = np.minimum((_STEEPEST_WITHIN * tau).astype(np.int64), limit)
+    lags_needed = last + last // 4 + 2  # by the slope at the last lag
+    _, octaves = np.frexp(lags_needed)  # so that like series share a call
+    for octave in set(octaves[last > 1].tolist()):
+        rows = np.flatnonzero((octaves == octave) & (last > 1))
+        part = signals.take(rows)
+        steepest = _steepest_fall(acf(part, 1 << octave), last[rows], _jitter(part, lag_one[rows]))
         tau[rows] = np.where(steepest > 0, steepest, tau[rows])
 
     rule = np.where(is_map, DelayRule.MAP, np.where(tau > 0, DelayRule.ACF, DelayRule.NONE))
     if len(rows := np.flatnonzero(tau >= _AMI_REACH)):
-        curves = information(x[rows], summary.take(rows), None, False)
+        curves = information(signals.take(rows), bins=None, equal_counts=False)
         reach = np.minimum(tau + tau // _AMI_REACH, limit - 1)
         dip = local_minimum(curves, tau[rows], reach[rows])
         tau[rows[dip > 0]], rule[rows[dip > 0]] = dip[dip > 0], DelayRule.AMI
@@ -90,9 +105,9 @@ def _is_curved_map(x: Floats) -> Bools:
     return np.asarray((by_curve < by_line / 2) & ((~unpaired).sum(axis=1) >= FEWEST_SAMPLES))
 
 
-def _jitter(x: Floats, valid: Ints, lag_one: Floats) -> Floats:
+def _jitter(signals: Signals, lag_one: Floats) -> Floats:
     """What white noise adds to a slope of the ACF, and gaps, which give each lag other pairs."""
-    missing = np.isnan(x)
+    missing, valid = ~signals.present, signals.valid
     gaps = np.count_nonzero(missing[:, :-1] > missing[:, 1:], axis=1) - missing[:, 0]
     return np.asarray(2 * (1 - lag_one + np.sqrt(gaps / valid)) / np.sqrt(valid))
 
@@ -114,19 +129,11 @@ def _steepest_fall(curve: Floats, last: Ints, jitter: Floats) -> Ints:
     return np.where(peak.any(axis=1), lags[peak.argmax(axis=1)], 0)
 
 
-def theiler_window(x: Floats, summary: Summary, tau: Ints) -> Ints:
-    """Twice the delay or the decorrelation time, whichever is longer."""
-    limit = lag_limit(summary, None) * (tau > 0)
-    decorrelation = first_below(x, summary, DECORRELATED, limit)
-    return np.maximum(2 * tau, np.where(decorrelation > 0, decorrelation, limit))
-
-
-def settle(
-    x: Floats, summary: Summary, tau: Floats | None, theiler: Floats | None
-) -> tuple[Ints, Ints]:
-    """Fill in the defaults. The delay is 0 for a constant series, and where either is NaN."""
-    delay = automatic(x, summary) if tau is None else as_counts(tau)
-    delay *= summary.std > 0
-    if theiler is None:
-        return delay, theiler_window(x, summary, delay)
-    return delay * ~np.isnan(theiler), as_counts(theiler)
+def theiler_window(signals: Signals, tau: Ints) -> Ints:
+    """Twice the delay or the decorrelation time of the slowest variable, whichever is longer."""
+    shares, apart = signals.shares, signals.apart()
+    counts = (shares >= _NEGLIGIBLE * shares.max(axis=1, keepdims=True)) & (tau[:, None] > 0)
+    limit = lag_limit(apart, None) * counts.ravel()
+    decorrelation = first_below(apart, DECORRELATED, limit)
+    memory = np.where(decorrelation > 0, decorrelation, limit).reshape(shares.shape)
+    return np.asarray(np.maximum(2 * tau, memory.max(axis=1)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.base.series import Summary
+from xr_embed.kernels.base.signals import Signals
 
 # Given each series' first lag and its number of lags, returns their information in nats.
 Information = Callable[[Ints, Ints], Floats]
@@ -21,18 +21,19 @@ _FENCE = 3.0  # interquartile ranges beyond the quartiles that the bins may reac
 _EDGE_SLACK = 1e-6  # bin widths: keeps rounded values in their bin under a change of units
 
 
-def information(x: Floats, summary: Summary, bins: int | None, equal_counts: bool) -> Information:
-    """Bin the batch once, and return the function that counts any of its lags."""
-    sturges = np.ceil(np.log2(np.maximum(summary.valid, 1))) + 1
+def information(signals: Signals, bins: int | None, equal_counts: bool) -> Information:
+    """Bin a batch of single variables once, and return the function that counts any of its lags."""
+    x = signals.series
+    sturges = np.ceil(np.log2(np.maximum(signals.valid, 1))) + 1
     counts = np.full(len(x), sturges if bins is None else bins).astype(np.int64)
     codes = np.empty(x.shape, np.uint16)
-    _bin(x, np.sort(x, axis=1), summary.valid, counts, equal_counts, codes)
+    _bin(x, signals.ordered, signals.valid, counts, equal_counts, codes)
     tally = np.arange(x.shape[1] + 1.0)
     n_log_n = tally * np.log(np.maximum(tally, 1))
 
     def curve(first_lag: Ints, lags: Ints) -> Floats:
         nats = np.full((len(x), lags.max()), np.nan)
-        lags = lags * (summary.std > 0)
+        lags = np.clip(signals.run - first_lag, 0, lags) * signals.varying
         work = partial(_count, codes, counts, n_log_n, first_lag, lags, nats)
         in_pieces(work, nats.size, 2 * x.shape[1] + 8 * int(counts.max()) ** 2)
         return nats

@@ -1,34 +1,34 @@
 """Mutual information by estimator 2 of Kraskov, Stögbauer and Grassberger (2004)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Floats, Ints, Samples
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, first_lane, load, splat
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.base.series import Summary, dither
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.reconstruction.histogram import Information
 from xr_embed.kernels.search.neighbours import nearest
+from xr_embed.kernels.search.states import States
 
 _PAIRS_AT_ONCE = 1 << 17
 _STEPS_PER_SAMPLE = 5_000
 _STRIDE = 8 * WIDTH
 
 
-def information(x: Floats, summary: Summary, k: int) -> Information:
-    """Return the function that estimates any lags of this batch; lag 0 is NaN."""
+def information(signals: Signals, k: int) -> Information:
+    """Return the function that estimates any lags of a batch of single variables; lag 0 is NaN."""
     # The estimator assumes a density. Dither within the rounding step gives tied data one, and
     # leaves its information unchanged because rounding again would undo it.
-    tied = (np.diff(np.sort(x, axis=1), axis=1) == 0).any(axis=1)
-    x = np.where(tied[:, None], dither(x, summary), x)
+    tied = (np.diff(signals.ordered, axis=1) == 0).any(axis=1)
+    x = np.where(tied[:, None], _dithered(signals), signals.series)
     order = np.argsort(x, axis=1)
     # digamma(n) + Euler's constant, which cancels in the estimate
     digamma = np.concatenate([[np.nan, 0.0], np.cumsum(1 / np.arange(1.0, x.shape[1] + k))])
 
     def curve(first_lag: Ints, lags: Ints) -> Floats:
         nats = np.full((len(x), lags.max()), np.nan)
-        rows, columns = np.nonzero(np.arange(nats.shape[1]) < (lags * (summary.std > 0))[:, None])
+        rows, columns = np.nonzero(np.arange(nats.shape[1]) < (lags * signals.varying)[:, None])
         at_once = max(1, _PAIRS_AT_ONCE // (k * x.shape[1]))
 
         def work(start: int, stop: int) -> None:
@@ -36,13 +36,23 @@ def information(x: Floats, summary: Summary, k: int) -> Information:
                 part = slice(at, min(at + at_once, stop))
                 row, column = rows[part].copy(), columns[part]
                 lag = first_lag[row] + column
-                found = nearest(x[row], lag, 2, k=k, chebyshev=True)
+                repeated = Signals(x[row, None], signals.run)
+                pairs = States.delays(repeated, lag, 2, active=lag > 0, direction="ahead")
+                found = nearest(pairs, k=k, chebyshev=True)
                 nats[row, column] = _estimate(x, order, row, lag, found.sample, digamma)
 
         in_pieces(work, len(rows), _STEPS_PER_SAMPLE * x.shape[1])
         return nats
 
     return curve
+
+
+def _dithered(signals: Signals) -> Floats:
+    """Spread each value evenly over its rounding interval, the same way on every call."""
+    noise = np.random.default_rng(0).random(signals.size) - 0.5
+    from_first = np.arange(signals.size) - signals.summary.first[:, None]  # whatever the padding
+    step = np.where(signals.varying, signals.resolution, 0)
+    return np.asarray(signals.series + step[:, None] * noise[from_first])
 
 
 @helper
@@ -68,7 +78,7 @@ def _count_within(ordered: Floats, at: int, radius: float) -> int:
 
 @kernel
 def _estimate(
-    x: Floats, order: Ints, rows: Ints, lags: Ints, index: NDArray[np.int32], digamma: Floats
+    x: Floats, order: Ints, rows: Ints, lags: Ints, index: Samples, digamma: Floats
 ) -> Floats:
     """Equation 9, for each listed row and lag."""
     n, k = x.shape[1], index.shape[3]

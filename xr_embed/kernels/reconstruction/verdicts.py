@@ -1,26 +1,11 @@
 """The vocabulary and the thresholds of `estimate`. Importing this module does not load Numba."""
 
-from collections.abc import Mapping
-from enum import Enum, IntEnum, IntFlag, auto
+from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
-
-import numpy as np
-
-from xr_embed.kernels import Bools, Ints
 
 FEWEST_SAMPLES = 50
 FEWEST_DELAYS = 16  # four turns of an oscillation
 AMPLE_DELAYS = 100
-
-
-class Status(IntEnum):
-    OK = 0
-    NO_DATA = auto()
-    CONSTANT = auto()
-    TOO_SHORT = auto()
-    NO_DELAY = auto()
-    NOT_UNFOLDED = auto()
-    STUCK = auto()
 
 
 class Flag(IntFlag):
@@ -49,12 +34,3 @@ class Thresholds(NamedTuple):
 
 
 DEFAULT = Thresholds()
-
-
-def words(codes: type[Enum]) -> list[str]:
-    return [code.name.lower() for code in codes]
-
-
-def first_reason(reasons: Mapping[Status, Bools]) -> Ints:
-    """The first status that applies to each series, or else OK."""
-    return np.select(list(reasons.values()), list(reasons), Status.OK).astype(np.int64)

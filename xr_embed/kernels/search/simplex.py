@@ -1,49 +1,91 @@
-"""Simplex projection: the weighted mean of a target over a vector's neighbours."""
+"""Simplex projection (Sugihara and May 1990): a weighted mean over a vector's neighbours."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xr_embed.kernels import Floats
-from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.search.neighbours import Neighbours
+from xr_embed.kernels import Bools, Floats, Ints, Samples
+from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.search.neighbours import nearest
+from xr_embed.kernels.search.states import States
 
 
-def weighted_mean(found: Neighbours, target: Floats, *, fewest_k: int | None = None) -> Floats:
-    """Average `target[series, neighbour]` with weights exp(-distance / nearest distance).
+class Simplex(NamedTuple):
+    """Each query's neighbours, weighted by exp(-distance / nearest distance).
 
-    The result is indexed by (series, query, dimension), and is NaN where a neighbour is lacking.
-    Neighbours at distance 0 share all the weight, which is the formula's limit. With `fewest_k`,
-    the first dimension uses only that many neighbours, and each further one uses one more.
+    Neighbours at distance 0 share all the weight, which is the formula's limit.
     """
-    first_k = found.sample.shape[3] if fewest_k is None else fewest_k
-    sample, distance = np.ascontiguousarray(found.sample), np.ascontiguousarray(found.distance)
-    return _weighted_mean(sample, distance, np.require(target, "f8", ["C", "W"]), first_k)
 
+    sample: Samples  # by row, query, dimension and rank; the queries are in time order
+    weight: Floats  # likewise, over that of the nearest neighbour
+    total: Floats  # of a query's weights in each dimension; NaN if it has too few neighbours
+    k: Ints  # the neighbours that count, by row and dimension
 
-@helper
-def relative_weight(distance: float, least: float) -> float:
-    """A neighbour's weight over that of the nearest one."""
-    return 1.0 if distance == least else float(np.exp(1 - distance / least))
+    @classmethod
+    def find(
+        cls,
+        states: States,
+        library: Bools,
+        queries: Bools,
+        *,
+        dimensions: int = 1,
+        k: Ints | None = None,
+        past_only: bool = False,
+    ) -> "Simplex":
+        """`k` broadcasts to rows and dimensions. By default it is one more than the coordinates."""
+        if k is None:
+            k = (states.d[:, None] + np.arange(dimensions)) * states.variables + 1
+        k = np.full((len(states.d), dimensions), k, np.int64)
+        found = nearest(
+            states,
+            dimensions=dimensions,
+            k=int(k.max(initial=1)),
+            library=library,
+            queries=queries,
+            past_only=past_only,
+            packed=True,
+        )
+        simplex = cls(found.sample, found.distance, np.full(found.sample.shape[:3], np.nan), k)
+        _turn_distances_into_weights(simplex)
+        return simplex
+
+    def project(self, target: Floats) -> Floats:
+        """Average `target[row, neighbour]`, by row, query and dimension."""
+        return _project(self, np.require(target, "f8", ["C", "W"]))
 
 
 @kernel
-def _weighted_mean(
-    sample: NDArray[np.int32], distance: Floats, target: Floats, first_k: int
-) -> Floats:
-    rows, queries, dimensions, most = sample.shape
-    result = np.full((rows, queries, dimensions), np.nan)
+def _turn_distances_into_weights(simplex: Simplex) -> None:
+    sample, weight, total, k = simplex
+    rows, queries, dimensions, _ = sample.shape
     for row in range(rows):
         for i in range(queries):
             for m in range(dimensions):
-                k = min(first_k + m, most)
-                if sample[row, i, m, k - 1] < 0:
+                if sample[row, i, m, k[row, m] - 1] < 0:
                     continue
-                # Relative to the nearest neighbour, so that equal targets average exactly.
-                least, base = distance[row, i, m, 0], target[row, sample[row, i, m, 0]]
-                total, weights = 0.0, 1.0
-                for rank in range(1, k):
-                    weight = relative_weight(distance[row, i, m, rank], least)
-                    total += weight * (target[row, sample[row, i, m, rank]] - base)
-                    weights += weight
-                result[row, i, m] = base + total / weights
-    return result
+                least, weights = weight[row, i, m, 0], 0.0
+                for rank in range(k[row, m]):
+                    distance = weight[row, i, m, rank]
+                    relative = 1.0 if distance == least else np.exp(1 - distance / least)
+                    weight[row, i, m, rank] = relative
+                    weights += relative
+                total[row, i, m] = weights
+
+
+@kernel
+def _project(simplex: Simplex, target: Floats) -> Floats:
+    sample, weight, total, k = simplex
+    rows, queries, dimensions, _ = sample.shape
+    means = np.full((rows, queries, dimensions), np.nan)
+    for row in range(rows):
+        for i in range(queries):
+            for m in range(dimensions):
+                if np.isnan(total[row, i, m]):
+                    continue
+                # Measured from the nearest neighbour, so that equal targets average exactly.
+                base, change = target[row, sample[row, i, m, 0]], 0.0
+                for rank in range(1, k[row, m]):
+                    outcome = target[row, sample[row, i, m, rank]]
+                    change += weight[row, i, m, rank] * (outcome - base)
+                means[row, i, m] = base + change / total[row, i, m]
+    return means

@@ -1,20 +1,63 @@
-"""Balanced k-d trees over delay vectors, one per series of a batch.
+"""Vectors copied into blocks for the search, and balanced k-d trees over them, one per row.
 
 A tree is implicit. Its vectors are cut into blocks of `WIDTH`; node `2**level + p` holds the
 blocks from `p * blocks >> level` to `(p + 1) * blocks >> level`.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.base.lanes import WIDTH
+from xr_embed.kernels.base.jit import helper, kernel, shared
+from xr_embed.kernels.base.lanes import WIDTH, scratch
+from xr_embed.kernels.search.states import States
 
 LEAF_BLOCKS = 4
 _SPREAD_SAMPLE = 8  # vectors looked at to choose the coordinate to split
+_MULTIPLIER, _INCREMENT, _RANDOM_BITS = 1103515245, 12345, 31  # a linear congruential generator
 
 
-@helper
+class Blocks(NamedTuple):
+    """After its coordinates, a vector has one more that holds its time.
+
+    Coordinates that it lacks are infinite, which puts it out of the search in those dimensions.
+    """
+
+    vectors: Floats  # by row, block, coordinate and lane
+    sizes: Ints  # how many vectors each row has
+
+
+class Tree(NamedTuple):
+    boxes: Floats  # by row, node and coordinate: the least and the greatest finite value
+    splits: Ints  # by row and node: the coordinate that best parts its children
+
+
+def lay_out(states: States, usable: Ints, lowest: Ints, highest: Ints, *, as_tree: bool) -> Blocks:
+    """Copy up to `highest` coordinates of the vectors that have at least `lowest` `usable` ones.
+
+    For a tree, close vectors come together. Otherwise they stay in time order.
+    """
+    rows = len(usable)
+    order, sizes = np.empty(usable.shape, np.int64), np.empty(rows, np.int64)
+    _arrange(states.values, states.offsets, usable, lowest, highest * as_tree, order, sizes)
+    shape = (rows, count_blocks(int(sizes.max(initial=0))), int(highest.max(initial=0)) + 1)
+    room = scratch(math.prod(shape))[: math.prod(shape) * WIDTH]
+    blocks = Blocks(room.reshape(*shape, WIDTH), sizes)
+    _gather(states.values, states.offsets, usable, order, blocks)
+    return blocks
+
+
+def build_tree(blocks: Blocks) -> Tree:
+    rows, most_blocks, columns, _ = blocks.vectors.shape
+    nodes = 2 << count_levels(most_blocks, LEAF_BLOCKS)
+    tree = Tree(np.empty((rows, nodes, columns, 2)), np.empty((rows, nodes), np.int64))
+    _enclose(blocks, tree)
+    return tree
+
+
+@shared
 def count_blocks(size: int) -> int:
     return (size + WIDTH - 1) // WIDTH
 
@@ -25,7 +68,7 @@ def first_block(node: int, level: int, blocks: int) -> int:
     return ((node - (1 << level)) * blocks) >> level
 
 
-@helper
+@shared
 def count_levels(blocks: int, leaf_blocks: int) -> int:
     levels = 0
     while leaf_blocks << levels < blocks:
@@ -39,11 +82,11 @@ def _select(
 ) -> None:
     """Move the smallest of `keys[low:high]` before `rank`. Equal keys rank by sample."""
     later_keys, later_order = spare
-    state, one = 12345, np.uint64(1)
+    state, one = _INCREMENT, np.uint64(1)
     while low < rank < high:
         # A scrambled pivot, because periodic series defeat any fixed position.
-        state = (state * 1103515245 + 12345) & 0x7FFFFFFF
-        at = np.uint64(low + ((state * (high - low)) >> 31))
+        state = (state * _MULTIPLIER + _INCREMENT) & (2**_RANDOM_BITS - 1)
+        at = np.uint64(low + ((state * (high - low)) >> _RANDOM_BITS))
         last = np.uint64(high - 1)
         pivot, pivot_sample = keys[at], order[at]
         keys[at], order[at] = keys[last], order[last]
@@ -63,20 +106,36 @@ def _select(
             high = int(np.int64(edge))
 
 
-@kernel
-def arrange(
-    x: Floats, tau: Ints, depth: Ints, lowest: Ints, axes: Ints, order: Ints, sizes: Ints
-) -> None:
-    """Write into `order` the samples whose `depth` reaches `lowest`, close vectors together.
+@helper
+def _widest_axis(
+    series: Floats, offsets: Ints, usable: Ints, samples: Ints, low: int, high: int, axes: int
+) -> int:
+    """The coordinate in which a few of `samples[low:high]` lie furthest apart."""
+    axis, widest = 0, -1.0
+    stride = max(1, (high - low) // _SPREAD_SAMPLE)
+    for c in range(axes if axes > 1 else 0):
+        least, most = np.inf, -np.inf
+        for at in range(low, high, stride):
+            i = samples[np.uint64(at)]
+            if c < usable[np.uint64(i)]:
+                value = series[np.uint64(i + offsets[c])]
+                least, most = min(least, value), max(most, value)
+        if most - least > widest:
+            axis, widest = c, most - least
+    return axis
 
-    Splits use the first `axes` coordinates; with none, the samples stay in time order.
-    """
-    keys = np.empty(x.shape[1])
-    spare = np.empty(x.shape[1]), np.empty(x.shape[1], np.int64)
-    for row in range(len(x)):
-        series, samples, reach = x[row], order[row], depth[row]
+
+@kernel
+def _arrange(
+    values: Floats, offsets: Ints, usable: Ints, lowest: Ints, axes: Ints, order: Ints, sizes: Ints
+) -> None:
+    """List in `order` the times of the vectors to lay out. Splits use the first `axes`."""
+    keys = np.empty(usable.shape[1])
+    spare = np.empty(usable.shape[1]), np.empty(usable.shape[1], np.int64)
+    for row in range(len(values)):
+        series, own_offsets, samples, reach = values[row], offsets[row], order[row], usable[row]
         size = 0
-        for i in range(len(series)):
+        for i in range(len(reach)):
             samples[size] = i
             size += reach[i] >= lowest[row]
         sizes[row] = size
@@ -87,48 +146,37 @@ def arrange(
                 high = min(first_block(node + 1, level, blocks) * WIDTH, size)
                 if high - low <= WIDTH:
                     continue
-                axis, widest = 0, -1.0
-                stride = max(1, (high - low) // _SPREAD_SAMPLE)
-                for m in range(axes[row] if axes[row] > 1 else 0):
-                    least, most = np.inf, -np.inf
-                    for at in range(low, high, stride):
-                        i = samples[np.uint64(at)]
-                        if m < reach[np.uint64(i)]:
-                            value = series[np.uint64(i + m * tau[row])]
-                            least, most = min(least, value), max(most, value)
-                    if most - least > widest:
-                        axis, widest = m, most - least
-                shift = axis * tau[row]
+                axis = _widest_axis(series, own_offsets, reach, samples, low, high, axes[row])
+                offset = own_offsets[axis]
                 for at in range(low, high):
                     i = samples[np.uint64(at)]
                     exists = axis < reach[np.uint64(i)]
-                    keys[np.uint64(at)] = series[np.uint64(i + shift)] if exists else np.inf
+                    keys[np.uint64(at)] = series[np.uint64(i + offset)] if exists else np.inf
                 middle = first_block(2 * node + 1, level + 1, blocks) * WIDTH
                 _select(keys, samples, low, high, middle, spare)
 
 
 @kernel
-def gather(x: Floats, tau: Ints, depth: Ints, order: Ints, sizes: Ints, vectors: Floats) -> None:
-    """Copy the vectors, in `order`, into `vectors[row, block, coordinate, lane]`.
-
-    The last coordinate is the sample's index. Coordinates past a vector's depth are infinite,
-    which puts it out of every search in those dimensions.
-    """
+def _gather(values: Floats, offsets: Ints, usable: Ints, order: Ints, blocks: Blocks) -> None:
+    vectors, sizes = blocks
     width = vectors.shape[2] - 1
-    for row in range(len(x)):
+    for row in range(len(values)):
         for at in range(count_blocks(sizes[row]) * WIDTH):
             block, lane = np.uint64(at // WIDTH), np.uint64(at % WIDTH)
             i = order[row, min(at, sizes[row] - 1)]
-            reach = depth[row, i] if at < sizes[row] else 0
-            for m in range(width):
-                value = x[row, np.uint64(i + m * tau[row])] if m < reach else np.inf
-                vectors[row, block, np.uint64(m), lane] = value
+            reach = usable[row, i] if at < sizes[row] else 0
+            for c in range(width):
+                column = np.uint64(c)
+                value = values[row, np.uint64(i + offsets[row, column])] if c < reach else np.inf
+                vectors[row, block, column, lane] = value
             vectors[row, block, width, lane] = i
 
 
 @kernel
-def enclose(vectors: Floats, sizes: Ints, boxes: Floats, splits: Ints) -> None:
-    """Find each node's least and greatest finite coordinates, and which best parts its children."""
+def _enclose(laid_out: Blocks, tree: Tree) -> None:
+    """Fill the tree from its leaves up."""
+    vectors, sizes = laid_out
+    boxes, splits = tree
     for row in range(len(vectors)):
         blocks = count_blocks(sizes[row])
         levels = count_levels(blocks, LEAF_BLOCKS)

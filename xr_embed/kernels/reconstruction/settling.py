@@ -1,0 +1,89 @@
+"""The one place where a delay, dimension or Theiler window that the user left open is settled."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.counts import Given, as_counts, as_reported
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.base.status import Status, first_reason
+from xr_embed.kernels.reconstruction.correlation import acf
+from xr_embed.kernels.reconstruction.delay import DECORRELATED, automatic, theiler_window
+from xr_embed.kernels.reconstruction.estimate import estimate
+from xr_embed.kernels.reconstruction.self_forecast import sufficient_dimension
+from xr_embed.kernels.search.states import Direction, States
+
+_DELAYS_PER_SPAN = 20  # the fewest with which a test has enough vectors
+
+
+class Policy(Enum):
+    CURVE = auto()  # the delay of `automatic`, or none; d = 1, from where a curve starts
+    UNFOLDED = auto()  # all from `estimate` if d is open, so that noise gets no result
+    ANY_SERIES = auto()  # noise and walks too: a delay that fits the record, and a d that forecasts
+    CROSS_MAP = auto()  # likewise, but no window for a series without memory
+
+
+class Settled(NamedTuple):
+    states: States  # active where the status is OK
+    status: Ints
+    used: dict[str, Floats]  # tau, d and theiler as results report them
+
+
+def settle(
+    signals: Signals, given: Given, policy: Policy, *, spare: int = 0, direction: Direction = "back"
+) -> Settled:
+    """`spare` and `direction` are those of the states."""
+    status = None
+    if policy is Policy.UNFOLDED and given.d is None:
+        found = estimate(signals, given)
+        given, status = Given(found.tau, found.d, found.theiler), found.status
+
+    tau = _open_delay(signals, policy) if given.tau is None else as_counts(given.tau)
+    tau *= signals.varying
+    if given.theiler is None:
+        theiler = _open_window(signals, tau, policy)
+    else:
+        tau, theiler = tau * ~np.isnan(given.theiler), as_counts(given.theiler)
+    if given.d is not None:
+        d = as_counts(given.d)
+    elif policy is Policy.CURVE:
+        d = np.ones_like(tau)
+    else:
+        d = sufficient_dimension(signals, tau, theiler)
+    if policy is not Policy.UNFOLDED:
+        d *= tau > 0
+
+    if status is None:
+        status = first_reason(
+            {
+                Status.NO_DATA: signals.valid == 0,
+                Status.CONSTANT: ~signals.varying,
+                Status.NO_DELAY: tau == 0,
+                Status.NOT_UNFOLDED: d == 0,
+            }
+        )
+    active = status == Status.OK
+    states = States.delays(
+        signals, tau, d, theiler, active=active, spare=spare, direction=direction
+    )
+    window = np.where(tau > 0, theiler, np.nan)
+    return Settled(
+        states, status, {"tau": as_reported(tau), "d": as_reported(d), "theiler": window}
+    )
+
+
+def _open_delay(signals: Signals, policy: Policy) -> Ints:
+    tau = automatic(signals)
+    if policy in (Policy.CURVE, Policy.UNFOLDED):
+        return tau
+    longest = np.maximum(signals.length // _DELAYS_PER_SPAN, 1)
+    return np.where(tau > 0, np.minimum(tau, longest), longest)
+
+
+def _open_window(signals: Signals, tau: Ints, policy: Policy) -> Ints:
+    window = theiler_window(signals, tau)
+    if policy is Policy.CROSS_MAP:  # without memory, vectors close in time are no closer in space
+        window[acf(signals, 1)[:, 1] < DECORRELATED] = 0
+    return window
