@@ -13,9 +13,21 @@ def pairs(x, lag):
 
 def acf(x, lag):
     valid = np.flatnonzero(np.isfinite(x))
-    n = valid[-1] - valid[0] + 1
-    a, b = pairs(x - x[valid].mean(), lag)
-    return np.mean(a * b) / x[valid].var() * (n - lag) / n if len(a) else np.nan
+    z = x[valid[0] : valid[-1] + 1] - x[valid].mean()
+    a, b = pairs(z, lag)
+    if not len(a):
+        return np.nan
+    squares = np.nan_to_num(z**2, nan=x[valid].var())
+    taper = np.sqrt(squares[: len(z) - lag].sum() * squares[lag:].sum()) / squares.sum()
+    return a @ b / np.sqrt((a @ a) * (b @ b)) * taper
+
+
+def levels(x):
+    """Rounded values as whole numbers, among which ties are exact."""
+    step = np.diff(np.unique(x[np.isfinite(x)])).min()
+    steps = (x - np.nanmin(x)) / step
+    is_rounded = step > 1e-3 and np.nanmax(np.abs(steps - steps.round())) < 1e-6
+    return steps.round() if is_rounded else x
 
 
 def equal_width_codes(x, bins):

@@ -59,7 +59,7 @@ def test_ami_follows_the_base():
     x = series(awkward(0))
     nats = x.embed.ami(3, base=np.e)
     assert_allclose(nats, x.embed.ami(3) * np.log(2))
-    assert nats.units == "nat"
+    assert nats.attrs["base"] == np.e
 
 
 @seeds
@@ -87,3 +87,24 @@ def test_a_keyword_of_another_rule_is_refused():
         series(awkward(0)).embed.delay(nth=2)
     with pytest.raises(ValueError, match="rule='acf'"):
         xr_embed.delay(series(awkward(0)), "ami", threshold=0)
+
+
+def test_gaps_that_leave_only_extremes_paired_give_a_true_correlation():
+    stamps = xr.date_range("2020", periods=20 * 288, freq="5min")
+    hours = stamps.hour + stamps.minute / 60
+    da = xr.DataArray((hours - 13) ** 2, {"time": stamps})[(hours >= 10) & (hours <= 16)]
+    for max_lag in (300, 1200):  # by direct sums, and by FFT
+        curve = da.embed.acf(max_lag)
+        assert float(abs(curve).max()) == 1
+        assert curve[73:216].isnull().all()
+        np.testing.assert_allclose(curve[[72, 288]], [0.99, 0.95], atol=0.03)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_autocorrelation_stays_within_one_with_any_gaps(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_cauchy(700)
+    x[rng.random(700) < rng.uniform(0.3, 0.97)] = np.nan
+    curve = xr.DataArray(x).embed.acf(300 * (1 + seed % 2))
+    assert abs(curve).max() == 1
+    np.testing.assert_allclose(curve, [naive.acf(x, lag) for lag in curve.lag.values], atol=1e-7)

@@ -24,11 +24,12 @@ def test_curves_equal_the_oracle(seed):
     keywords = {"theiler": theiler, "metric": metric, "same_points": same_points}
     embed = xr.DataArray(x, dims="time").embed
     assert_allclose(
-        embed.fnn(tau, 5, **keywords), naive.fnn(x, tau, 5, theiler, chebyshev, same_points)
+        embed.fnn(tau, 5, **keywords),
+        naive.fnn(naive.levels(x), tau, 5, theiler, chebyshev, same_points),
     )
     assert_allclose(
         embed.cao(tau, 5, **keywords).to_dataarray(),
-        naive.cao(x, tau, 5, theiler, chebyshev, same_points),
+        naive.cao(naive.levels(x), tau, 5, theiler, chebyshev, same_points),
     )
 
 

@@ -87,3 +87,14 @@ def test_a_child_forked_after_threaded_work():
     expected = analyse_on_threads()
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         xr.testing.assert_identical(pool.submit(analyse_on_threads).result(60), expected)
+
+
+def test_each_kind_of_processor_has_cache_files_of_its_own(installation):
+    for variables in ({}, {"NUMBA_CPU_NAME": "generic"}):
+        cache, _ = finish(start(installation, **variables), installation)
+    assert len(list(Path(cache).glob("*shifted*.nbi"))) == 2
+
+
+def test_running_without_compilation_is_refused_in_words(installation, capfd):
+    assert start(installation, NUMBA_DISABLE_JIT="1").wait(120) == 1
+    assert "NUMBA_DISABLE_JIT is set" in capfd.readouterr().err.splitlines()[-1]

@@ -25,7 +25,7 @@ Estimator = Literal["histogram", "quantile", "kraskov"]
 Rule = Literal["auto", "ami", "acf"]
 
 _ONE_OVER_E = 1 / math.e
-_INFORMATION_UNITS = {2: "bit", math.e: "nat", 10: "hartley"}
+_INFORMATION_UNITS = {math.e: "nats", 10: "hartleys"}
 _LAGS_ALWAYS_ALLOWED = 1_000  # so that one setting serves records of any length
 
 
@@ -35,9 +35,9 @@ def acf(
 ) -> xr.DataArray:
     """Autocorrelation at lags 0 to `max_lag`.
 
-    This is the mean product of centred values over the valid pairs, divided by the variance and
-    multiplied by (N - lag) / N, where N runs from a series' first valid sample to its last.
-    Without gaps it is the usual 1/N estimator.
+    Without gaps this is the usual estimator: the sum of products of centred values over the sum
+    of their squares. With gaps, the sum over the valid pairs is scaled up by the squares that
+    those pairs lack, which keeps the result between -1 and 1.
 
     Parameters
     ----------
@@ -61,6 +61,7 @@ def acf(
         {"acf": Output("autocorrelation", ("lag",))},
         coords=record.lag_coords(np.arange(last + 1)),
         parameters={"max_lag": last},
+        in_levels=False,  # it compares no values, and is too quick to afford the sorting
     )["acf"]
 
 
@@ -113,7 +114,7 @@ def ami(
     base = checks.number("base", base, above=1, below=math.inf)
     return record.map_states(
         partial(_ami, max_lag=last, method=method, base=base),
-        {"ami": Output("average mutual information", ("lag",), _INFORMATION_UNITS.get(base, "1"))},
+        {"ami": _information_output(base)},
         coords=record.lag_coords(np.arange(last + 1)),
         parameters={"max_lag": last, **asdict(method), "base": base},
         weight=method.weight,
@@ -206,6 +207,14 @@ class _Method:
         if self.estimator == "kraskov":
             return kraskov.information(signals, self.k)
         return histogram.information(signals, self.bins, self.estimator == "quantile")
+
+
+def _information_output(base: float) -> Output:
+    """UDUNITS knows bits, but takes "nat" for a pressure; `base` is among the attributes too."""
+    if base == 2:
+        return Output("average mutual information", ("lag",), "bit")
+    unit = _INFORMATION_UNITS.get(base, f"base {base:g}")
+    return Output(f"average mutual information in {unit}", ("lag",))
 
 
 def _last_lag(record: Record, max_lag: Span | None) -> int:

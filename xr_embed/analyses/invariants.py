@@ -81,7 +81,8 @@ def lyapunov(
     length, unit = known
     rate = Output(
         f"largest Lyapunov exponent in nats per {unit or 'unit of time'}",
-        units=f"{unit.replace(' ', '_')}-1" if unit else "1",
+        units=f"{unit}-1" if unit.isalpha() else "1",  # UDUNITS has no trading day
+        attrs={"per": unit or "unit of time"},
     )
     exponent = result["exponent"].variable
     per_time = exponent.copy(data=exponent.data / length)

@@ -194,10 +194,19 @@ class Record:
         )
 
     def map_states(
-        self, function: StateFunction, outputs: Mapping[str, Output], **settings: Any
+        self,
+        function: StateFunction,
+        outputs: Mapping[str, Output],
+        *,
+        in_levels: bool = True,
+        **settings: Any,
     ) -> xr.Dataset:
-        """As `map`, for a `function(signals, given)` that returns its outputs by name."""
-        return self.map(partial(_on_signals, function), outputs, **settings)
+        """As `map`, for a `function(signals, given)` that returns its outputs by name.
+
+        With `in_levels`, rounded values arrive as whole numbers of their step, so that no change
+        of units can break a tie. The outputs must then have no units.
+        """
+        return self.map(partial(_on_signals, function, in_levels), outputs, **settings)
 
     def label(
         self,
@@ -281,10 +290,12 @@ class Record:
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)
 
 
-def _on_signals(function: StateFunction, x: Floats, **per_series: Any) -> BatchResult:
+def _on_signals(
+    function: StateFunction, in_levels: bool, x: Floats, **per_series: Any
+) -> BatchResult:
     from xr_embed.kernels.base.batches import on_signals
 
-    return on_signals(function, x, **per_series)
+    return on_signals(function, x, in_levels, **per_series)
 
 
 def _labels(

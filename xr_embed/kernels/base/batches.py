@@ -12,7 +12,10 @@ from xr_embed.kernels.base.signals import Signals
 Results = Mapping[str, NDArray[Any]]  # by name and row
 
 
-def on_signals(function: Callable[..., Results], x: Floats, **per_row: Any) -> Results:
+def on_signals(
+    function: Callable[..., Results], x: Floats, in_levels: bool, **per_row: Any
+) -> Results:
     """Call `function(signals, given)`, with `other` too if that is among `per_row`."""
     other = {"other": per_row.pop("other")} if "other" in per_row else {}
-    return function(Signals.scalar(x), Given(**per_row), **other)
+    signals = Signals.scalar(x)
+    return function(signals.in_levels() if in_levels else signals, Given(**per_row), **other)

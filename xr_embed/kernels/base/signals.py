@@ -6,6 +6,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.base.lattice import find_lattice
 from xr_embed.kernels.base.series import FINEST, Summary, summarise
 
 # A value is a spike if it lies outside the central 96% by more than a third of that width.
@@ -52,6 +53,12 @@ class Signals:
     def replaced(self, values: Floats) -> "Signals":
         """Other values in the same layout."""
         return Signals(values.reshape(self.values.shape), self.run)
+
+    def in_levels(self) -> "Signals":
+        """Count rounded rows in their steps. All variables of a row must share the step."""
+        flat = self.values.reshape(self.rows, -1)
+        lattice = find_lattice(self.ordered if self.variables == 1 else np.sort(flat, axis=1))
+        return self.replaced(lattice.levels(flat)) if lattice.slack.any() else self
 
     def over(self, scale: Floats) -> Floats:
         """The values less their means, over each row's `scale`; NaN where that is 0."""

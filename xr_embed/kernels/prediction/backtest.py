@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.counts import as_counts, as_reported
+from xr_embed.kernels.base.lattice import find_lattice
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.prediction import intervals, models, regressors, selection
 from xr_embed.kernels.prediction.models import Task
@@ -19,6 +20,17 @@ _CALIBRATED_SHARE = 2 / 3  # of the samples before the start; the rest is the fi
 
 def hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
     """Forecasts, observations and bounds by (series, init, lead), and each series' model."""
+    if plan.model == REGRESSOR:  # which may rely on the units
+        return _hindcast(x, plan, tau, d)
+    lattice = find_lattice(np.sort(x[:, : plan.start + 1], axis=1))
+    results = _hindcast(lattice.levels(x), plan, tau, d)
+    results["observed"] = Task(x, _inits(x, plan), plan.leads, plan.limit).observed
+    return results | {
+        name: lattice.values(results[name]) for name in ("forecast", "lower", "upper")
+    }
+
+
+def _hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
     delay, size = (p if p is None else as_counts(p) for p in (tau, d))
     choice = selection.choose(x[:, : plan.start + 1].copy(), plan, delay, size)
 
