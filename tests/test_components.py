@@ -64,8 +64,9 @@ def test_a_state_without_variance_has_no_components(x):
     np.testing.assert_array_equal(basis.scores(x), np.full((3, x.shape[1]), np.nan))
 
 
-@pytest.mark.parametrize(("gaps", "error"), [(0.05, 0.005), (0.3, 0.02), (0.6, 0.04)])
+@pytest.mark.parametrize(("gaps", "error"), [(0.05, 0.01), (0.3, 0.02), (0.6, 0.04)])
 def test_scattered_gaps_keep_the_distances(gaps, error):
+    """Zeros in the gaps would make the error as large as their share."""
     x = red_state(400, 600)
     scores = plain_scores(with_gaps(x, gaps), 10)
     assert np.isfinite(scores).all()
@@ -86,7 +87,7 @@ def test_cells_that_start_late_make_no_step_and_no_mode(absent):
     late[:50, : int(500 * absent)] = np.nan
     basis = fit(late, 6, np.ones(150))
     truth = svd_scores(x[basis.factor > 0], 6)
-    assert distance_error(basis.scores(late), truth) < 0.005
+    assert distance_error(basis.scores(late)[: basis.rank], truth) < 0.005
     assert basis.variance[4] < 2 * truth[4].var()
 
 

@@ -1,0 +1,170 @@
+"""Many variables as one state: weighed, and if need be reduced to their leading components."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.decoding import real_numbers
+from xr_embed.mapping.extremes import without_extremes
+from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
+
+Components: TypeAlias = int | Literal["all"] | None
+Reduction: TypeAlias = tuple[Floats, int, float]  # values, their rank, their share of the variance
+
+STATE = "__state__"
+USUAL_COMPONENTS = 10
+_ONE_TASK = 1 << 25  # values: 256 MiB as float64
+_USUAL_TASK = 1 << 22
+_MOST_PIECES = 50_000  # a task takes a piece from every chunk of its states
+
+
+@dataclass(frozen=True, eq=False)
+class JointState:
+    data: xr.DataArray  # float64 over (others..., STATE, pool, time); a row left out is NaN
+    weighing: Weighing
+    components: int | None  # the rows of `data`, or None if they are the variables themselves
+    rank: xr.DataArray  # per state, the rows that hold values
+    share: xr.DataArray  # per state, the share of the weighted variance that they hold
+
+
+def component_count(components: Components, variables: int) -> int | None:
+    """Check `components=`, and give their number, or None for no reduction."""
+    if components is None:
+        return USUAL_COMPONENTS if variables > USUAL_COMPONENTS else None
+    if isinstance(components, str):
+        if components != "all":
+            raise ValueError(f"components={components!r} is unknown; give a number or 'all'")
+        return None
+    count = checks.whole("components", components, 1, checks.MAX_DIMENSION)
+    return min(count, variables) if variables > 1 else None
+
+
+def joint_state(
+    da: xr.DataArray,
+    time_dim: Hashable,
+    state: StateDims,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
+) -> JointState:
+    """Replace the state's dimensions by `STATE`. The runs along `pool` count as more samples."""
+    da = real_numbers(da)
+    weighing = weigh(da, time_dim, state, weights)
+    dims = weighing.dims
+    if pool is not None:
+        _check_pool(da, time_dim, weighing, pool)
+    samples = [time_dim] if pool is None else [pool, time_dim]
+    variables = math.prod(da.sizes[dim] for dim in dims)
+    count = component_count(components, variables)
+
+    core = [*dims, *samples]
+    data = da.variable.to_base_variable().transpose(..., *core)
+    given = [] if weighing.weights is None else [weighing.weights]
+    is_large = math.prod(data.sizes[dim] for dim in core) > _ONE_TASK
+    if count and is_large and data.size and data.chunks is not None:
+        from xr_embed.mapping.large_states import reduce_lazily  # loads dask.array and SciPy
+
+        values, rank, share = reduce_lazily(data, weighing, [STATE, *samples], count)
+    else:
+        axes = len(dims), len(samples)
+        values, rank, share = xr.apply_ufunc(
+            partial(_each_state, axes=axes, count=count, fields=weighing.fields),
+            _whole_states(data, core),
+            *(each if each.chunks is None else each.chunk(-1) for each in given),
+            input_core_dims=[core, *(dims for _ in given)],
+            output_core_dims=[[STATE, *samples], [], []],
+            dask="parallelized",
+            output_dtypes=[float, np.int64, float],
+            dask_gufunc_kwargs={"output_sizes": {STATE: count or variables}},
+            keep_attrs=False,
+        )
+
+    labels = da.drop_vars([name for name, c in da.coords.items() if set(c.dims) & set(dims)]).coords
+    timed = [name for name, each in labels.items() if set(each.dims) & set(samples)]
+    per_state = labels.to_dataset().drop_vars(timed).coords
+    keeps_units = weighing.word in ("none", "area") or not isinstance(weights, xr.DataArray | None)
+    attrs = {"units": da.attrs["units"]} if keeps_units and "units" in da.attrs else {}
+    return JointState(
+        xr.DataArray(values, labels, name=da.name, attrs=attrs),
+        weighing,
+        count,
+        xr.DataArray(rank, per_state),
+        xr.DataArray(share, per_state),
+    )
+
+
+def _check_pool(da: xr.DataArray, time_dim: Hashable, weighing: Weighing, pool: Hashable) -> None:
+    if pool not in da.dims or pool == time_dim or pool in weighing.dims:
+        raise ValueError(f"pool={pool!r} must name a dimension other than time and the state's")
+    if weighing.weights is not None and pool in weighing.weights.dims:
+        raise ValueError(f"weights varies along {pool!r}; give pooled runs the same weights")
+
+
+def _whole_states(data: xr.Variable, core: list[Hashable]) -> xr.Variable:
+    if data.chunks is None:
+        return data
+    if data.size == 0:
+        return data.chunk(-1)
+    pieces = math.prod(len(data.chunksizes[dim]) for dim in core)
+    if pieces == 1:
+        return data
+    target = min(max(data.size * pieces // _MOST_PIECES, _USUAL_TASK), _ONE_TASK)
+    chunks = tuple(-1 if dim in core else "auto" for dim in data.dims)
+    return data.copy(data=data.data.rechunk(chunks, block_size_limit=target * data.dtype.itemsize))
+
+
+def _each_state(
+    block: Array,
+    weights: Floats | None = None,
+    *,
+    axes: tuple[int, int],
+    count: int | None,
+    fields: Ints | None,
+) -> tuple[Floats, Ints, Floats]:
+    """`axes` counts the block's last axes: those of the state, then those of the samples."""
+    first_sample = block.ndim - axes[1]
+    first_variable = first_sample - axes[0]
+    cells, samples = block.shape[:first_variable], block.shape[first_sample:]
+    variables = math.prod(block.shape[first_variable:first_sample])
+    if weights is not None:
+        weights = np.broadcast_to(weights, block.shape[:first_sample])
+    values = np.empty((*cells, count or variables, *samples))
+    rank, share = np.empty(cells, np.int64), np.empty(cells)
+    for cell in np.ndindex(cells):
+        x = without_extremes(block[cell].reshape(variables, math.prod(samples)))
+        own = None if weights is None else weights[cell].ravel()
+        rows, rank[cell], share[cell] = _one_state(x, own, fields, count)
+        values[cell] = rows.reshape(len(rows), *samples)
+    return values, rank, share
+
+
+def _one_state(
+    x: Array, weights: Floats | None, fields: Ints | None, count: int | None
+) -> Reduction:
+    from xr_embed.kernels.base.census import factors, slabs, take_census
+    from xr_embed.kernels.base.components import fit
+    from xr_embed.kernels.base.lattice import as_levels
+
+    if len(x) == 1:
+        return x.astype(float), 1, 1.0
+    if weights is None and x.size:
+        x = np.array(x, float, order="C")
+        for rows in slabs(*x.shape):
+            x[rows] = as_levels(x[rows])
+    if count:
+        basis = fit(x, count, weights, fields=fields)
+        return basis.scores(x), basis.rank, basis.share
+    census = take_census(x)
+    factor = factors(census.variance, weights, fields)
+    if weights is None:
+        x = x - census.mean[:, None]
+    rank = int(np.count_nonzero(factor))
+    return x * np.where(factor > 0, factor, np.nan)[:, None], rank, 1.0 if rank else np.nan

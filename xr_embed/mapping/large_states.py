@@ -1,0 +1,201 @@
+"""The leading components of a lazy state that is too large for one task.
+
+This is the fit of `kernels/base/components.py` from a random start. Dask takes each product with
+the data block by block, reading the chunks afresh; the steps between are single small tasks.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import dask.array
+import numpy as np
+import xarray as xr
+from dask.delayed import delayed
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base import components
+from xr_embed.kernels.base.blas import one_thread
+from xr_embed.kernels.base.census import (
+    Census,
+    blank_census,
+    centred,
+    in_sequence,
+    slabs,
+    take_census,
+)
+from xr_embed.kernels.base.coverage import Coverage, cover
+from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.extremes import without_extremes
+from xr_embed.mapping.rereading import read_after
+from xr_embed.mapping.weighing import Weighing
+
+_BLOCK_VALUES = 1 << 23  # smaller chunks are joined, since each block makes its own product
+_STARTING_ROUNDS = 2  # on the best-covered variables alone
+_JOINED_AT_ONCE = 2  # each partial result is as large as the patterns
+
+
+def reduce_lazily(
+    data: xr.Variable, weighing: Weighing, dims: Sequence[Hashable], count: int
+) -> tuple[xr.Variable, ...]:
+    """Give the scores over `dims`, their rank and their share. `data` has the samples last."""
+    leading = data.ndim - len(dims) + 1
+    others = data.dims[: leading - len(weighing.dims)]
+    cells = data.shape[: len(others)]
+    weights = weighing.weights
+    if weights is not None:
+        weights = weights.set_dims(dict(zip(data.dims[:leading], data.shape, strict=False)))
+    states = []
+    for cell in np.ndindex(cells):
+        own = None if weights is None else weights.data[cell]
+        states.append(_reduce(data.data[cell], len(weighing.dims), own, weighing.fields, count))
+    return tuple(
+        xr.Variable((*others, *own), dask.array.stack(parts).reshape(cells + parts[0].shape))
+        for parts, own in zip(zip(*states, strict=True), (dims, (), ()), strict=True)
+    )
+
+
+def _reduce(data: Any, state_axes: int, weights: Any, fields: Ints | None, count: int) -> Any:
+    samples = data.shape[state_axes:]
+    matrix, order = _as_matrix(data, state_axes)
+    order = _later(np.asarray)(order)  # one copy in the graph
+    periods = matrix.to_delayed(optimize_graph=False)
+    parts = [_joined([_later(_census)(block) for block in row]) for row in periods]
+    coverage = _later(_cover)(parts, order, count, weights, fields)
+    best_covered = _later(Coverage.best_covered)(coverage)
+    mean = _by_block(_later(_ordered_mean)(coverage, order), matrix.chunks[0], 1)
+
+    width = count + components.SPARE
+    scores = _later(_random_scores)(matrix.shape[1], width)
+    for turn in range(components.ROUNDS):
+        used = best_covered if turn < _STARTING_ROUNDS else coverage
+        axes = _later(components.time_axes)(used, scores)
+        products = _product(read_after(matrix, _later(_done)(axes)), mean, axes, 1 + width, 1)
+        basis = _later(_regress_variables)(used, count, axes, products, order)
+        patterns = _later(_ordered_patterns)(basis, order)
+        products = _product(read_after(matrix, _later(_done)(patterns)), mean, patterns, width, 0)
+        scores = _later(components.regress_times)(used, basis, products)
+
+    result = _later(_result)(coverage, basis, scores, samples)
+    return (
+        dask.array.from_delayed(result[0], (count, *samples), float),
+        dask.array.from_delayed(result[1], (), np.int64),
+        dask.array.from_delayed(result[2], (), float),
+    )
+
+
+def _later(function: Any) -> Any:
+    return delayed(function, pure=True)
+
+
+def _done(_result: object) -> None:
+    """Stands for a large result in tasks that only wait for it."""
+
+
+def _as_matrix(data: Any, state_axes: int) -> tuple[Any, Ints]:
+    """Flatten each block to (variable, sample), and give the variable that each row holds."""
+    if data.ndim - state_axes > 1:
+        data = data.rechunk({state_axes: 1})  # a run at a time keeps the samples in order
+    block = math.prod(data.chunksize)
+    data = data.rechunk({data.ndim - 1: _grouped(data.chunks[-1], _BLOCK_VALUES // block)})
+    block = math.prod(data.chunksize)
+    data = data.rechunk({0: _grouped(data.chunks[0], _BLOCK_VALUES // block)})
+
+    shape = data.shape[:state_axes]
+    numbers = np.arange(math.prod(shape)).reshape(shape)
+    boxes = dask.array.core.slices_from_chunks(data.chunks[:state_axes])
+    rows = [numbers[box].ravel() for box in boxes]
+    lengths = data.chunks[-1] * math.prod(data.shape[state_axes:-1])
+    name = f"state-matrix-{data.name}"
+    keys = dask.core.flatten(data.__dask_keys__())
+    graph: dict[Any, Any] = {
+        (name, i, j): (np.reshape, key, (len(rows[i]), lengths[j]))
+        for key, (i, j) in zip(keys, np.ndindex(len(rows), len(lengths)), strict=True)
+    }
+    layers = dask.highlevelgraph.HighLevelGraph.from_collections(name, graph, [data])
+    chunks = tuple(map(len, rows)), lengths
+    return dask.array.Array(layers, name, chunks, data.dtype), np.concatenate(rows)
+
+
+def _grouped(chunks: Sequence[int], size: int) -> tuple[int, ...]:
+    size = max(size, 1)
+    return tuple(sum(chunks[start : start + size]) for start in range(0, len(chunks), size))
+
+
+def _census(block: Array) -> Census:
+    return take_census(without_extremes(block))
+
+
+def _joined(periods: list[Any]) -> Any:
+    while len(periods) > 1:
+        starts = range(0, len(periods), _JOINED_AT_ONCE)
+        periods = [_later(in_sequence)(periods[at : at + _JOINED_AT_ONCE]) for at in starts]
+    return periods[0]
+
+
+def _cover(
+    parts: Sequence[Census], order: Ints, count: int, weights: Floats | None, fields: Ints | None
+) -> Coverage:
+    census = blank_census(len(order), parts[0].length)
+    for whole, *pieces in zip(census[1:], *(part[1:] for part in parts), strict=True):
+        whole[order] = np.concatenate(pieces)
+    return cover(census, count, None if weights is None else weights.ravel(), fields)
+
+
+def _random_scores(length: int, width: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((length, width))
+
+
+def _ordered_mean(coverage: Coverage, order: Ints) -> Floats:
+    return coverage.census.mean[order, None]
+
+
+def _ordered_patterns(basis: components.Basis, order: Ints) -> Floats:
+    patterns = basis.axes[order]
+    patterns *= basis.factor[order, None]
+    return patterns
+
+
+def _regress_variables(
+    coverage: Coverage, count: int, axes: Floats, products: Floats, order: Ints
+) -> components.Basis:
+    return components.regress_variables(coverage, count, axes, products[np.argsort(order)])
+
+
+def _result(
+    coverage: Coverage, basis: components.Basis, scores: Floats, samples: tuple[int, ...]
+) -> tuple[Array, ...]:
+    leading = basis.leading(scores, coverage.usable).reshape(-1, *samples)
+    return leading, np.array(basis.rank, np.int64), np.array(basis.share)
+
+
+def _by_block(values: Any, chunks: tuple[int, ...], width: int) -> Any:
+    return dask.array.from_delayed(values, (sum(chunks), width), float).rechunk((chunks, width))
+
+
+def _product(matrix: Any, mean: Any, other: Any, width: int, axis: int) -> Any:
+    """Multiply the centred matrix by `other`, summing over its `axis`."""
+    terms = dask.array.blockwise(
+        _block_product,
+        "vtk" if axis else "tvk",
+        *(matrix, "vt", mean[:, 0], "v"),
+        *(_by_block(other, matrix.chunks[axis], width), "tk" if axis else "vk"),
+        adjust_chunks={"t" if axis else "v": 1},
+        meta=np.empty((0, 0, 0)),
+        axis=axis,
+    )
+    total = terms.sum(axis=1, split_every=_JOINED_AT_ONCE).rechunk(-1)
+    return total.to_delayed(optimize_graph=False).item()
+
+
+@one_thread()
+def _block_product(block: Array, mean: Floats, other: Floats, axis: int) -> Floats:
+    block = without_extremes(block)
+    product = np.zeros((block.shape[1 - axis], other.shape[1]))
+    for rows in slabs(*block.shape):
+        departures = centred(block[rows], mean[rows])
+        if axis:
+            product[rows] = departures @ other
+        else:
+            product += departures.T @ other[rows]
+    return product[:, None]
