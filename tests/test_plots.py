@@ -178,6 +178,10 @@ def test_steps_read_as_a_person_writes_them(stamps, axis, place):
     assert xr_embed.plot(curve.sel(lag=3)).get_suptitle() == place
 
 
+def test_a_title_names_the_place_and_not_the_settings(x):
+    assert xr_embed.plot(x.assign_coords(lat=5).embed.fnn(max_d=2)).axes[0].get_title() == "lat = 5"
+
+
 def test_a_lead_of_the_input_is_not_read_in_our_steps():
     da = noise(time=60).assign_coords(time=pd.date_range("2000", periods=60, freq="YS"), lead=3)
     da = da.assign_coords(step=np.timedelta64(36, "h"))

@@ -11,6 +11,7 @@ import xarray as xr
 
 import xr_embed
 from tests.test_command_line import assert_saved
+from tests.test_plots import _no_windows  # noqa: F401  (a fixture)
 from xr_embed.fronts.cli.main import main
 
 FROZEN = Path(__file__).with_name("released")
@@ -41,13 +42,6 @@ SHOWN = {
     "surrogates": "surrogate = 0, empty (no values)",
 }
 formats = pytest.mark.parametrize("suffix", ["nc", "zarr"])
-
-
-@pytest.fixture(autouse=True)
-def _no_windows():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")

@@ -56,6 +56,11 @@ def test_zarr_output_is_defined_where_it_is_all_zero(da, run, line):
     assert list(undefined_arrays("out.zarr")) == []
 
 
+def test_zarr_that_the_user_saves_is_defined_too(da):
+    da[:2].embed.estimate().to_zarr("own.zarr", zarr_format=2)
+    assert list(undefined_arrays("own.zarr")) == []
+
+
 @posix
 @pytest.mark.parametrize("redirection", ["2>&1", ">&- 2>&-"])
 def test_a_run_that_nobody_listens_to_finishes_and_tidies_up(archive, redirection):

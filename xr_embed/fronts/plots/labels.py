@@ -126,6 +126,7 @@ def _is_bookkeeping(coord: xr.DataArray) -> bool:
     if count is not None and count.name != coord.name and _counts_samples(count):
         return True  # `lead_time` repeats `lead`
     return (
-        bool(coord.attrs.keys() & {"grid_mapping_name", "crs_wkt", "flag_masks"})
+        coord.name in ("tau_used", "theiler_used")
+        or bool(coord.attrs.keys() & {"grid_mapping_name", "crs_wkt", "flag_masks"})
         or coord.attrs.get("standard_name") == "forecast_reference_time"
     )
