@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -16,8 +17,8 @@ import pytest
 import xarray as xr
 
 from xr_embed import open_archive
-from xr_embed.fronts.archives import opening, slabs
-from xr_embed.fronts.archives.catalogue import Source
+from xr_embed.fronts.archives import opening, slabs, source
+from xr_embed.fronts.archives.source import Source
 
 
 def record(length=90, time=None):
@@ -94,6 +95,50 @@ def test_each_chunk_is_read_once(tmp_path, reads, encodings, staged, sel):
     sizes = [file.stat().st_size for file in tmp_path.glob("staging/*/*")]
     assert sum(sizes) == da.nbytes * staged
     assert max(sizes, default=0) <= slabs.SLAB_BYTES
+
+
+@pytest.mark.usefixtures("small_slabs")
+@pytest.mark.parametrize("encodings", [each for each, _ in LAYOUTS.values()], ids=LAYOUTS)
+@pytest.mark.parametrize(
+    ("lon", "columns"), [("270:45", [6, 7, 0, 1]), ("135:90", [3, 4, 5, 6, 7, 0, 1, 2])]
+)
+def test_each_chunk_is_read_once_across_the_seam(tmp_path, reads, encodings, lon, columns):
+    da = record().assign_coords(lon=np.arange(0.0, 360, 45))
+    found = open_archive(save(tmp_path, thirds(da), encodings), sel={"lon": lon})
+    xr.testing.assert_identical(found.compute(), da.isel(lon=columns))
+    assert set(reads.values()) == {1}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scattered_labels_are_read_in_boxes_that_share_no_chunk(tmp_path, monkeypatch, seed):
+    rng, boxes = np.random.default_rng(seed), []
+    chunks = rng.integers(1, [30, 4, 5])
+
+    class Watched:
+        def __getitem__(self, box):
+            boxes.append(box)
+            return record().values[box]
+
+    paths = save(tmp_path, [record()], [compressed(*chunks)])
+    monkeypatch.setattr(source, "stored_values", lambda *_: nullcontext(Watched()))
+    monkeypatch.setattr(source, "_COVER_SAMPLES", 1)
+    picks = {"time": np.arange(0, 90, 7), "lat": [0, 1, 5], "lon": [0, 3, 7]}
+    sel = {dim: record()[dim].values[each] for dim, each in picks.items()}
+    xr.testing.assert_identical(open_archive(paths, sel=sel).compute(), record().isel(picks))
+    touched = [
+        chunk
+        for box in boxes
+        for chunk in product(
+            *(
+                {i // size for i in range(s.start, s.stop)}
+                for s, size in zip(box, chunks, strict=True)
+            )
+        )
+    ]
+    needed = product(
+        *(set(each // size) for each, size in zip(picks.values(), chunks, strict=True))
+    )
+    assert sorted(touched) == sorted(needed)
 
 
 @pytest.mark.usefixtures("small_slabs")

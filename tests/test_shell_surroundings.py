@@ -13,7 +13,7 @@ import xarray as xr
 
 from tests import test_command_line, test_long_runs
 from tests.test_command_line import assert_saved
-from xr_embed.fronts.archives.files import opened
+from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.cli import checkpoints
 from xr_embed.fronts.cli.main import _with_flags, main
 

@@ -103,6 +103,8 @@ class Decoder:
             fills.append(_FLOAT_FILL)
         marks = tuple(_as_stored(each, stored, meant) for each in fills)
         low, high = _limits(attrs if from_file or raw else {}, stored, meant, packing)
+        if not raw and stored.kind != dtype.kind == "f":
+            packing = packing or (1, 0)  # so that only whole numbers pass for stored ones
         return cls(meant if raw else dtype, marks, low, high, packing, unpacked=not raw)
 
     @property
@@ -133,7 +135,8 @@ class Decoder:
         low, high = self._unpack(np.array([self.low, self.high]))[:: 1 if scale > 0 else -1]
         missing = _marked(values, tuple(self._unpack(np.array(self.fills))), low, high)
         if missing.any():
-            # Joined files keep the encoding of the first, though each may have its own packing.
+            # Only what the packing can give is as stored. The encoding outlives `-=`, and joined
+            # files keep that of the first.
             suspects = values[missing]
             steps = np.rint((suspects.astype(float) - offset) / scale)
             missing = np.array(missing)

@@ -13,7 +13,7 @@ from xr_embed.mapping.places import is_latitude, is_longitude
 from xr_embed.wording import advice
 
 _SINGLE_PRECISION = 2e-7
-_SAME_PLACE = 5e-5  # in degrees: single precision near 360, or about 5 m
+SAME_PLACE = 5e-5  # in degrees: single precision near 360, or about 5 m
 _SORTING_DECIMALS = 3  # of a degree: coarse enough that rounding seldom changes the order
 _ID = re.compile(r"(^|_)(id|code|number|wmo|wban|permno)(_|$)|^(stations?|stn|site)_?(id|no)?$")
 
@@ -69,7 +69,7 @@ def same_labels(a: xr.DataArray, b: xr.DataArray) -> bool:
         return np.array_equal(as_text(x), as_text(y))
     if x.dtype.kind == y.dtype.kind == "f" and not (_is_whole(x) and _is_whole(y)):
         in_degrees = _is_place(a) or str(a.attrs.get("units")).startswith("degree")
-        least = _SAME_PLACE if in_degrees else 1e-10
+        least = SAME_PLACE if in_degrees else 1e-10
         return np.allclose(x, y, rtol=_SINGLE_PRECISION, atol=least, equal_nan=True)
     return bool(a.variable.equals(b.variable.transpose(*a.dims)))
 
@@ -114,7 +114,7 @@ def _labels(coord: xr.DataArray) -> xr.DataArray:
     if _is_name(coord):
         values = as_text(values)
     elif is_longitude(coord):
-        values = np.where(values > 180, values - 360, values)
+        values = np.where(values > 180, values - 360.0, values)
     return xr.DataArray(values, dims=coord.dims, name=coord.name, attrs=coord.attrs)
 
 

@@ -1,6 +1,6 @@
 """What one file says about a variable: its layout, labels and attributes, but not its values."""
 
-import warnings
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,114 +9,132 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.archives.files import opened
+from xr_embed.fronts.archives.dates import decoded, inside_bounds
+from xr_embed.fronts.archives.formats import opened
+from xr_embed.fronts.archives.source import Part
+from xr_embed.fronts.archives.variables import (
+    LINKS,
+    dates_of,
+    linked,
+    only_variable,
+    refuse_ragged,
+    series_in,
+)
+from xr_embed.mapping.decoding import Decoder, without_storage
+from xr_embed.mapping.pairing import identifies
 from xr_embed.mapping.time.dimension import find_time_dim
-
-_LINKS = ("bounds", "climatology", "cell_measures", "formula_terms")
+from xr_embed.mapping.time.stamps import holds_dates
 
 
 @dataclass(frozen=True, eq=False)
 class Header:
-    path: Path
+    part: Part
     array: xr.DataArray  # with placeholders for values
     dim: Hashable
-    chunks: dict[Hashable, int]  # on disk; 1 along every dimension if there are none
     bounds: dict[Hashable, xr.Variable]  # of the cells, by the coordinate that they belong to
     history: str
 
 
 def read_header(path: Path, var: Hashable | None, dim: Hashable | None, alone: bool) -> Header:
     """`alone` says that the file is the whole record."""
-    with opened(path) as stored:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", r"Variable\(s\) referenced in")  # usual in CMIP
-            dataset = xr.decode_cf(
-                stored, decode_times=False, decode_timedelta=False, decode_coords="all"
-            )
-        source = dataset[_choose_variable(dataset, path, var, dim)]
-        array = _labelled(source) if alone else _with_time(_labelled(source), dim)
-        dim = find_time_dim(array, dim)
-        # One that varies in both time and space is as large as the data.
-        large = [name for name, c in array.coords.items() if dim in c.dims and c.ndim > 1]
-        array = array.drop_vars(large).compute()
-        links = {name: source[name].encoding.get("bounds") for name in array.coords}
-        bounds = {
-            name: dataset.variables[link].compute()
-            for name, link in links.items()
-            if link in dataset.variables and dim not in array[name].dims
-        }
-    chunks = dict.fromkeys(array.dims, 1) | source.encoding.get("preferred_chunks", {})
-    return Header(path, array, dim, chunks, bounds, str(dataset.attrs.get("history", "")))
+    group, _, name = str(var or "").strip("/").rpartition("/")
+    with opened(path, group) as dataset:
+        if var is None:
+            names = set(series_in(dataset, dim))
+            # The surface pressure that defines a model's levels is not what its file is about.
+            names = names - linked(dataset.variables.values(), ["formula_terms"]) or names
+            name = str(names.pop()) if len(names) == 1 else ""
+        if name in dataset.variables and "inherited" not in dataset.variables[name].encoding:
+            return _header(path, dataset, f"{group}/{name}".lstrip("/"), dim, alone)
+    return read_header(path, only_variable(path, var, dim), dim, alone)
 
 
 def placeholders(shape: tuple[int, ...], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def _choose_variable(
-    dataset: xr.Dataset, path: Path, var: Hashable | None, dim: Hashable | None
-) -> Hashable:
-    if var in dataset.data_vars:
-        return var
-    numeric = [name for name, each in dataset.items() if each.ndim and each.dtype.kind in "biuf"]
-    if not numeric:
-        raise ValueError(f"{path} has no array of numbers in its root group; give another file")
-    ancillary = {
-        name
-        for each in dataset.values()
-        for name in str(each.attrs.get("ancillary_variables", "")).split()
+def _header(path: Path, dataset: xr.Dataset, var: str, dim: Hashable | None, alone: bool) -> Header:
+    source = dataset[var.rpartition("/")[2]]
+    stored = source.dtype if source.dtype == bool else np.dtype(source.encoding["dtype"])
+    if stored.kind not in "biuf" or len(set(source.dims)) < source.ndim:
+        raise TypeError(
+            f"'{var}' in {path} has dtype {stored} and the dimensions {source.dims}; "
+            "pass var= a variable of real numbers, which has no dimension twice"
+        )
+    decoder = Decoder.of(stored, source.encoding | source.attrs, {"dtype": stored})
+    attrs = {key: value for key, value in without_storage(source.attrs).items() if key not in LINKS}
+    values = placeholders(source.shape, decoder.dtype)
+
+    labels, dates = _labels(dataset, source), dates_of(dataset, source)
+    coords = {
+        name: _read(dataset, source, name)
+        for name, each in (labels | dates).items()
+        if each.ndim < 2
     }
-    main = [
-        name
-        for name in numeric
-        if name not in ancillary and not str(name).endswith(("_bnds", "_bounds"))
-    ]
-    names = _along_time(dataset, main, dim) or numeric
-    if var is None and len(names) == 1:
-        return names[0]
-    problem = "several variables; pass var=" if var is None else f"no variable '{var}'; give"
-    raise ValueError(f"{path} has {problem} one of: {', '.join(map(str, names))}")
-
-
-def _along_time(dataset: xr.Dataset, names: list[Hashable], dim: Hashable | None) -> list[Hashable]:
-    """Leave out masks, cell areas and the like."""
+    array = xr.DataArray(values, coords, source.dims, source.name, attrs)
+    array = array if alone else _with_time(array, dim)
     try:
-        widest = max(names, key=lambda name: dataset[name].size)
-        dim = dim or ("time" if "time" in dataset.dims else find_time_dim(dataset[widest], None))
-    except ValueError:
-        return names
-    return [name for name in names if dim in dataset[name].dims]
+        dim = find_time_dim(array, dim)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    refuse_ragged(path, dataset, dim)
+
+    array = array.drop_vars(_spare_dates(array, source, dim, set(dates), set(labels)))
+    # A coordinate that varies in both time and space is as large as the data.
+    fixed = {n: each for n, each in dataset.variables.items() if dim not in (n, *each.dims)}
+    for name, each in fixed.items():
+        if name in (*array.coords, source.name) or not set(each.dims) <= set(array.dims):
+            continue
+        if name in labels or (each.ndim == 1 and identifies(xr.DataArray(each, name=name))):
+            array.coords[name] = decoded(each)
+    if (mapping := str(source.attrs.get("grid_mapping"))) in array.coords:
+        array.encoding["grid_mapping"] = mapping
+
+    links = {name: str(fixed[name].attrs.get("bounds")) for name in array.coords if name in fixed}
+    bounds = {name: fixed[link].compute() for name, link in links.items() if link in fixed}
+    chunks = dict.fromkeys(source.dims, 1) | source.encoding.get("preferred_chunks", {})
+    history = str(dataset.attrs.get("history", ""))
+    return Header(Part(path, var, chunks, decoder), array, dim, bounds, history)
 
 
-def _labelled(source: xr.DataArray) -> xr.DataArray:
-    coords = {name: _decoded(name, each.variable) for name, each in source.coords.items()}
-    values = placeholders(source.shape, source.dtype.newbyteorder("="))
-    array = xr.DataArray(values, coords, source.dims, source.name, source.attrs)
-    if source.encoding.get("grid_mapping") in coords:
-        array.encoding["grid_mapping"] = source.encoding["grid_mapping"]
-    return array
+def _labels(dataset: xr.Dataset, source: xr.DataArray) -> dict[Hashable, xr.Variable]:
+    """Find the coordinates that the file declares and that fit the variable."""
+    declared = {*dataset.coords, *linked(dataset.variables.values(), LINKS)}
+    return {
+        name: each
+        for name, each in dataset.variables.items()
+        if name in declared and name != source.name and set(each.dims) <= set(source.dims)
+    }
 
 
-def _decoded(name: Hashable, variable: xr.Variable) -> xr.Variable:
-    """Decode dates. Those in units such as "months since 1960-01-01" stay numbers."""
-    variable = variable.to_base_variable()
-    variable.encoding = {k: v for k, v in variable.encoding.items() if k not in _LINKS}
-    durations = str(variable.attrs.get("dtype")).startswith("timedelta")
-    if not durations and "since" not in str(variable.attrs.get("units")):
-        return variable
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", xr.SerializationWarning)  # that cftime is used
-            decoded = xr.decode_cf(xr.Dataset({name: variable}), decode_timedelta=durations)
-            return decoded.variables[name].compute()
-    except (ValueError, OverflowError):
-        return variable
+def _read(dataset: xr.Dataset, source: xr.DataArray, name: Hashable) -> xr.Variable:
+    coordinate = dataset.variables[name]
+    links = (str(coordinate.attrs.get("bounds")), f"{name}_bnds", f"{name}_bounds")
+    bounds = [dataset.variables[link] for link in links if link in dataset.variables]
+    instants = re.search(r"time\w*: *point", str(source.attrs.get("cell_methods")))
+    return inside_bounds(coordinate, bounds[0]) if bounds and not instants else decoded(coordinate)
+
+
+def _spare_dates(
+    array: xr.DataArray,
+    source: xr.DataArray,
+    dim: Hashable,
+    dates: set[Hashable],
+    declared: set[Hashable],
+) -> set[Hashable]:
+    """Keep the dates that the variable names, else those that the file declares, else any."""
+    along = {name for name in dates if array.coords.variables[name].dims == (dim,)}
+    real = {name for name in along if holds_dates(array[name])}
+    named = {dim, *linked([source.variable], ["coordinates"])}
+    if real & named:
+        return dates - declared | along - named
+    return dates - declared if real & declared else dates - declared - along
 
 
 def _with_time(array: xr.DataArray, dim: Hashable | None) -> xr.DataArray:
     """Add the time dimension, if a file of one time step has left it out."""
-    name = dim or "time"
-    dated = any(array[each].dtype.kind in "MmO" for each in array.dims if dim is None)
-    if name in array.coords and array[name].ndim == 0 and not dated:
-        return array.expand_dims([name])
-    return array
+    name = dim or ("time" if "time" in array.coords else "valid_time")
+    if name not in array.coords or array[name].ndim:
+        return array
+    dated = any(array[d].dtype.kind == "m" or holds_dates(array[d]) for d in array.dims)
+    return array if dated and dim is None else array.expand_dims([name])

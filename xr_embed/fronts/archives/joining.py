@@ -12,37 +12,50 @@ import xarray as xr
 
 from xr_embed.fronts.archives.headers import Header, placeholders
 from xr_embed.kernels import Ints
+from xr_embed.mapping.pairing import pair_orders, same_labels
 from xr_embed.mapping.time.dimension import time_coordinate
+from xr_embed.mapping.time.stamps import Stamps, read_stamps
+from xr_embed.wording import listed
 
 _CALENDAR_UNITS = re.compile(r"(month|year)s? since (\d+)-(\d+)(.*)")
+_REGRID = "regrid them, or give only files of one grid"
 
 
 def join(headers: Iterator[Header]) -> tuple[list[Header], list[Ints], xr.DataArray]:
     """Return the files in order, the rows of each in order, and the labels of the whole."""
     files = _on_one_grid(headers)
-    first = files[0]
     if len(files) == 1:
-        return files, [np.arange(first.array.sizes[first.dim])], first.array
-    files = [each for each in files if each.array.sizes[first.dim]] or [first]
-    name = _time_name(first)
-    times = _comparable(files, name)
-    order = sorted(range(len(files)), key=lambda i: times[i].values.min())
-    files, times = [files[i] for i in order], [times[i] for i in order]
-    _refuse_overlaps(files, times)
-    rows = [np.arange(t.size)[:: -1 if t.values[0] > t.values[-1] else 1] for t in times]
+        return files, [np.arange(files[0].array.sizes[files[0].dim])], files[0].array
+    dim = "time" if any(each.dim == "time" for each in files) else files[0].dim
+    files = [_along(each, dim) for each in files]
+    first = files[0].array
+    files = [each for each in files if each.array.sizes[dim]] or files[:1]
+    times = list(map(_time, files))
+    shared = [
+        name
+        for name, each in first.coords.variables.items()
+        if dim in each.dims and all(name in file.array.coords for file in files)
+    ]
+    labels = {name: [each.array.coords.variables[name] for each in files] for name in shared}
+    if times[0].name != dim:
+        labels.pop(dim, None)  # a counter, which may start again in each file
+    labels[times[0].name] = _comparable(files, [each.variable for each in times])
+    # The encoding is left behind: one file's units and type may not hold another's dates.
+    joined = {
+        name: xr.Variable([dim], np.concatenate([each.values for each in parts]), parts[0].attrs)
+        for name, parts in labels.items()
+    }
 
-    dim, dtype = first.dim, np.result_type(*{each.array.dtype for each in files})
-    coords = {key: c.variable for key, c in first.array.coords.items() if dim not in c.dims}
-    for key in first.array.coords.keys() - coords.keys():
-        if all(key in each.array.coords for each in files):
-            parts = times if key == name else [each.array[key].variable for each in files]
-            coords[key] = _concatenated(parts, rows, dim)
-    shape = tuple({**first.array.sizes, dim: sum(map(len, rows))}.values())
-    whole = xr.DataArray(
-        placeholders(shape, dtype), coords, first.array.dims, first.array.name, first.array.attrs
-    )
-    whole.encoding = first.array.encoding
-    return files, rows, whole
+    starts = np.cumsum([0, *(each.size for each in times)])
+    rows = _in_order(files, starts, read_stamps(xr.DataArray(joined[times[0].name])))
+    order = np.concatenate([starts[file] + each for file, each in rows.items()])
+    coords = {name: each for name, each in first.coords.variables.items() if dim not in each.dims}
+    coords |= {name: each[order] for name, each in joined.items()}
+    shape = tuple({**first.sizes, dim: len(order)}.values())
+    values = placeholders(shape, np.result_type(*{each.array.dtype for each in files}))
+    whole = xr.DataArray(values, coords, first.dims, first.name, first.attrs)
+    whole.encoding = first.encoding
+    return [files[file] for file in rows], list(rows.values()), whole
 
 
 def _on_one_grid(headers: Iterator[Header]) -> list[Header]:
@@ -51,68 +64,96 @@ def _on_one_grid(headers: Iterator[Header]) -> list[Header]:
     files = []
     varying: set[Hashable] = set()
     for other in headers:
-        varying |= _check_alike(first, other)
-        fixed = [name for name, each in other.array.coords.items() if other.dim not in each.dims]
-        files.append(replace(other, array=other.array.drop_vars(fixed), bounds={}))
+        _check_alike(first, other)
+        orders, differing = _match_cells(first, other)
+        varying |= differing
+        fixed = [
+            n for n, each in other.array.coords.variables.items() if other.dim not in each.dims
+        ]
+        part = replace(other.part, orders=orders)
+        files.append(replace(other, part=part, array=other.array.drop_vars(fixed), bounds={}))
     if varying:
-        names = ", ".join(sorted(map(str, varying)))
+        names = listed(sorted(map(str, varying)))
         warnings.warn(f"left out coordinates that differ between files: {names}", stacklevel=2)
     return [replace(first, array=first.array.drop_vars(varying)), *files]
 
 
-def _check_alike(first: Header, other: Header) -> set[Hashable]:
-    """Refuse another grid or unit, and return the scalar coordinates that differ."""
-    both, a, b = f"{first.path} and {other.path}", first.array, other.array
-    regrid = "regrid them, or give only files of one grid"
-    if {**a.sizes, first.dim: 0} != {**b.sizes, first.dim: 0}:
-        raise ValueError(f"{both} differ in shape, {dict(a.sizes)} and {dict(b.sizes)}; {regrid}")
+def _match_cells(first: Header, other: Header) -> tuple[dict[Hashable, Ints], set[Hashable]]:
+    """Return where `other` keeps each station, and the coordinates that differ harmlessly."""
+    both, a, b = f"{first.part.path} and {other.part.path}", first.array, other.array
+    times, ours, theirs = {first.dim, other.dim}, a.coords.variables, b.coords.variables
+    unequal = [
+        name
+        for name in ours
+        if name in theirs and times.isdisjoint([*ours[name].dims, *theirs[name].dims])
+        if not ours[name].equals(theirs[name])
+    ]
+    if not unequal:
+        return {}, set()
+    orders = pair_orders(a, b, both, skip=times)
+    differing = {
+        name
+        for name in unequal
+        if name not in orders
+        if not same_labels(a[name], b[name].isel(orders, missing_dims="ignore"))
+    }
+    for name in differing:
+        # A station may have been surveyed again, so long as it is known by its name.
+        names_the_station = "cf_role" in a[name].attrs or "station" in str(name).lower()
+        if set(a[name].dims) - set(orders) or (names_the_station and not a[name].ndim):
+            raise ValueError(f"{both} differ in their '{name}' coordinate; {_REGRID}")
+    return orders, differing
+
+
+def _check_alike(first: Header, other: Header) -> None:
+    both, a, b = f"{first.part.path} and {other.part.path}", first.array, other.array
+    ours, theirs = ({d: n for d, n in f.array.sizes.items() if d != f.dim} for f in (first, other))
+    if ours != theirs:
+        raise ValueError(f"{both} differ in shape, {dict(a.sizes)} and {dict(b.sizes)}; {_REGRID}")
     units = [each.attrs["units"] for each in (a, b) if "units" in each.attrs]
     if len(set(map(str, units))) > 1:
         raise ValueError(f"{both} differ in units, {units[0]} and {units[1]}; convert one of them")
-    shared = [name for name in a.coords if name in b.coords and first.dim not in a[name].dims]
-    differing = {name for name in shared if not _same_labels(a[name].variable, b[name].variable)}
-    for name in differing:
-        if a[name].ndim:
-            raise ValueError(f"{both} differ in their '{name}' coordinate; {regrid}")
-    return differing
 
 
-def _same_labels(a: xr.Variable, b: xr.Variable) -> bool:
-    if a.sizes != b.sizes:
-        return False
-    b = b.transpose(*a.dims)
-    if a.dtype.kind == b.dtype.kind == "f":  # one grid may be stored in either precision
-        return np.allclose(a.values, b.values, rtol=2e-7, atol=1e-10, equal_nan=True)
-    return bool(a.equals(b))
+def _along(file: Header, dim: Hashable) -> Header:
+    """Rename its time dimension, which a new version of a product may have renamed."""
+    if file.dim == dim:
+        return file
+    array = file.array.drop_vars([dim], errors="ignore").rename({file.dim: dim})
+    chunks = {dim if name == file.dim else name: size for name, size in file.part.chunks.items()}
+    return replace(file, part=replace(file.part, chunks=chunks), array=array, dim=dim)
 
 
-def _time_name(file: Header) -> Hashable:
+def _time(file: Header) -> xr.DataArray:
     coordinate = time_coordinate(file.array, file.dim)
     if coordinate is None:
         raise ValueError(
-            f"{file.path} has no coordinate along '{file.dim}', so the files cannot be put in "
-            "order; add one, or join them first with ncrcat"
+            f"{file.part.path} has no coordinate along '{file.dim}', so the files cannot be put "
+            "in order; add one, or join them first with ncrcat"
         )
-    return coordinate.name
+    return coordinate
 
 
-def _comparable(files: Sequence[Header], name: Hashable) -> list[xr.Variable]:
+def _comparable(files: Sequence[Header], times: list[xr.Variable]) -> list[xr.Variable]:
     """Return each file's times, all of one type and counted from one origin."""
-    times = [each.array[_time_name(each)].variable.to_base_variable() for each in files]
+    times = [each.to_base_variable() for each in times]
     # Dates are decoded as cftime objects only in the files that NumPy's range does not cover.
-    if sample := next((t.values[0] for t in times if hasattr(t.values[0], "calendar")), None):
-        times = [_as_cftime(each, sample.calendar) for each in times]
+    if calendar := next(filter(None, map(_calendar, times)), None):
+        times = [_as_cftime(each, calendar) for each in times]
     earliest = min(str(each.attrs.get("units")) for each in times)
     times = [_rebased(each, earliest) for each in times]
     for file, time in zip(files, times, strict=True):
-        if time.isnull().any():
-            raise ValueError(f"{file.path} has a row with no '{name}'; remove that row")
         if _reckoning(time) != _reckoning(times[0]):
             raise ValueError(
-                f"{files[0].path} counts time in {_reckoning(times[0])} and {file.path} in "
-                f"{_reckoning(time)}; give files of one calendar and unit"
+                f"{files[0].part.path} counts time in {_reckoning(times[0])} and {file.part.path} "
+                f"in {_reckoning(time)}; give files of one calendar and unit"
             )
     return times
+
+
+def _calendar(time: xr.Variable) -> str | None:
+    dates: Any = time.values if time.dtype == object else []
+    return next((each.calendar for each in dates if hasattr(each, "calendar")), None)
 
 
 def _as_cftime(time: xr.Variable, calendar: Any) -> xr.Variable:
@@ -136,20 +177,27 @@ def _reckoning(time: xr.Variable) -> str:
     if time.dtype.kind in "iuf":
         return str(time.attrs.get("units", "plain numbers"))
     default = {"M": "standard dates", "m": "durations"}.get(time.dtype.kind, "text")
-    calendar = getattr(time.values[0], "calendar", None)
+    calendar = _calendar(time)
     return f"{calendar} dates" if calendar else default
 
 
-def _refuse_overlaps(files: Sequence[Header], times: Sequence[xr.Variable]) -> None:
-    for (earlier, before), (later, after) in pairwise(zip(files, times, strict=True)):
-        if after.values.min() <= before.values.max():
+def _in_order(files: Sequence[Header], starts: Ints, stamps: Stamps) -> dict[int, Ints]:
+    """Return the rows of each file that has a stamp, oldest first, and refuse an overlap."""
+    values, known = stamps.values, ~stamps.missing()
+    spans = []
+    for file, (start, stop) in enumerate(pairwise(starts)):
+        if (dated := start + np.flatnonzero(known[start:stop])).size:
+            spans.append((dated[values[dated].argmin()], dated[values[dated].argmax()], file))
+    if not spans:
+        raise ValueError(f"{files[0].part.path} and the other files hold no time; give others")
+    spans.sort(key=lambda span: values[span[0]])
+    for (_, last, earlier), (first, _, later) in pairwise(spans):
+        if values[first] <= values[last]:
             raise ValueError(
-                f"{earlier.path} and {later.path} overlap in time, from {after.to_index().min()}; "
-                "leave one out, or cut the shared rows from it"
+                f"{files[earlier].part.path} and {files[later].part.path} overlap in time, from "
+                f"{stamps.describe(first)}; leave one out, or cut the shared rows from it"
             )
-
-
-def _concatenated(parts: Sequence[xr.Variable], rows: Sequence[Ints], dim: Hashable) -> xr.Variable:
-    """The encoding is left behind: one file's units and type may not hold another's dates."""
-    values: list[Any] = [part.values[order] for part, order in zip(parts, rows, strict=True)]
-    return xr.Variable([dim], np.concatenate(values), parts[0].attrs)
+    return {
+        file: np.arange(starts[file + 1] - starts[file])[:: -1 if first > last else 1]
+        for first, last, file in spans
+    }

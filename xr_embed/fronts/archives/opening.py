@@ -11,9 +11,11 @@ from typing import Any
 
 import xarray as xr
 
-from xr_embed.fronts.archives.catalogue import Box, Catalogue, Source, extent, read_catalogue
+from xr_embed.fronts.archives.boxes import Box, extent, grown
+from xr_embed.fronts.archives.catalogue import Catalogue, read_catalogue
 from xr_embed.fronts.archives.files import PathLike, digest, find_files
-from xr_embed.fronts.archives.slabs import SLAB_BYTES, grown, plan_slabs
+from xr_embed.fronts.archives.slabs import SLAB_BYTES, plan_slabs
+from xr_embed.fronts.archives.source import Source
 from xr_embed.fronts.archives.staging import Stage
 
 STAGING_TASK = "stage-slab"
@@ -40,11 +42,12 @@ def open_archive(
     paths : path, pattern, or several of them
         The parts of one record, each covering its own period.
     var : hashable, optional
-        The variable. Not needed if only one runs along time.
+        The variable, as "name" or "group/name". Not needed if only one runs along time.
     dim : hashable, optional
         The time dimension. Found by default.
     sel : mapping, optional
-        For any dimension a label, a list of labels or a slice. Only these are read and staged.
+        For any dimension, or coordinate along one, a label, a list of labels or a slice. Only
+        these are read and staged. A slice of longitudes runs eastward.
     staging : path, optional
         A folder in which the staged copy is kept for later calls, until you delete it. A
         cluster's workers must see it under the same path. By default the copy goes to a
@@ -75,7 +78,8 @@ def lazy_array(catalogue: Catalogue, staging: PathLike | None) -> xr.DataArray:
     else:
         parent = _temporary_folder() if staging is None else Path(staging).expanduser().resolve()
         data = _staged(Stage.within(parent, source, slabs))
-    return labels.copy(deep=False, data=data.transpose([source.dims.index(d) for d in labels.dims]))
+    values = xr.Variable(source.dims, data).isel(source.orders).transpose(*labels.dims)
+    return labels.copy(deep=False, data=values.data)
 
 
 def _direct(source: Source, slabs: Sequence[Box]) -> Any:

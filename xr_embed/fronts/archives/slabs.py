@@ -1,12 +1,13 @@
 """Cutting an archive into slabs: boxes that fit in memory and share no chunk on disk."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 
-from xr_embed.fronts.archives.catalogue import Box, Source, runs
+from xr_embed.fronts.archives.boxes import Box, grown, runs
+from xr_embed.fronts.archives.source import Source
 from xr_embed.kernels import Ints
 
 SLAB_BYTES = 1 << 26
@@ -23,21 +24,13 @@ def plan_slabs(source: Source) -> list[Box]:
     return [slab for period in periods for slab in _cut(source, period, budget)]
 
 
-def grown(shape: Sequence[int], limits: Sequence[int], budget: float) -> list[int]:
-    """Multiply the sides, the last first, until they reach their limits or fill the budget."""
-    sides = [max(min(side, limit), 1) for side, limit in zip(shape, limits, strict=True)]
-    for axis in reversed(range(len(sides))):
-        factor = max(int(budget // math.prod(sides)), 1)
-        sides[axis] = max(min(sides[axis] * factor, limits[axis]), 1)
-    return sides
-
-
 def _cut(source: Source, period: slice, budget: int) -> Iterable[Box]:
     """Cut a period in which all files have the same chunks in space."""
     files, rows = source.file_of[period], source.picks[-1][period]
     *cells, _ = source.shape
-    *tile, _ = source.chunks[files[0]]
-    depths = np.array([chunks[-1] for chunks in source.chunks])[files]
+    chunks = source.chunks
+    *tile, _ = chunks[files[0]]
+    depths = np.array([each[-1] for each in chunks])[files]
     longest_file = int(np.bincount(files).max())
     read = grown([*tile, int(depths.max())], [*cells, longest_file], budget * _SLABS_PER_READ)
     sides = grown(read, [*cells, len(rows)], budget)

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xr_embed.fronts.archives.catalogue import Box, Source, extent
+from xr_embed.fronts.archives.boxes import Box, extent
 from xr_embed.fronts.archives.files import digest
 from xr_embed.fronts.archives.slabs import plan_slabs
+from xr_embed.fronts.archives.source import Source
 from xr_embed.fronts.archives.whole_files import whole_file
 from xr_embed.version import __version__
 

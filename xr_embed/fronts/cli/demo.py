@@ -10,7 +10,7 @@ import xarray as xr
 
 from xr_embed import systems
 from xr_embed.analyses.estimate import estimate
-from xr_embed.fronts.archives.files import opened
+from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.job import Job, Run, Variable, execute
 from xr_embed.fronts.cli.summary import spread, tally

@@ -67,7 +67,7 @@ class Job:
         for name, path in self.keywords.items():
             if isinstance(path, Path):
                 values = read_per_series(path, name)
-                if self.sel.keys() & set(values.dims):
+                if self.sel.keys() & {*values.dims, *values.coords}:
                     values = selected(values, self._unselected, self.sel, str(path))
                 found[name] = paired(self.catalogues[0].labels, values, str(path))
         return found

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 import xarray as xr
 
-from xr_embed.fronts.archives.files import is_zarr, opened, require
+from xr_embed.fronts.archives.files import is_zarr, require
+from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.plots import canvas
 from xr_embed.fronts.plots.results import plot
 from xr_embed.version import __version__

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from xr_embed.fronts.archives.files import find_files, opened
+from xr_embed.fronts.archives.files import find_files
+from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.archives.selection import positions
 from xr_embed.mapping.pairing import paired
 
@@ -27,12 +28,17 @@ def selected(
 ) -> xr.DataArray:
     """Take from `values` the series that `sel` takes from `whole`, in whatever order they stand."""
     values = paired(whole, values, source)
-    for dim in sel.keys() & set(values.dims) & set(whole.dims):
-        labelled = dim in whole.coords and dim in values.coords
-        if labelled or values.sizes[dim] == whole.sizes[dim]:
-            values = values.isel({dim: positions(values, dim, sel[dim])})
+    for dim in set(values.dims) & set(whole.dims):
+        names = [name for name in (dim, *whole.coords) if whole[name].dims == (dim,)]
+        if not (along := {name: sel[name] for name in sel if name in names}):
+            continue
+        found = positions(whole, along)[dim]
+        if all(name in whole.coords and name in values.coords for name in along):
+            values = values.isel(positions(values, along))
+        elif values.sizes[dim] == whole.sizes[dim]:
+            values = values.isel({dim: found})
         # Otherwise it is of a part already, which the analysis pairs, unless one series is left.
-        elif isinstance(positions(whole, dim, sel[dim]), int):
+        elif isinstance(found, int):
             raise ValueError(
                 f"{source} holds other series along '{dim}' than the data; give a result of the "
                 "whole data, or of the same --sel"
