@@ -162,7 +162,8 @@ def stations(da):
 
 
 @pytest.mark.parametrize(
-    ("sel", "picks"), [("", ...), ("--sel station=1", 1), ("--sel station=0,2", [0, 2])]
+    ("sel", "picks"),
+    [("", ...), ("--sel station=1", 1), ("--sel station=0,2", [0, 2]), ("--sel name=c", 2)],
 )
 def test_values_per_series_go_by_name(stations, run, sel, picks):
     named, tau = stations
@@ -177,6 +178,17 @@ def test_values_per_series_from_a_part_of_the_data(stations, run, refused):
     assert_saved("out.nc", named[1:].embed.fnn(tau[1:]))
     for sel in ("station=0:1", "station=1"):
         assert "station" in refused(f"fnn named.nc -o other.nc --tau part.nc --sel {sel}")
+
+
+@pytest.mark.parametrize("earlier", ["", "--sel lon=350:10"])
+def test_values_per_series_across_the_meridian(da, run, earlier):
+    periods = xr.DataArray([20, 30, 40, 50], {"lon": [0.0, 120, 240, 355]})
+    waves = np.sin(2 * np.pi * da.time.copy(data=np.arange(300)) / periods).rename("x")
+    waves.to_netcdf("globe.nc")
+    run(f"delay globe.nc -o tau.nc --rule acf {earlier}")
+    run("fnn globe.nc -o out.nc --tau tau.nc --sel lon=350:10")
+    part = waves.isel(lon=[3, 0])
+    assert_saved("out.nc", part.embed.fnn(part.embed.delay("acf")))
 
 
 def test_values_per_series_along_dates(da, run):

@@ -18,12 +18,15 @@ _PATH = click.Path(path_type=Path, readable=False)
 
 _READING = [
     click.Argument(["inputs"], nargs=-1, required=True, metavar="FILE..."),
-    click.Option(["--var"], metavar="NAME", help="The variable, if several run along time."),
+    click.Option(
+        ["--var"], metavar="NAME", help="The variable, if several run along time, or GROUP/NAME."
+    ),
     click.Option(
         ["--sel"],
-        metavar="DIM=LABELS",
+        metavar="NAME=LABELS",
         multiple=True,
-        help="Read only a label, a list A,B or a range A:B, as in lat=30:60. May be repeated.",
+        help="Read only a label, a list A,B or a range A:B of a dimension or coordinate, as "
+        "in lat=30:60. Longitudes run eastward. May be repeated.",
     ),
     click.Option(
         ["--workers"], type=int, metavar="N", help="The number of threads. By default one per core."
@@ -92,7 +95,7 @@ def _selections(texts: Sequence[str]) -> dict[str, str]:
         dim, _, labels = text.partition("=")
         if not labels or dim in chosen:
             raise click.UsageError(
-                f"--sel {text} is not understood; give each dimension once, as in --sel lat=30:60"
+                f"--sel {text} is not understood; give each name once, as in --sel lat=30:60"
             )
         chosen[dim] = labels
     return chosen

@@ -23,7 +23,6 @@ from xr_embed.fronts.cli.summary import summary
 from xr_embed.fronts.cli.workspace import Workspace, workspace
 from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
-from xr_embed.mapping.pairing import paired
 from xr_embed.version import __version__
 
 # Chunks are cut for this many workers whatever there are, so that any run can resume any other.
@@ -66,10 +65,9 @@ class Job:
         found = {}
         for name, path in self.keywords.items():
             if isinstance(path, Path):
-                values = read_per_series(path, name)
-                if self.sel.keys() & {*values.dims, *values.coords}:
-                    values = selected(values, self._unselected, self.sel, str(path))
-                found[name] = paired(self.catalogues[0].labels, values, str(path))
+                found[name] = read_per_series(path, name)
+                if self.sel and found[name].ndim:
+                    found[name] = selected(found[name], self._unselected, self.sel, str(path))
         return found
 
     @cached_property
