@@ -121,6 +121,12 @@ def test_a_small_lazy_state_gives_the_same_bits(chunks, state):
         xr.testing.assert_identical(getattr(found, name).compute(), getattr(expected, name))
 
 
+def test_a_lazy_state_without_samples():
+    found = lazily_reduced(field()[:0].chunk())
+    assert found.data.chunks is not None
+    assert (found.data.compute().shape, found.rank) == ((10, 0), 0)
+
+
 def test_lazy_weights_by_state():
     da = field()
     weights = 1 / da.std("time")

@@ -87,6 +87,9 @@ def joint_state(
             keep_attrs=False,
         )
 
+    if data.chunks is not None and values.chunks is None:  # an empty one
+        values, rank, share = values.chunk(), rank.chunk(), share.chunk()
+
     labels = da.drop_vars([name for name, c in da.coords.items() if set(c.dims) & set(dims)]).coords
     timed = [name for name, each in labels.items() if set(each.dims) & set(samples)]
     per_state = labels.to_dataset().drop_vars(timed).coords
@@ -111,8 +114,8 @@ def _check_pool(da: xr.DataArray, time_dim: Hashable, weighing: Weighing, pool: 
 def _whole_states(data: xr.Variable, core: list[Hashable]) -> xr.Variable:
     if data.chunks is None:
         return data
-    if data.size == 0:
-        return data.chunk(-1)
+    if data.size == 0:  # Dask cannot map over it, and there is nothing to compute
+        return xr.Variable(data.dims, np.empty(data.shape))
     pieces = math.prod(len(data.chunksizes[dim]) for dim in core)
     if pieces == 1:
         return data

@@ -63,17 +63,17 @@ def _reduce(data: Any, state_axes: int, weights: Any, fields: Ints | None, count
     parts = [_joined([_later(_census)(block) for block in row]) for row in periods]
     coverage = _later(_cover)(parts, order, count, weights, fields)
     best_covered = _later(Coverage.best_covered)(coverage)
-    mean = _by_block(_later(_ordered_mean)(coverage, order), matrix.chunks[0], 1)
+    mean = _by_block(_later(_ordered_mean)(coverage, order), matrix.chunks[0], 1)[:, 0]
 
     width = count + components.SPARE
     scores = _later(_random_scores)(matrix.shape[1], width)
     for turn in range(components.ROUNDS):
         used = best_covered if turn < _STARTING_ROUNDS else coverage
         axes = _later(components.time_axes)(used, scores)
-        products = _product(read_after(matrix, _later(_done)(axes)), mean, axes, 1 + width, 1)
+        products = _product(matrix, mean, axes, 1 + width, 1)
         basis = _later(_regress_variables)(used, count, axes, products, order)
         patterns = _later(_ordered_patterns)(basis, order)
-        products = _product(read_after(matrix, _later(_done)(patterns)), mean, patterns, width, 0)
+        products = _product(matrix, mean, patterns, width, 0)
         scores = _later(components.regress_times)(used, basis, products)
 
     result = _later(_result)(coverage, basis, scores, samples)
@@ -88,8 +88,8 @@ def _later(function: Any) -> Any:
     return delayed(function, pure=True)
 
 
-def _done(_result: object) -> None:
-    """Stands for a large result in tasks that only wait for it."""
+def _done(*_results: object) -> None:
+    """Stands for large results in tasks that only wait for them."""
 
 
 def _as_matrix(data: Any, state_axes: int) -> tuple[Any, Ints]:
@@ -175,11 +175,16 @@ def _by_block(values: Any, chunks: tuple[int, ...], width: int) -> Any:
 
 def _product(matrix: Any, mean: Any, other: Any, width: int, axis: int) -> Any:
     """Multiply the centred matrix by `other`, summing over its `axis`."""
+    other = _by_block(other, matrix.chunks[axis], width)
+    # A block that was read before its factors were ready would wait in memory, as would all.
+    factors = (
+        piece for each in (mean, other) for piece in each.to_delayed(optimize_graph=False).flat
+    )
+    matrix = read_after(matrix, _later(_done)(*factors))
     terms = dask.array.blockwise(
         _block_product,
         "vtk" if axis else "tvk",
-        *(matrix, "vt", mean[:, 0], "v"),
-        *(_by_block(other, matrix.chunks[axis], width), "tk" if axis else "vk"),
+        *(matrix, "vt", mean, "v", other, "tk" if axis else "vk"),
         adjust_chunks={"t" if axis else "v": 1},
         meta=np.empty((0, 0, 0)),
         axis=axis,

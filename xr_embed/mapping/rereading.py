@@ -1,7 +1,7 @@
 """Reading a Dask array again after another result is ready, so that no chunk waits in memory.
 
-`dask.graph_manipulation.bind` is meant for this, but does not rename the references inside the
-`Task` objects that rechunking and slicing make.
+`dask.graph_manipulation.bind` is meant for this, but after a rechunking or a slice its copy
+still refers to the original chunks, which then all stay in memory.
 """
 
 from collections.abc import Sequence
