@@ -28,4 +28,4 @@ def distance_error(scores, truth):
     """The error of the distances between pairs of times, as a share of a usual distance."""
     pairs = np.random.default_rng(0).integers(truth.shape[1], size=(2, 2000))
     found, true = (np.linalg.norm(s[:, pairs[0]] - s[:, pairs[1]], axis=0) for s in (scores, truth))
-    return np.sqrt(np.nanmean((found - true) ** 2) / np.mean(true**2))
+    return np.sqrt(np.nanmean((found - true) ** 2) / np.nanmean(true**2))

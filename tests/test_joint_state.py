@@ -174,3 +174,21 @@ def test_each_pass_reads_afresh_and_after_the_last(large):
     da = field().chunk(time=20)
     reduced(da.copy(data=da.data.map_blocks(read, meta=da.data))).data.compute()
     assert np.sort(np.reshape(reads, (-1, 12))).tolist() == [list(range(12))] * 13
+
+
+@pytest.mark.parametrize("state", [MAP, "lat", "lon"])
+def test_later_samples_change_no_earlier_value(state):
+    da = field(0.05).round(1)
+    da[200:] += 0.03
+    found = reduced(da, state, known=150).data
+    xr.testing.assert_identical(reduced(da[:190], state, known=150).data, found[..., :190])
+
+
+def test_a_large_state_learns_from_its_known_samples_alone(large):
+    da = field(0.05)
+    da[200:] += 30
+    da[210] = np.nan
+    found = lazily_reduced(da.chunk(time=40, lon=7), known=150).data.values
+    np.testing.assert_allclose(found[:, :150], reduced(da[:150].chunk(time=40)).data, atol=1e-8)
+    assert distance_error(found, reduced(da, known=150).data.values) < 0.01
+    assert np.flatnonzero(np.isnan(found[0])).tolist() == [210]

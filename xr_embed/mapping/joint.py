@@ -54,13 +54,19 @@ def joint_state(
     weights: Weights = None,
     components: Components = None,
     pool: Hashable | None = None,
+    known: int | None = None,
 ) -> JointState:
-    """Replace the state's dimensions by `STATE`. The runs along `pool` count as more samples."""
+    """Replace the state's dimensions by `STATE`. The runs along `pool` count as more samples.
+
+    Means, scales and patterns come from the first `known` rows of time, or from all.
+    """
     da = real_numbers(da)
     weighing = weigh(da, time_dim, state, weights)
     dims = weighing.dims
     if pool is not None:
         _check_pool(da, time_dim, weighing, pool)
+        if known is not None:
+            raise ValueError("pooled runs have no common past; give pool= or known=, not both")
     samples = [time_dim] if pool is None else [pool, time_dim]
     variables = math.prod(da.sizes[dim] for dim in dims)
     count = component_count(components, variables)
@@ -72,11 +78,11 @@ def joint_state(
     if count and is_large and data.size and data.chunks is not None:
         from xr_embed.mapping.large_states import reduce_lazily  # loads dask.array and SciPy
 
-        values, rank, share = reduce_lazily(data, weighing, [STATE, *samples], count)
+        values, rank, share = reduce_lazily(data, weighing, [STATE, *samples], count, known)
     else:
         axes = len(dims), len(samples)
         values, rank, share = xr.apply_ufunc(
-            partial(_each_state, axes=axes, count=count, fields=weighing.fields),
+            partial(_each_state, axes=axes, count=count, fields=weighing.fields, known=known),
             _whole_states(data, core),
             *(each if each.chunks is None else each.chunk(-1) for each in given),
             input_core_dims=[core, *(dims for _ in given)],
@@ -131,6 +137,7 @@ def _each_state(
     axes: tuple[int, int],
     count: int | None,
     fields: Ints | None,
+    known: int | None,
 ) -> tuple[Floats, Ints, Floats]:
     """`axes` counts the block's last axes: those of the state, then those of the samples."""
     first_sample = block.ndim - axes[1]
@@ -144,28 +151,28 @@ def _each_state(
     for cell in np.ndindex(cells):
         x = without_extremes(block[cell].reshape(variables, math.prod(samples)))
         own = None if weights is None else weights[cell].ravel()
-        rows, rank[cell], share[cell] = _one_state(x, own, fields, count)
+        rows, rank[cell], share[cell] = _one_state(x, own, fields, count, known)
         values[cell] = rows.reshape(len(rows), *samples)
     return values, rank, share
 
 
 def _one_state(
-    x: Array, weights: Floats | None, fields: Ints | None, count: int | None
+    x: Array, weights: Floats | None, fields: Ints | None, count: int | None, known: int | None
 ) -> Reduction:
     from xr_embed.kernels.base.census import factors, slabs, take_census
     from xr_embed.kernels.base.components import fit
-    from xr_embed.kernels.base.lattice import as_levels
+    from xr_embed.kernels.base.lattice import find_lattice
 
     if len(x) == 1:
         return x.astype(float), 1, 1.0
     if weights is None and x.size:
         x = np.array(x, float, order="C")
         for rows in slabs(*x.shape):
-            x[rows] = as_levels(x[rows])
+            x[rows] = find_lattice(np.sort(x[rows, :known], axis=1)).levels(x[rows])
     if count:
-        basis = fit(x, count, weights, fields=fields)
+        basis = fit(x, count, weights, known, fields)
         return basis.scores(x), basis.rank, basis.share
-    census = take_census(x)
+    census = take_census(x[:, :known])
     factor = factors(census.variance, weights, fields)
     if weights is None:
         x = x - census.mean[:, None]

@@ -36,7 +36,7 @@ _JOINED_AT_ONCE = 2  # each partial result is as large as the patterns
 
 
 def reduce_lazily(
-    data: xr.Variable, weighing: Weighing, dims: Sequence[Hashable], count: int
+    data: xr.Variable, weighing: Weighing, dims: Sequence[Hashable], count: int, known: int | None
 ) -> tuple[xr.Variable, ...]:
     """Give the scores over `dims`, their rank and their share. `data` has the samples last."""
     leading = data.ndim - len(dims) + 1
@@ -48,30 +48,36 @@ def reduce_lazily(
     states = []
     for cell in np.ndindex(cells):
         own = None if weights is None else weights.data[cell]
-        states.append(_reduce(data.data[cell], len(weighing.dims), own, weighing.fields, count))
+        states.append(
+            _reduce(data.data[cell], len(weighing.dims), own, weighing.fields, count, known)
+        )
     return tuple(
         xr.Variable((*others, *own), dask.array.stack(parts).reshape(cells + parts[0].shape))
         for parts, own in zip(zip(*states, strict=True), (dims, (), ()), strict=True)
     )
 
 
-def _reduce(data: Any, state_axes: int, weights: Any, fields: Ints | None, count: int) -> Any:
+def _reduce(
+    data: Any, state_axes: int, weights: Any, fields: Ints | None, count: int, known: int | None
+) -> Any:
     samples = data.shape[state_axes:]
-    matrix, order = _as_matrix(data, state_axes)
-    order = _later(np.asarray)(order)  # one copy in the graph
-    periods = matrix.to_delayed(optimize_graph=False)
-    parts = [_joined([_later(_census)(block) for block in row]) for row in periods]
-    coverage = _later(_cover)(parts, order, count, weights, fields)
-    best_covered = _later(Coverage.best_covered)(coverage)
-    mean = _by_block(_later(_ordered_mean)(coverage, order), matrix.chunks[0], 1)[:, 0]
-
     width = count + components.SPARE
+    matrix, order = _as_matrix(data[..., :known], state_axes)
+    census = _survey(matrix, order)
+    mean = _means(census, order, matrix)
+    coverage = _later(_cover)(census, count, weights, fields)
+    best_covered = _later(Coverage.best_covered)(coverage)
     scores = _later(_random_scores)(matrix.shape[1], width)
     for turn in range(components.ROUNDS):
         used = best_covered if turn < _STARTING_ROUNDS else coverage
         axes = _later(components.time_axes)(used, scores)
         products = _product(matrix, mean, axes, 1 + width, 1)
         basis = _later(_regress_variables)(used, count, axes, products, order)
+        if known is not None and turn == components.ROUNDS - 1:  # the last scores are for all
+            matrix, order = _as_matrix(data, state_axes)
+            census = _survey(read_after(matrix, _later(_done)(basis)), order)
+            coverage = used = _later(Coverage.extended)(coverage, census)
+            mean = _means(coverage.census, order, matrix)
         patterns = _later(_ordered_patterns)(basis, order)
         products = _product(matrix, mean, patterns, width, 0)
         scores = _later(components.regress_times)(used, basis, products)
@@ -92,7 +98,7 @@ def _done(*_results: object) -> None:
     """Stands for large results in tasks that only wait for them."""
 
 
-def _as_matrix(data: Any, state_axes: int) -> tuple[Any, Ints]:
+def _as_matrix(data: Any, state_axes: int) -> tuple[Any, Any]:
     """Flatten each block to (variable, sample), and give the variable that each row holds."""
     if data.ndim - state_axes > 1:
         data = data.rechunk({state_axes: 1})  # a run at a time keeps the samples in order
@@ -114,7 +120,7 @@ def _as_matrix(data: Any, state_axes: int) -> tuple[Any, Ints]:
     }
     layers = dask.highlevelgraph.HighLevelGraph.from_collections(name, graph, [data])
     chunks = tuple(map(len, rows)), lengths
-    return dask.array.Array(layers, name, chunks, data.dtype), np.concatenate(rows)
+    return dask.array.Array(layers, name, chunks, data.dtype), _later(np.concatenate)(rows)
 
 
 def _grouped(chunks: Sequence[int], size: int) -> tuple[int, ...]:
@@ -133,21 +139,34 @@ def _joined(periods: list[Any]) -> Any:
     return periods[0]
 
 
-def _cover(
-    parts: Sequence[Census], order: Ints, count: int, weights: Floats | None, fields: Ints | None
-) -> Coverage:
+def _survey(matrix: Any, order: Any) -> Any:
+    """The census of the whole state."""
+    blocks = matrix.to_delayed(optimize_graph=False)
+    parts = [_joined([_later(_census)(block) for block in row]) for row in blocks]
+    return _later(_stacked)(parts, order)
+
+
+def _stacked(parts: Sequence[Census], order: Ints) -> Census:
     census = blank_census(len(order), parts[0].length)
     for whole, *pieces in zip(census[1:], *(part[1:] for part in parts), strict=True):
         whole[order] = np.concatenate(pieces)
+    return census
+
+
+def _cover(census: Census, count: int, weights: Floats | None, fields: Ints | None) -> Coverage:
     return cover(census, count, None if weights is None else weights.ravel(), fields)
+
+
+def _means(census: Any, order: Any, matrix: Any) -> Any:
+    return _by_block(_later(_ordered_mean)(census, order), matrix.chunks[0], 1)[:, 0]
 
 
 def _random_scores(length: int, width: int) -> Floats:
     return np.random.default_rng(0).standard_normal((length, width))
 
 
-def _ordered_mean(coverage: Coverage, order: Ints) -> Floats:
-    return coverage.census.mean[order, None]
+def _ordered_mean(census: Census, order: Ints) -> Floats:
+    return census.mean[order, None]
 
 
 def _ordered_patterns(basis: components.Basis, order: Ints) -> Floats:

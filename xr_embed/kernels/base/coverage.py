@@ -36,6 +36,11 @@ class Coverage(NamedTuple):
         best = np.quantile(valid[self.kept], 0.9) if self.factor.any() else 0
         return self._replace(factor=np.where(valid >= _NEARLY_ALL * best, self.factor, 0.0))
 
+    def extended(self, longer: Census) -> "Coverage":
+        """The same choices and means, over a record that goes on."""
+        usable = _present(longer, self.kept) >= self.least_present
+        return self._replace(census=longer._replace(mean=self.census.mean), usable=usable)
+
     def _misses_usable_times(self) -> bool:
         return bool((self.census.gap_bits[self.kept] & np.packbits(self.usable)).any())
 
@@ -46,11 +51,17 @@ def cover(census: Census, count: int, weights: Floats | None, fields: Ints | Non
     common = census.valid >= _LEAST_OF_RECORD * _usual(census.valid[varies])
     factor = factors(np.where(common, census.variance, 0.0), weights, fields)
     kept = np.flatnonzero(factor)
+    present = _present(census, kept)
+    least = max(int(np.ceil(_LEAST_OF_STATE * _usual(present))), min(count, len(kept)), 1)
+    return Coverage(census, factor, present >= least, least)
+
+
+def _present(census: Census, kept: Ints) -> Ints:
+    """How many of the variables `kept` have a value at each time."""
     present = np.full(census.length, len(kept))
     for rows in slabs(len(kept), census.length):
         present -= census.gaps_of(kept[rows]).sum(axis=0)
-    least = max(int(np.ceil(_LEAST_OF_STATE * _usual(present))), min(count, len(kept)), 1)
-    return Coverage(census, factor, present >= least, least)
+    return present
 
 
 def _usual(counts: Ints) -> int:
