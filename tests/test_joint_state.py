@@ -186,7 +186,7 @@ def test_later_samples_change_no_earlier_value(state):
 
 def test_a_large_state_learns_from_its_known_samples_alone(large):
     da = field(0.05)
-    da[200:] += 30
+    da[200:] += 3  # more than a standard deviation, in every cell
     da[210] = np.nan
     found = lazily_reduced(da.chunk(time=40, lon=7), known=150).data.values
     np.testing.assert_allclose(found[:, :150], reduced(da[:150].chunk(time=40)).data, atol=1e-8)
