@@ -129,6 +129,13 @@ def test_a_hair_either_side_of_the_month_boundary():
         ([20000131.5, 20000201.5], "spell dates"),
         ([100 * y + w for y in (2001, 2002) for w in range(1, 53)], "200152 to 200201"),
         ([100 * y + m for y in (1, 2, 3) for m in range(1, 13)], "112 to 201"),
+        ([100 * y + p for y in (2001, 2002) for p in range(1, 74)], "year and pentad"),
+        ([y + p / 100 for y in (2001, 2002) for p in range(1, 74)], "year and pentad"),
+        ([100 * y + p for y in (2001, 2002) for p in range(1, 37)], "year and dekad"),
+        (pd.date_range("1996", "1999").strftime("%y%j").astype(int), "96366 to 97001.*YYDDD"),
+        (pd.bdate_range("1992", "1999").strftime("%y%j").astype(int), "YYDDD"),
+        (pd.date_range("1996", "1999").strftime("%y%m%d").astype(int), "month and day"),
+        (pd.date_range("1996", "1997", freq="h").strftime("%y%m%d%H").astype(int), "day and hour"),
         ([10 * y + q for y in (2001, 2002) for q in range(1, 5)], "20014 to 20021"),
         ([y + m / 100 for y in (2001, 2002) for m in range(1, 13)], "2001.12 to 2002.01"),
     ],
@@ -280,10 +287,8 @@ def test_an_unclear_time_dimension_lists_the_candidates():
 def test_dates_beside_a_dimension_without_a_coordinate():
     da = xr.DataArray(np.zeros((59, 2)), {"when": ("row", DAYS.delete(9))}, ("row", "site"))
     for each in (da, da.assign_coords(row=np.arange(59))):
-        axis = read_time_axis(each, None, None)
-        assert (axis.dim, axis.size) == ("row", 60)
-        with pytest.warns(UserWarning, match="'when' are lazy.*swap_dims"):
-            read_time_axis(each.chunk(), "row", None)
+        for axis in (read_time_axis(each, None, None), read_time_axis(each.chunk(), None, None)):
+            assert (axis.dim, axis.size) == ("row", 60)
 
 
 def test_stacked_and_binned_times():
@@ -295,9 +300,10 @@ def test_stacked_and_binned_times():
     assert read_time_axis(binned, None, None).attrs["time_step"] == "5D"
 
 
-def test_lazy_coordinates_stay_lazy():
+def test_lazy_coordinates_stay_lazy_beside_an_index_of_dates():
     def fail(block):
         raise AssertionError("computed")
 
     lazy = dask.array.zeros(5).map_blocks(fail, meta=np.array([], object))
-    assert read_time_axis(xr.DataArray(lazy, {"when": ("t", lazy)}, "t"), None, None).size == 5
+    da = xr.DataArray(lazy, {"t": DAYS[:5], "when": ("t", lazy)}, "t")
+    assert read_time_axis(da, None, None).size == 5

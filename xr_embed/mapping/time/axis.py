@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Ints
 from xr_embed.mapping.checks import plain
-from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate, warn_of_lazy_dates
+from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.row_order import rows_in_order
 from xr_embed.mapping.time.spacings import Duration, Interval, Months, Spacing
@@ -85,19 +85,18 @@ class TimeAxis:
         if not len(stamps):
             raise ValueError(f"{name}={label!r} is outside the record, which is empty")
         label = plain(label)
-        value = stamps.parse(name, label)
+        value, end = stamps.span(name, label)
         width = self.label_step.width(stamps)
         if stamps.values.dtype.kind == "f":  # 0.3 is to find 0.1 + 0.2, and float32 years
             value -= min(1e-7 * abs(value), 0.1 * width)
-        first, last = stamps.describe(0), stamps.describe(-1)
-        # "1981" is in a record that starts in March 1981.
-        names_start = stamps.calendar is not None and first.startswith(str(label))
         if (exact := stamps.values == value).any():  # rows as they stand may be in any order
             return int(self.slots[exact.argmax()])
-        reached = stamps.values >= value
-        if not reached.any() or not (value > stamps.values[0].item() - width or names_start):
+        reached, first = stamps.values >= value, stamps.values[0].item()
+        # "1981" is in a record that starts in March 1981.
+        if not reached.any() or (value <= first - width and end < first):
             raise ValueError(
-                f"{name}={label!r} is outside the record; give a label from {first} to {last}"
+                f"{name}={label!r} is outside the record; "
+                f"give a label from {stamps.describe(0)} to {stamps.describe(-1)}"
             )
         return int(self.slots[reached.argmax()])
 
@@ -176,12 +175,11 @@ class TimeAxis:
 def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAxis:
     """Find the time dimension, its order, its step and its gaps. Computes no lazy data."""
     dim, step = find_time_dim(da, dim), plain(step)
-    coordinate = time_coordinate(da, dim)
     positions = np.arange(da.sizes[dim])
     bare = TimeAxis(dim, slice(None), positions, None, Stamps(dim, positions), Interval(1))
     if isinstance(step, str) and step == "index":
-        return bare if coordinate is None else _with_labels(bare, coordinate)
-    warn_of_lazy_dates(da, dim)
+        return _with_labels(bare, da)
+    coordinate = time_coordinate(da, dim)
     if coordinate is None:
         return bare if step is None else replace(bare, step=stated_spacing(step, None))
     stamps = read_stamps(coordinate)
@@ -194,11 +192,11 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
     return TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing)
 
 
-def _with_labels(axis: TimeAxis, coordinate: xr.DataArray) -> TimeAxis:
+def _with_labels(axis: TimeAxis, da: xr.DataArray) -> TimeAxis:
     """Keep the labels of rows that are taken as they stand, if they are dates or numbers."""
     with suppress(ValueError):
-        stamps = read_stamps(coordinate)
-        if stamps.missing().any():
+        coordinate = time_coordinate(da, axis.dim)
+        if coordinate is None or (stamps := read_stamps(coordinate)).missing().any():
             return axis
         distinct = replace(stamps, values=np.unique(stamps.values))
         spacing = infer_spacing(distinct) if len(distinct) > 1 else _nominal_spacing(stamps)

@@ -1,6 +1,5 @@
 """NumPy's and cftime's calendars behind one interface. A date is a count of ticks since 1970."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Ints
@@ -65,8 +65,8 @@ class Calendar(ABC):
     def dates(self, ticks: Ints) -> NDArray[Any]: ...
 
     @abstractmethod
-    def parse(self, label: Any) -> int:
-        """Return the tick at which a date, or a partial one such as "1981-01", begins."""
+    def day_number(self, year: int, month: int, day: int) -> int:
+        """Count from the start of 1970; raise ValueError if the calendar has no such date."""
 
 
 @dataclass(frozen=True)
@@ -93,15 +93,8 @@ class NumpyCalendar(Calendar):
     def dates(self, ticks: Ints) -> NDArray[Any]:
         return ticks.view(f"M8[{self.unit}]")
 
-    def parse(self, label: Any) -> int:
-        date = label.start_time if isinstance(label, pd.Period) else pd.Timestamp(str(label))
-        if pd.isna(date):
-            raise ValueError("not a date")
-        tick = int(date.to_datetime64().astype(np.int64)) * NANOSECONDS[date.unit]
-        tick = -(-tick // NANOSECONDS[self.unit])
-        if date.tz or isinstance(label, np.datetime64):  # which NumPy and `dates` keep in UTC
-            return tick
-        return int(self.from_clock(np.array([tick]))[0])
+    def day_number(self, year: int, month: int, day: int) -> int:
+        return int(np.datetime64(f"{year:04d}-{month:02d}-{day:02d}").astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -130,28 +123,19 @@ class CftimeCalendar(Calendar):
         years = 1970 + distinct // 12
         if not self.epoch.has_year_zero:
             years -= years <= 0
-        firsts = [
-            self.epoch.replace(year=year, month=month).toordinal()
-            for year, month in zip(years.tolist(), (distinct % 12 + 1).tolist(), strict=True)
-        ]
-        days: Ints = np.array(firsts, np.int64)[where] - self.epoch.toordinal()
-        return days
+        pairs = zip(years.tolist(), (distinct % 12 + 1).tolist(), strict=True)
+        return np.array([self.day_number(year, month, 1) for year, month in pairs], np.int64)[where]
 
     def dates(self, ticks: Ints) -> NDArray[Any]:
         return np.array([self.epoch + timedelta(microseconds=t) for t in ticks.tolist()], object)
 
-    def parse(self, label: Any) -> int:
-        # By way of text, so that a date of any type or calendar will do.
-        text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", str(label))
-        match = re.fullmatch(
-            r"(-?\d+)(?:-(\d+)(?:-(\d+)(?:[ T](\d+)(?::(\d+)(?::(\d+)(?:\.(\d+))?)?)?)?)?)?", text
-        )
-        if not match:
-            raise ValueError("not an ISO date")
-        fields = zip(
-            ["year", "month", "day", "hour", "minute", "second", "microsecond"],
-            [*match.groups()[:-1], (match[7] or "").ljust(6, "0")[:6]],
-            strict=True,
-        )
-        date = self.epoch.replace(**{field: int(digits) for field, digits in fields if digits})
-        return int(self.ticks(np.array([date]))[0])
+    def day_number(self, year: int, month: int, day: int) -> int:
+        date = self.epoch.replace(year=year, month=month, day=day)
+        return int(date.toordinal() - self.epoch.toordinal())
+
+
+def named_calendar(name: str) -> Calendar:
+    """Return the calendar that a CF attribute names."""
+    if name.lower() in ("standard", "gregorian", "proleptic_gregorian"):
+        return NumpyCalendar("us")
+    return CftimeCalendar.of(xr.date_range("1970", periods=1, calendar=name.lower())[0])

@@ -1,8 +1,8 @@
 """Reading a time coordinate, of whatever type, as numbers."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.mapping.time.calendars import Calendar, CftimeCalendar, NumpyCalendar
-from xr_embed.mapping.time.date_codes import spelled_dates
+from xr_embed.mapping.time.date_codes import STATED_LAYOUTS, spelled_dates
+from xr_embed.mapping.time.date_labels import date_span
 from xr_embed.mapping.time.durations import NANOSECONDS, parse_duration
 
 AS_THEY_STAND = "pass step='index' to take the rows as they stand"
@@ -71,56 +72,42 @@ class Stamps:
             return str(np.datetime_as_string(label, unit="auto"))
         return str(pd.Timedelta(label) if isinstance(label, np.timedelta64) else label)
 
-    def parse(self, name: str, label: Any) -> float:
-        """Return the value that a user's label stands for."""
-        try:
+    def span(self, name: str, label: Any) -> tuple[float, float]:
+        """Return the least and the greatest value that a user's label stands for."""
+        with suppress(ValueError, TypeError, OverflowError):
             if self.calendar:
-                return self.calendar.parse(_spell_out(label))
-            if self.unit:
-                if not _is_number(label):
-                    return parse_duration(name, label) / self.tick
-            elif _is_number(label) or isinstance(label, str):
-                return float(label)
-        except (ValueError, TypeError, OverflowError):
-            pass
-        raise ValueError(
-            f"{name}={label!r} is not a label of {self.dim!r}; give one like {self.describe(0)}"
-        )
+                return date_span(self.calendar, label)
+            value = parse_duration(name, label) / self.tick if self.unit else float(label)
+            if not isinstance(label, bool) and not np.isnan(value):
+                return value, value
+        example = f"; give one like {self.describe(0)}" if len(self) else ""
+        raise ValueError(f"{name}={label!r} is not a label of {self.dim!r}{example}")
 
     def between(self, name: str, first: Any, last: Any) -> Ints:
-        """Return the rows from one label to another, as `.sel` finds them; None is an open end."""
-        values = self.calendar.to_clock(self.values) if self.calendar else self.values
-        rows = xr.DataArray(np.arange(len(self)), {"time": self.labels(values)})
-        try:
-            ends = [None if end is None else self._as_label(name, end) for end in (first, last)]
-            selected: Ints = rows.sel(time=slice(*ends)).to_numpy()
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"{name}=({first!r}, {last!r}) are not labels of {self.dim!r}: {error}"
-            ) from error
-        if not len(selected):
-            held = f"{self.describe(0)} to {self.describe(-1)}" if len(self) else "nothing"
-            raise ValueError(
-                f"{name}=({first!r}, {last!r}) selects no time; the record holds {held}"
-            )
-        return selected
-
-    def _as_label(self, name: str, label: Any) -> Any:
-        if self.calendar:
-            return str(_spell_out(label))
-        value = self.parse(name, label)
-        return self.labels(np.array([round(value)]))[0] if self.unit else value
+        """Return the rows from the start of one label to the end of another; None is open."""
+        inside = ~self.missing()
+        if first is not None:
+            inside &= self.values >= self.span(name, first)[0]
+        if last is not None:
+            inside &= self.values <= self.span(name, last)[1]
+        if not inside.any():
+            known = self.take(np.flatnonzero(~self.missing()))
+            known = known.take(np.argsort(known.values))
+            held = f"{known.describe(0)} to {known.describe(-1)}" if len(known) else "nothing"
+            asked = repr(first) if first == last else f"({first!r}, {last!r})"
+            raise ValueError(f"{name}={asked} selects no time; the record holds {held}")
+        return np.flatnonzero(inside)
 
 
 def read_stamps(coordinate: xr.DataArray) -> Stamps:
     dim = coordinate.dims[0]
     index = _as_index(coordinate)
     if is_cftime(index):
-        dates = index.to_numpy()
-        known = pd.notna(dates)
-        calendar = CftimeCalendar.of(dates[known.argmax()])
-        ticks = np.full(len(dates), np.iinfo(np.int64).min)  # NaT
-        ticks[known] = calendar.ticks(dates[known])
+        objects = index.to_numpy()
+        known = pd.notna(objects)
+        calendar = CftimeCalendar.of(objects[known.argmax()])
+        ticks = np.full(len(objects), np.iinfo(np.int64).min)  # NaT
+        ticks[known] = calendar.ticks(objects[known])
         return Stamps(dim, ticks, calendar.unit, calendar)
     if isinstance(index, pd.IntervalIndex):  # from groupby_bins
         index = index.mid
@@ -131,18 +118,22 @@ def read_stamps(coordinate: xr.DataArray) -> Stamps:
     if index.dtype.kind in "iuf":
         whole = index.dtype.kind != "f" and not index.hasnans
         numbers = index.to_numpy(np.int64) if whole else index.to_numpy(float, na_value=np.nan)
-        spelled = spelled_dates(dim, numbers)
-        if spelled is None:
-            given = [key for key in ("units", "calendar") if key in coordinate.attrs]
-            return Stamps(dim, numbers, attrs={key: str(coordinate.attrs[key]) for key in given})
-        index = spelled
-    return _from_dates(dim, _as_dates(dim, index))
+        given = [key for key in ("units", "calendar") if key in coordinate.attrs]
+        attrs = {key: str(coordinate.attrs[key]) for key in given}
+        if spelled := spelled_dates(dim, numbers, attrs):
+            return Stamps(dim, spelled[0], spelled[1].unit, spelled[1])
+        return Stamps(dim, numbers, attrs=attrs)
+    dates = _as_dates(dim, index)
+    instants = (dates.tz_convert(None) if dates.tz else dates).to_numpy().view(np.int64)
+    return Stamps(dim, instants, dates.unit, NumpyCalendar(dates.unit, dates.tz))
 
 
 def holds_dates(coordinate: xr.DataArray) -> bool:
     """Tell from its first label whether a coordinate holds dates, parsed or not."""
     if coordinate.dtype.kind in "biufcm":
-        return False
+        return str(coordinate.attrs.get("units")) in STATED_LAYOUTS
+    if coordinate.dtype.kind == "M":
+        return True
     first = _as_index(coordinate).dropna()[:1]
     if is_cftime(first) or first.inferred_type in ("datetime64", "datetime", "date", "period"):
         return True
@@ -158,7 +149,8 @@ def is_cftime(index: "pd.Index[Any]") -> bool:
 
 
 def _as_index(coordinate: xr.DataArray) -> "pd.Index[Any]":
-    return coordinate.variable.to_index()
+    index = coordinate.variable.to_index()
+    return index.str.decode("latin-1") if index.inferred_type == "bytes" else index
 
 
 def _as_dates(dim: Hashable, index: "pd.Index[Any]") -> pd.DatetimeIndex:
@@ -168,8 +160,10 @@ def _as_dates(dim: Hashable, index: "pd.Index[Any]") -> pd.DatetimeIndex:
         return index.to_timestamp()
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(index.to_numpy())
-    if index.inferred_type == "bytes":
-        index = index.str.decode("utf-8")
+    if index.inferred_type == "string" and "_" in str(
+        index[:1].tolist()
+    ):  # WRF's 2000-01-24_12:00:00
+        index = index.str.replace("_", "T")
     if index.inferred_type not in ("string", "date", "datetime", "datetime64", "empty"):
         raise ValueError(
             f"the labels of {dim!r}, such as {index[0]!r}, are neither dates nor numbers; "
@@ -184,23 +178,3 @@ def _as_dates(dim: Hashable, index: "pd.Index[Any]") -> pd.DatetimeIndex:
             f"parse them with pandas.to_datetime, or {AS_THEY_STAND}"
         )
     return dates.tz_convert(None)
-
-
-def _from_dates(dim: Hashable, dates: pd.DatetimeIndex) -> Stamps:
-    instants = dates.tz_convert(None) if dates.tz else dates
-    calendar = NumpyCalendar(dates.unit, dates.tz)
-    return Stamps(dim, instants.to_numpy().view(np.int64), dates.unit, calendar)
-
-
-def _is_number(label: object) -> bool:
-    return isinstance(label, Real) and not isinstance(label, bool | np.timedelta64)
-
-
-def _spell_out(label: Any) -> Any:
-    """Write 1981 or 198101 as a date, where pandas would count nanoseconds."""
-    if not _is_number(label):
-        return label
-    spelled = spelled_dates("", np.array([label]))
-    if spelled is None and not (label == int(label) and 0 <= label <= 9999):
-        raise ValueError("not a year")
-    return f"{int(label):04d}" if spelled is None else spelled[0]
