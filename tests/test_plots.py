@@ -178,8 +178,20 @@ def test_steps_read_as_a_person_writes_them(stamps, axis, place):
     assert xr_embed.plot(curve.sel(lag=3)).get_suptitle() == place
 
 
-def test_a_title_names_the_place_and_not_the_settings(x):
-    assert xr_embed.plot(x.assign_coords(lat=5).embed.fnn(max_d=2)).axes[0].get_title() == "lat = 5"
+def test_a_title_names_the_input_and_the_place_but_no_settings():
+    curve = noise(time=60).assign_coords(lat=5).embed.fnn(max_d=2).assign_attrs(input_name="sst")
+    assert xr_embed.plot(curve).axes[0].get_title() == "sst; lat = 5"
+    on_the_axis = curve.assign_attrs(long_name="sst anomalies")
+    assert xr_embed.plot(on_the_axis).axes[0].get_title() == "lat = 5"
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [("5min in session", "5 minutes in session"), ("8D (46 a year)", "8 days (46 a year)")],
+)
+def test_a_step_keeps_its_remark(step, words):
+    curve = noise(time=60).embed.acf(5).assign_attrs(time_step=step)
+    assert xr_embed.plot(curve).axes[0].get_xlabel() == f"lag [steps of {words}]"
 
 
 def test_a_lead_of_the_input_is_not_read_in_our_steps():

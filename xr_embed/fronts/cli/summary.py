@@ -19,11 +19,13 @@ def summary(
     grid = ", ".join(f"{name}: {size:,}" for name, size in cells.items())
     count = math.prod(cells.values())
     samples = f"{count:,} series of {counted(data.sizes[dim], 'sample')}"
-    yield _line("Variable", f"{data.name}, {samples}" + (f" ({grid})" if grid else ""))
+    first = next(iter(result.data_vars.values()))
+    subject = first.attrs.get("input_name", data.name)
+    called = data.name if subject == data.name else f"{data.name} ({subject})"
+    yield _line("Variable", f"{called}, {samples}" + (f" ({grid})" if grid else ""))
     scalars = [f"{name} = {_label(c)}" for name, c in data.coords.items() if _is_place(c, data)]
     if scalars:
         yield _line("At", listed(scalars))
-    first = next(iter(result.data_vars.values()))
     yield _line("Step", f"{labels.step(first)}, along {dim}")
     absent = first.attrs["absent_samples"]
     yield _line("Gaps", counted(absent, "absent time stamp") if absent else "no absent time stamps")

@@ -50,10 +50,13 @@ def samples(name: str, result: xr.DataArray) -> str:
 
 
 def selection(da: xr.DataArray) -> str:
-    """The scalar coordinates that say which part of a larger array this is."""
+    """What was analysed, and the scalar coordinates that say which part of it this is."""
     scalars = [each for each in da.coords.values() if not each.ndim and not _is_bookkeeping(each)]
     names_first = sorted(scalars, key=lambda each: each.dtype.kind in "iuf")[:_TITLE_COORDS]
-    return ", ".join(f"{printable(each.name)} = {_place(each, da)}" for each in names_first)
+    place = ", ".join(f"{printable(each.name)} = {_place(each, da)}" for each in names_first)
+    subject = printable(da.attrs.get("input_name", ""))
+    on_the_axis = f" {subject} " in f" {quantity(da)} "  # as in "sst anomalies"
+    return joined(["" if on_the_axis else subject, place])
 
 
 def joined(parts: Iterable[str], between: str = "; ") -> str:
@@ -105,8 +108,12 @@ def _step(result: xr.DataArray) -> tuple[float, str]:
     parts = re.fullmatch(r"([\d.]+(?:e[-+]\d+)?)(.*)", written)
     if parts is None:
         return 1, written
-    unit = _DURATIONS.get(parts[2], parts[2].strip())  # a code follows without a space
-    return float(parts[1]), unit.removesuffix("s") if unit.removesuffix("s") in _NOUNS else unit
+    number, unit = float(parts[1]), parts[2].strip()
+    code, _, remark = parts[2].partition(" ")  # a code follows the number without a space
+    if code in _DURATIONS and remark:  # "5min in session"
+        return number, f"{_DURATIONS[code]}{'' if number == 1 else 's'} {remark}"
+    unit = _DURATIONS.get(code, unit)
+    return number, unit.removesuffix("s") if unit.removesuffix("s") in _NOUNS else unit
 
 
 def _place(coord: xr.DataArray, result: xr.DataArray) -> str:
