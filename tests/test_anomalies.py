@@ -189,9 +189,45 @@ def test_bad_arguments(bad):
         noise_on(MONTHS).chunk().embed.anomalies(**bad)
 
 
-def test_decimal_years_warn_that_the_cycle_stays():
-    with pytest.warns(UserWarning, match="cycle=12"):
-        assert noise_on(1950 + np.arange(99) / 12).embed.anomalies().cycle == "none"
+def in_units(numbers, units):
+    da = noise_on(numbers)
+    da.time.attrs["units"] = units
+    return da
+
+
+@pytest.mark.parametrize(
+    ("numbers", "units"),
+    [
+        ((MONTHS - MONTHS[0]).days, "days"),
+        (np.arange(245) * 730.5, "hours since 1980-04-01"),
+        (np.arange(245), "months"),
+        (np.arange(245) / 12, "years"),
+        (1950 + np.arange(245) / 12, ""),
+    ],
+)
+def test_months_in_plain_numbers_lose_their_cycle(numbers, units):
+    assert_close(in_units(numbers, units).embed.anomalies(), noise_on(MONTHS).embed.anomalies())
+
+
+@pytest.mark.parametrize(("size", "units"), [(7, "days"), (30, "days"), (1, "hours since 2000")])
+def test_numbers_that_do_not_tell_the_cycle_ask_for_it(size, units):
+    da = in_units(size * np.arange(245), units)
+    with pytest.raises(ValueError, match="cycle=12"):
+        da.embed.anomalies()
+    assert_close(da.embed.anomalies(cycle="none"), da - da.mean())
+
+
+@pytest.mark.parametrize("units", ["s", "seconds", "years", ""])
+def test_numbers_without_a_cycle_lose_their_mean(units):
+    assert in_units(np.arange(245), units).embed.anomalies().cycle == "none"
+
+
+def test_the_long_name_names_the_input():
+    da = noise_on(MONTHS)
+    assert da.embed.anomalies().long_name == "anomalies"
+    assert da.rename("sst").embed.anomalies().embed.anomalies().long_name == "sst anomalies"
+    named = da.assign_attrs(long_name="rain").embed.anomalies(standardize=True)
+    assert named.long_name == "standardised rain anomalies"
 
 
 def test_nino_anomalies_match_the_published_ones():

@@ -277,9 +277,9 @@ def test_the_time_dimension_is_found(coordinate):
 
 def test_an_unclear_time_dimension_lists_the_candidates():
     da = xr.DataArray(np.zeros((2, 2, 2)), {"a": DAYS[:2], "b": DAYS[:2]}, ("a", "b", "c"))
-    with pytest.raises(ValueError, match=r"\('a', 'b'\)"):
+    with pytest.raises(ValueError, match=r"one of a, b$"):
         find_time_dim(da, None)
-    with pytest.raises(ValueError, match=r"dim='t'.*\('a', 'b', 'c'\)"):
+    with pytest.raises(ValueError, match=r"dim='t'.*a, b, c"):
         find_time_dim(da, "t")
     assert find_time_dim(da.rename(c="time"), None) == "time"
 

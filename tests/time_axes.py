@@ -37,6 +37,11 @@ def any_day(freq, days):
     )
 
 
+def composites(first, days):
+    stamps = pd.date_range("2000", "2060")
+    return lambda n: stamps[stamps.day_of_year % days == first][:n]
+
+
 def sunday_to_thursday(n):
     return pd.bdate_range("2000-01-02", periods=n, freq="C", weekmask="Sun Mon Tue Wed Thu")
 
@@ -55,6 +60,8 @@ EVEN_AXES = {
     "year start": (dates("YS", "1700", unit="ns"), "1 year"),
     "year end": (dates("YE"), "1 year"),
     "30 days": (dates("30D"), "30D"),
+    "8-day composites": (composites(1, 8), "8D"),
+    "16-day composites": (composites(9, 16), "16D"),
     "weekly": (dates("W"), "7D"),
     "daily": (dates("D"), "1D"),
     "6-hourly": (dates("6h", unit="s"), "6h"),

@@ -1,6 +1,5 @@
 """Anomalies: the series without their annual and daily cycles and their trend."""
 
-import warnings
 from collections.abc import Hashable
 from functools import partial
 from typing import Any, Literal, get_args
@@ -8,20 +7,24 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
-from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle
+from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle, undated_step
+from xr_embed.wording import advice
 
 CycleName = Literal["auto", "annual", "daily", "none"]
 
 _NAME = "anomalies"
 _MAX_DEGREE = 10
+_ANNUAL = 0.95  # years; a longer step has no annual cycle
 
 
+@documented()
 def anomalies(
     da: xr.DataArray,
     *,
@@ -51,16 +54,12 @@ def anomalies(
         ``("1991", "2020")``. The trend always comes from the whole record.
     standardize : bool
         Whether to divide by the standard deviation at the same place in the cycle.
-    dim : hashable, optional
-        The time dimension. Found by default.
-    step : duration, number or "index", optional
-        The sampling step. Inferred by default.
 
     Returns
     -------
     DataArray
         `anomalies`, with the input's shape, order and coordinates, and its units unless
-        standardised. The `cycle` attribute names what was removed.
+        standardised. The `cycle` attribute names what was removed, and `long_name` the input.
 
     References
     ----------
@@ -75,11 +74,13 @@ def anomalies(
     """
     record = Record(da, dim, step)
     cycles = chosen_cycles(record.axis, cycle)
+    if cycle == "auto" and not cycles:
+        _refuse_unseen_cycle(record.axis)
     degree = checks.whole("detrend", detrend, 0, _MAX_DEGREE)
     standardize = checks.flag("standardize", standardize)
     in_base, base_text = _base(record.axis, base)
     output = Output(
-        "standardised anomalies" if standardize else "anomalies",
+        _long_name(da, standardize),
         (record.dim,),
         "1" if standardize else record.units,
         np.float32 if da.dtype == np.float32 else np.float64,
@@ -95,6 +96,11 @@ def anomalies(
         },
     )[_NAME]
     return _in_input_order(result, da, record.axis)
+
+
+def _long_name(da: xr.DataArray, standardize: bool) -> str:
+    subject = str(da.attrs.get("long_name") or da.name or "").removesuffix(_NAME).strip()
+    return " ".join(filter(None, ["standardised" if standardize else "", subject, _NAME]))
 
 
 def _anomalies(
@@ -122,22 +128,19 @@ def chosen_cycles(axis: TimeAxis, cycle: CycleName | int | None) -> dict[str, Cy
             f"cycle={cycle!r} needs dates along {axis.dim!r} that resolve it, and the step is "
             f"{axis.attrs['time_step']}; give a period in samples, such as cycle=12, or None"
         )
-    if cycle == "auto" and not found and _looks_dated(axis):
-        warnings.warn(
-            f"{axis.dim!r} holds numbers and not dates, so no cycle was removed; decode them, "
-            "or give a period in samples, such as cycle=12, or cycle=None",
-            stacklevel=3,
-        )
     return found
 
 
-def _looks_dated(axis: TimeAxis) -> bool:
-    """Spot undecoded CF times and decimal years, whose owner expects a cycle to go."""
-    stamps = axis.row_stamps
-    if stamps.unit or not len(stamps):
-        return False
-    decimal_years = axis.label_step.width(stamps) <= 0.5 and 1500 < stamps.values[0] < 2500
-    return decimal_years or " since " in stamps.units_attr
+def _refuse_unseen_cycle(axis: TimeAxis) -> None:
+    """Refuse numbers that measure time, whose owner expects a cycle to go that they cannot give."""
+    years = undated_step(axis)
+    if not years or years > _ANNUAL:
+        return
+    if years * axis.size >= 1 or " since " in axis.row_stamps.units_attr:
+        raise ValueError(
+            f"{axis.dim!r} holds no dates, and its step of {axis.step} does not tell the cycle; "
+            "give it dates, or a period in samples, such as cycle=12, or pass cycle='none'"
+        )
 
 
 def _base(axis: TimeAxis, base: slice | tuple[Any, Any] | None) -> tuple[Bools, str]:
@@ -146,7 +149,8 @@ def _base(axis: TimeAxis, base: slice | tuple[Any, Any] | None) -> tuple[Bools, 
         return np.ones(axis.size, np.bool_), "whole record"
     ends = (base.start, base.stop) if isinstance(base, slice) and base.step is None else base
     if not isinstance(ends, tuple | list) or len(ends) != 2:
-        raise TypeError(f"base={base!r} must be a slice or a pair, such as ('1991', '2020')")
+        example = advice(python="('1991', '2020')", shell="1991:2020")
+        raise TypeError(f"base={base!r} must give a first and a last label, as in {example}")
     stamps = axis.row_stamps
     rows = stamps.between("base", *map(checks.plain, ends))
     marks = np.zeros(axis.size, np.bool_)

@@ -240,8 +240,7 @@ def _predictions(record: Record, dims: tuple[str, ...]) -> dict[str, Output]:
 
 
 def _stamps(record: Record, dims: tuple[str, ...], slots: Ints, long_name: str) -> xr.Variable:
-    attrs = {"long_name": long_name, **record.axis.row_stamps.attrs}
-    return xr.Variable(dims, record.axis.stamps(slots), attrs)
+    return record.axis.coordinate(dims, slots, long_name, indexed=dims == ("init",))
 
 
 def _backtest_attrs(record: Record, plan: Plan, library: Library) -> dict[str, object]:

@@ -14,6 +14,7 @@ from xr_embed.mapping.blocks import Array, BatchResult, BlockJob, on_grid
 from xr_embed.mapping.time.axis import TimeAxis
 from xr_embed.mapping.time.spacings import Interval, Months, Spacing
 from xr_embed.mapping.time.stamps import AS_THEY_STAND
+from xr_embed.wording import advice
 
 _TILE_SAMPLES = 1 << 23  # of the partner, held at once
 _SHARED_TARGETS_PER_SEARCH = 256  # about as many look-ups take as long as one neighbour search
@@ -60,8 +61,9 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
     if not _same_step(axis.step, other.step):
         raise ValueError(
             f"other has a step of {other.step} and the data one of {axis.step}; "
-            "resample one of them, or state step="
+            "bring one to the step of the other, or state step="
         )
+    _refuse_unseen_bounds(axis, other)
     ours, theirs = pd.Index(_labels(axis, wanted)), pd.Index(_labels(other, other.slots))
     if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
         tolerance = _SAME_STAMP * axis.label_step.width(axis.row_stamps)
@@ -76,6 +78,36 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
             f"calendar and stamps, or {AS_THEY_STAND}"
         )
     return np.asarray(rows)
+
+
+def _refuse_unseen_bounds(axis: TimeAxis, other: TimeAxis) -> None:
+    """A mean stamped on 1 February may be January's. Only its bounds say, and they are not here."""
+    edges = [_month_on_edge(each) for each in (axis, other)]
+    calendars = [getattr(each.row_stamps.calendar, "epoch", None) for each in (axis, other)]
+    if None not in edges and type(calendars[0]) is type(calendars[1]):
+        return  # stamped alike, so they pair as xarray would pair them
+    for name, each, month, model in zip(
+        ("the data", "other"), (axis, other), edges, calendars, strict=True
+    ):
+        # Models stamp the end of a mean; observations that begin in January, its start.
+        if each.has_bounds and month is not None and (model is not None or month != 0):
+            mend = advice(
+                python="open it with xr_embed.open_archive, or stamp each period's start "
+                "with ds.assign_coords(time=ds.time_bnds[:, 0].values)",
+                shell="give a file that holds its time bounds",
+            )
+            raise ValueError(
+                f"the stamps of {name}, such as {each.row_stamps.describe(0)}, may start or end "
+                f"their periods, and the time bounds that would tell are not in the array; {mend}"
+            )
+
+
+def _month_on_edge(axis: TimeAxis) -> int | None:
+    """Return the first stamp's month, from 0, if the stamps lie between two months."""
+    if not isinstance(axis.step, Months):
+        return None
+    month, anchor, offset = axis.step.style(axis.row_stamps, axis.slots)
+    return month % 12 if anchor == offset == 0 else None
 
 
 def _same_step(ours: Spacing | None, theirs: Spacing | None) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -27,7 +28,8 @@ def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.Data
     along = [name for name, coord in data.coords.items() if record.dim in coord.dims]
     slots = np.arange(axis.size)
     filled = data.drop_vars(along).astype(float).assign_coords({record.dim: axis.slots})
-    stamps = (record.dim, axis.stamps(slots), data[record.dim].attrs)
+    stamps = axis.coordinate((record.dim,), slots, "time")
+    stamps.attrs = data[record.dim].attrs
     return filled.reindex({record.dim: slots}).assign_coords({record.dim: stamps})
 
 
@@ -35,11 +37,15 @@ def positions(ax: Axes, time: xr.DataArray) -> tuple[NDArray[Any], str]:
     """Return stamps as Matplotlib can place them, and the axis label; set ticks to match."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    if time.dtype.kind == "M":
-        locator = AutoDateLocator()
+    index = pd.Index(time.variable.to_index().to_numpy()).infer_objects()
+    if index.inferred_type == "string":  # zoned stamps are saved as text
+        index = pd.to_datetime(index, format="ISO8601", utc=True)
+    if isinstance(index, pd.DatetimeIndex):
+        zone = index.tz
+        locator = AutoDateLocator(zone)
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-        return time.values, "time"
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))
+        return (index.tz_convert(None).values, f"time [{zone}]") if zone else (index.values, "time")
     if time.dtype.kind == "m":
         longest = np.abs(time.values).max()
         fitting = (name for name, unit in _DURATION_UNITS.items() if longest > _span(3, unit))

@@ -8,20 +8,31 @@ from numbers import Real
 from typing import Any, TypeAlias, cast
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from xr_embed.kernels import Ints
+from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.checks import plain
+from xr_embed.mapping.time.calendars import NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.row_order import rows_in_order
-from xr_embed.mapping.time.spacings import Duration, Interval, Months, Spacing
+from xr_embed.mapping.time.spacings import (
+    Composites,
+    Duration,
+    Interval,
+    Months,
+    Spacing,
+    TradingDays,
+)
 from xr_embed.mapping.time.stamps import Stamps, read_stamps
 from xr_embed.mapping.time.steps import infer_spacing, place, stated_spacing
 
 Step: TypeAlias = str | float | timedelta | np.timedelta64 | None
 Span: TypeAlias = int | str | timedelta | np.timedelta64
+
+_AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class TimeAxis:
     step: Spacing | None  # None where the rows are taken as they stand
     row_stamps: Stamps  # positions, where there is no coordinate to read
     label_step: Spacing  # what made-up stamps advance by
+    has_bounds: bool = False  # the coordinate names bounds, which a DataArray cannot carry
 
     @property
     def size(self) -> int:
@@ -79,6 +91,32 @@ class TimeAxis:
         distinct, where = np.unique(slots, return_inverse=True)
         return self.row_stamps.labels(self._values(distinct))[where].reshape(np.shape(slots))
 
+    def coordinate(
+        self, dims: tuple[Hashable, ...], slots: Ints, long_name: str, *, indexed: bool = False
+    ) -> xr.Variable:
+        """Label slots by a variable that aligns with the input, and that can be saved."""
+        attrs = {"long_name": long_name, **self.row_stamps.attrs}
+        zone = getattr(self.row_stamps.calendar, "zone", None)
+        if zone is None:
+            return xr.Variable(dims, self.stamps(slots), attrs)
+        # xarray cannot save its type for zoned dates, nor give it two dimensions; objects do both.
+        distinct, where = np.unique(slots, return_inverse=True)
+        dates = pd.DatetimeIndex(self.stamps(distinct), tz="UTC").tz_convert(zone)
+        if not indexed:
+            objects = dates.to_numpy(object)[where].reshape(slots.shape)
+            return xr.Variable(dims, objects, attrs, _AS_TEXT)
+        index = xr.indexes.PandasIndex(dates[where], dims[0], coord_dtype=np.dtype(object))
+        variable: xr.Variable = index.create_variables()[dims[0]]
+        variable.attrs, variable.encoding = attrs, _AS_TEXT
+        return variable
+
+    def weekend(self) -> Bools | None:
+        """Mark the slots on Saturdays and Sundays, if the axis runs through them day by day."""
+        calendar, step = self.row_stamps.calendar, self.step
+        if not isinstance(calendar, NumpyCalendar) or not isinstance(step, Duration):
+            return None
+        return is_weekend(self.clock() // calendar.day) if step.nanoseconds <= DAY else None
+
     def slot_at(self, name: str, label: object) -> int:
         """Return the slot of the first stamp at or after a label."""
         stamps = self.row_stamps
@@ -118,15 +156,16 @@ class TimeAxis:
         days = self.clock() // calendar.day
         if isinstance(step, Months):
             return calendar.month_of(days) % 12
+        if isinstance(step, Composites):
+            return step.numbers(days) % step.per_year
         year = int(calendar.days_per_year)
         return calendar.day_of_year(days) * (year // max(round(width / calendar.day), 1)) // year
 
     def time_of_day(self) -> Ints | None:
         """Number each slot's place in the daily cycle, if the step is shorter than a day."""
         calendar, step = self.row_stamps.calendar, self.label_step
-        if calendar is None or not isinstance(step, Duration) or step.nanoseconds > 0.75 * DAY:
+        if calendar is None or (width := step.width(self.row_stamps)) > 0.75 * calendar.day:
             return None
-        width = step.width(self.row_stamps)
         phase = self.clock() % calendar.day / width
         # Centre the groups on the stamps, so that jitter moves none into the next group.
         offset = np.angle(np.exp(2j * np.pi * phase[:1000]).sum()) / (2 * np.pi)
@@ -162,14 +201,23 @@ class TimeAxis:
         values = stamps.values[rows]
         absent = steps != 0
         if absent.any():
-            made_up = self.label_step.advance(stamps, self.slots, rows[absent], steps[absent])
-            if stamps.unit == "ns" and np.any((made_up < values[absent]) & (steps[absent] > 0)):
-                raise ValueError(
-                    f"future stamps overflow the nanoseconds of {self.dim!r}; convert it to seconds"
-                )
+            start, ahead = values[absent], steps[absent]
+            # Integers wrap round without a sign. Nights and weekends lengthen steps, so look twice.
+            width = float(self.label_step.width(stamps))
+            if stamps.unit and (start + ahead * width).max() >= 2**63:
+                raise self._overflow(ahead)
+            made_up = self.label_step.advance(stamps, self.slots, rows[absent], ahead)
+            if stamps.unit and np.any((made_up < start - width) & (ahead > 0)):
+                raise self._overflow(ahead)
             values = values.astype(made_up.dtype)
             values[absent] = made_up
         return values
+
+    def _overflow(self, steps: Ints) -> ValueError:
+        return ValueError(
+            f"stamps {steps.max():,} steps ahead overflow the type of {self.dim!r}, which counts "
+            f"in {self.row_stamps.unit}; give a shorter lead, or stamps in seconds"
+        )
 
 
 def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAxis:
@@ -189,7 +237,14 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
         slots = positions[: len(stamps)]
         return TimeAxis(dim, rows, slots, None, stamps, _nominal_spacing(stamps))
     spacing = infer_spacing(stamps) if step is None else stated_spacing(step, stamps)
-    return TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing)
+    if step is not None and isinstance(spacing, TradingDays):
+        days = stamps.days()
+        weekend = is_weekend(days)
+        # A Sunday alone is a market's working day, and must not be lost.
+        if len(np.unique(days[weekend] % 7)) == 2:
+            rows, stamps = positions[rows][~weekend], stamps.take(np.flatnonzero(~weekend))
+    has_bounds = "bounds" in coordinate.attrs or "bounds" in coordinate.encoding
+    return TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing, has_bounds)
 
 
 def _with_labels(axis: TimeAxis, da: xr.DataArray) -> TimeAxis:

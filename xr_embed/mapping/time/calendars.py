@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from xr_embed.kernels import Ints
+from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS
 
 _GREGORIAN_YEAR = 365.2425
@@ -50,6 +50,11 @@ class Calendar(ABC):
         first, last = (int(day * 12 / self.days_per_year) for day in (days.min(), days.max()))
         months = np.arange(first - 3, last + 4)
         return months[np.searchsorted(self.first_day(months), days, side="right") - 1]
+
+    def year_and_day(self, days: Ints) -> tuple[Ints, Ints]:
+        """Return the year, from 1970, and the days since it began."""
+        years = self.month_of(days) // 12
+        return years, days - self.first_day(12 * years)
 
     def day_of_year(self, days: Ints) -> Ints:
         """Count days from 0 as a common year does: a leap day shares 28 February's number."""
@@ -139,3 +144,7 @@ def named_calendar(name: str) -> Calendar:
     if name.lower() in ("standard", "gregorian", "proleptic_gregorian"):
         return NumpyCalendar("us")
     return CftimeCalendar.of(xr.date_range("1970", periods=1, calendar=name.lower())[0])
+
+
+def is_weekend(days: Ints) -> Bools:
+    return ~np.is_busday(days.view("M8[D]"))

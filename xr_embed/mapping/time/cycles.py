@@ -5,12 +5,14 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping.time.axis import TimeAxis
-from xr_embed.mapping.time.spacings import Interval, Months
+from xr_embed.mapping.time.durations import DAY
+from xr_embed.mapping.time.spacings import DAYS_IN, Months
 
 # The mean of n samples takes 1/n of their variance with it. Monthly means are the convention for
 # any record that has two; days and hours can afford to be stricter.
 _ENOUGH_PER_MONTH, _ENOUGH_PER_DAY = 2, 8
-_PARTS_OF_YEAR = (1, 2, 3, 4, 6)  # in months
+_STEPS_PER_YEAR = (2, 3, 4, 6, 12)  # whole months
+_DECIMAL_YEARS = (1500, 2500)
 
 
 def daily_cycle(axis: TimeAxis) -> Cycle | None:
@@ -23,9 +25,9 @@ def daily_cycle(axis: TimeAxis) -> Cycle | None:
 
 def annual_cycle(axis: TimeAxis, within: Cycle | None) -> Cycle | None:
     """`within` is the daily cycle, which then has a shape of its own in each season."""
-    step = axis.step
-    if isinstance(step, Interval) and step.units.startswith(("months since", "month since")):
-        return counted_cycle(axis, int(12 // step.size)) if step.size in _PARTS_OF_YEAR else None
+    if years := undated_step(axis):
+        whole = [count for count in _STEPS_PER_YEAR if abs(count * years - 1) < 0.01]
+        return counted_cycle(axis, whole[0]) if whole else None
     groups, calendar = axis.season(), axis.row_stamps.calendar
     if groups is None or calendar is None:
         return None
@@ -38,6 +40,20 @@ def annual_cycle(axis: TimeAxis, within: Cycle | None) -> Cycle | None:
     enough = _ENOUGH_PER_DAY if on_same_dates else np.inf
     months = calendar.month_of(clock // calendar.day) % 12
     return _cycle(nested, clock / (12 * calendar.month), months, enough)
+
+
+def undated_step(axis: TimeAxis) -> float | None:
+    """Return the step in years, where stamps are no dates but tell it: "days", decimal years."""
+    stamps = axis.row_stamps
+    if stamps.calendar or axis.step is None or len(stamps) < 2:
+        return None
+    first, last = float(stamps.values[0]), float(stamps.values[-1])
+    step, unit = (last - first) / (axis.size - 1), axis.label_step.length[1]
+    if not unit and step <= 0.5 and _DECIMAL_YEARS[0] < first < last < _DECIMAL_YEARS[1]:
+        return step
+    days = stamps.tick / DAY or DAYS_IN.get(unit, 0)
+    year = 360 if stamps.attrs.get("calendar") == "360_day" and days <= 7 else DAYS_IN["year"]
+    return step * days / year or None
 
 
 def counted_cycle(axis: TimeAxis, period: int) -> Cycle:

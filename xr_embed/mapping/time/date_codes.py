@@ -61,7 +61,7 @@ def spelled_dates(
         raise ValueError(
             f"the numbers in {dim!r} spell dates as %Y%{'%'.join(layout)}, but "
             f"{numbers[known][odd][0]} is not one in the {attrs.get('calendar', 'standard')} "
-            "calendar; assign real dates, or pass step='index'"
+            "calendar; give it real dates, or pass step='index'"
         )
     seconds = 3600 * fields.get("H", 0) + 60 * fields.get("M", 0) + fields.get("S", 0)
     if "d" in fields:
@@ -88,5 +88,5 @@ def refuse_carries(dim: Hashable, numbers: NDArray[Any], gaps: Bools) -> None:
         if max(carries.mean(), np.average(carries, weights=after - before)) > 0.5:
             raise ValueError(
                 f"{dim!r} jumps from {before[carries][0]} to {after[carries][0]}, like numbers "
-                f"that spell {name}; assign real dates, or state step= if the gaps are real"
+                f"that spell {name}; give it real dates, or state step= if the gaps are real"
             )

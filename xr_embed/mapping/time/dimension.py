@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, holds_dates, read_stamps
+from xr_embed.wording import listed
 
 
 def find_time_dim(da: xr.DataArray, dim: Hashable | None) -> Hashable:
@@ -14,7 +15,7 @@ def find_time_dim(da: xr.DataArray, dim: Hashable | None) -> Hashable:
         raise ValueError("the array is a single value; it needs a time dimension")
     if dim is not None:
         if dim not in da.dims:
-            raise ValueError(f"dim={dim!r} is not a dimension of the array; choose from {da.dims}")
+            raise ValueError(f"dim={dim!r} is not a dimension; choose from {listed(da.dims)}")
         return dim
     if "time" in da.dims:
         return "time"
@@ -24,7 +25,7 @@ def find_time_dim(da: xr.DataArray, dim: Hashable | None) -> Hashable:
     marked = marked or [name for name in da.dims if _times_along(da, name)]
     if len(marked) != 1:
         raise ValueError(
-            f"cannot tell which dimension is time; pass dim= one of {tuple(marked) or da.dims}"
+            f"cannot tell which dimension is time; pass dim= one of {listed(marked or da.dims)}"
         )
     return marked[0]
 

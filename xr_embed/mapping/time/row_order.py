@@ -8,6 +8,7 @@ import xarray as xr
 
 from xr_embed.kernels import Ints
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
+from xr_embed.wording import advice
 
 
 def rows_in_order(da: xr.DataArray, stamps: Stamps) -> slice | Ints:
@@ -36,18 +37,19 @@ def _is_descending(stamps: Stamps) -> bool:
     dim = stamps.dim
     row = int((rising if rising.sum() >= falling.sum() else falling).argmin()) + 1
     if np.count_nonzero(stamps.values == stamps.values[row]) > 1:
-        raise ValueError(
-            f"{dim!r} has the duplicate stamp {stamps.describe(row)}; "
-            f"use .drop_duplicates({dim!r}), or {AS_THEY_STAND}"
-        )
-    raise ValueError(
-        f"{dim!r} is out of order: {stamps.describe(row)} follows {stamps.describe(row - 1)}; "
-        f"use .sortby({dim!r}), or {AS_THEY_STAND}"
-    )
+        fault = f"has the duplicate stamp {stamps.describe(row)}"
+        mend = advice(python=f"use .drop_duplicates({dim!r})", shell="remove one of the rows")
+    else:
+        fault = f"is out of order: {stamps.describe(row)} follows {stamps.describe(row - 1)}"
+        mend = advice(python=f"use .sortby({dim!r})", shell="sort the file by time")
+    if falling.any():  # as in a CF ragged array, where that mend would splice the stations
+        mend = f"if it holds stations laid end to end, give each its own series; if not, {mend}"
+    raise ValueError(f"{dim!r} {fault}; {mend}, or {AS_THEY_STAND}")
 
 
 def _check_unstamped(da: xr.DataArray, dim: Hashable, rows: Ints) -> None:
-    mend = f"drop such rows with .isel({{{dim!r}: da[{dim!r}].notnull()}}) or give them stamps"
+    how = advice(python=f"with .isel({{{dim!r}: da[{dim!r}].notnull()}})", shell="from the file")
+    mend = f"drop such rows {how} or give them stamps"
     if da.chunks is not None:
         warnings.warn(
             f"left out {len(rows)} rows of {dim!r} that have no stamp (NaT or NaN), without "

@@ -1,4 +1,4 @@
-"""The kinds of sampling step: fixed, calendar months and trading days."""
+"""The kinds of sampling step: fixed, calendar months, trading days and bars of a session."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,13 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.mapping.time.calendars import Calendar
+from xr_embed.mapping.time.calendars import Calendar, is_weekend
 from xr_embed.mapping.time.durations import DAY, UNITS, format_duration, natural_unit
-from xr_embed.mapping.time.stamps import Stamps
+from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
+from xr_embed.wording import counted
 
 CALENDAR_PERIODS = (1, 3, 12)  # in months
 _LONGEST_HOLIDAY = 4  # absent trading days in a row
 _TOLERANCE = 0.25  # of a step
+_DAYS_FOR_HOURS = 10  # the latest, which give a session's hours; half days are few among them
+_WEEKS_FOR_DAYS = (3, 8)  # the fewest that tell a closed weekday from a holiday, and the most used
+# Units that a coordinate of plain numbers may name, in days.
+DAYS_IN = {"year": 365.2425, "month": 365.2425 / 12, "week": 7.0}
+DAYS_IN |= {word: length / DAY for length, (_, word) in UNITS.items()}
 
 
 def misfits(steps: Floats) -> Bools:
@@ -30,8 +36,7 @@ class Spacing(ABC):
         """The step in its natural unit."""
 
     def __str__(self) -> str:
-        number, unit = self.length
-        return f"{number:g} {unit}{'s' * (number != 1)}"
+        return counted(*self.length)
 
     @abstractmethod
     def width(self, stamps: Stamps) -> float:
@@ -54,10 +59,13 @@ class Interval(Spacing):
 
     @property
     def length(self) -> tuple[float, str]:
-        return self.size, self.units.partition(" since ")[0]
+        unit = self.units.partition(" since ")[0].strip()
+        singular = unit.lower().removesuffix("s")
+        return self.size, singular if singular in DAYS_IN else unit
 
     def __str__(self) -> str:
-        return "{:g} {}".format(*self.length).strip()
+        size, unit = self.length
+        return f"{size:g} {unit}{'s' * (size != 1 and unit in DAYS_IN)}".strip()
 
     def width(self, stamps: Stamps) -> float:
         return self.size
@@ -90,6 +98,36 @@ class Duration(Spacing):
             return calendar.from_clock(calendar.to_clock(values) + ticks)
         later: Ints = values + ticks
         return later
+
+
+@dataclass(frozen=True)
+class Composites(Duration):
+    """Several days, counted afresh each year, as satellite composites are."""
+
+    calendar: Calendar
+    first_day: int  # of the year, from 0
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} ({self.per_year} a year)"
+
+    @property
+    def per_year(self) -> int:
+        return len(range(self.first_day, int(self.calendar.days_per_year), self.nanoseconds // DAY))
+
+    def numbers(self, days: Ints) -> Ints:
+        """Count the steps from the start of 1970."""
+        years, day = self.calendar.year_and_day(days)
+        return years * self.per_year + day // (self.nanoseconds // DAY)
+
+    def steps_between(self, stamps: Stamps) -> Floats:
+        return np.diff(self.numbers(stamps.days())).astype(np.float64)
+
+    def advance(self, stamps: Stamps, slots: Ints, rows: Ints, steps: Ints) -> NDArray[Any]:
+        days, time = np.divmod(self.calendar.to_clock(stamps.values[rows]), self.calendar.day)
+        years, part = np.divmod(self.numbers(days) + steps, self.per_year)
+        day = self.first_day + part * (self.nanoseconds // DAY)
+        later = self.calendar.first_day(12 * years) + day
+        return self.calendar.from_clock(later * self.calendar.day + time)
 
 
 @dataclass(frozen=True)
@@ -167,3 +205,50 @@ class TradingDays(Spacing):
         days, time = np.divmod(self.calendar.to_clock(stamps.values[rows]), self.calendar.day)
         later = np.busday_offset(days.view("M8[D]"), steps, "backward", self.weekmask)
         return self.calendar.from_clock(later.view(np.int64) * self.calendar.day + time)
+
+
+@dataclass(frozen=True)
+class Session(Spacing):
+    """Every row is a step, and later stamps keep to the opening hours of the latest days."""
+
+    calendar: Calendar
+    bar: Duration
+
+    @property
+    def length(self) -> tuple[float, str]:
+        return self.bar.length
+
+    def __str__(self) -> str:
+        return f"{self.bar} in session"
+
+    def width(self, stamps: Stamps) -> float:
+        return self.bar.width(stamps)
+
+    def steps_between(self, stamps: Stamps) -> Floats:
+        return np.ones(max(len(stamps) - 1, 0))
+
+    def advance(self, stamps: Stamps, slots: Ints, rows: Ints, steps: Ints) -> NDArray[Any]:
+        bars, week = self._bars_of_week(stamps), 7 * self.calendar.day
+        weeks, time = np.divmod(self.calendar.to_clock(stamps.values[rows]), week)
+        later, bar = np.divmod(np.searchsorted(bars, time, side="right") - 1 + steps, len(bars))
+        return self.calendar.from_clock((weeks + later) * week + bars[bar])
+
+    def _bars_of_week(self, stamps: Stamps) -> Ints:
+        """Return the usual local times of bars, in ticks from the start of a Thursday."""
+        day, (fewest, most) = self.calendar.day, _WEEKS_FOR_DAYS
+        clock = self.calendar.to_clock(stamps.values)
+        clock = clock[clock > clock[-1] - most * 7 * day]
+        days, rows_per_day = np.unique(clock // day, return_counts=True)
+        latest = clock[clock >= days[-_DAYS_FOR_HOURS:][0] * day]
+        times, counts = np.unique(latest % day, return_counts=True)
+        usual = times[3 * counts >= counts.max()]  # a bar may be absent on some days
+        if len(usual) > 2 * rows_per_day.max():
+            raise ValueError(
+                f"step='session' needs bars at the same times each day, and those of "
+                f"{stamps.dim!r} differ; round the stamps, or {AS_THEY_STAND}"
+            )
+        bars: Ints = (np.arange(7)[:, None] * day + usual).ravel()
+        is_open = np.isin(bars, clock % (7 * day))
+        if days[-1] - days[0] < 7 * fewest:
+            is_open |= ~is_weekend(bars // day)
+        return bars[is_open]

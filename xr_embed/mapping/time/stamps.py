@@ -15,6 +15,7 @@ from xr_embed.mapping.time.calendars import Calendar, CftimeCalendar, NumpyCalen
 from xr_embed.mapping.time.date_codes import STATED_LAYOUTS, spelled_dates
 from xr_embed.mapping.time.date_labels import date_span
 from xr_embed.mapping.time.durations import NANOSECONDS, parse_duration
+from xr_embed.wording import advice
 
 AS_THEY_STAND = "pass step='index' to take the rows as they stand"
 
@@ -167,14 +168,15 @@ def _as_dates(dim: Hashable, index: "pd.Index[Any]") -> pd.DatetimeIndex:
     if index.inferred_type not in ("string", "date", "datetime", "datetime64", "empty"):
         raise ValueError(
             f"the labels of {dim!r}, such as {index[0]!r}, are neither dates nor numbers; "
-            f"assign a coordinate that is, or {AS_THEY_STAND}"
+            f"give it dates, or {AS_THEY_STAND}"
         )
     # In UTC, because the offsets in local stamps change with daylight saving.
     dates = pd.to_datetime(index, format="ISO8601", errors="coerce", utc=True)
     unread = index[dates.isna()].dropna().difference(["", "NaT", "nan"], sort=False)
     if len(unread):
+        mend = advice(python="parse them with pandas.to_datetime", shell="write them as 2000-01-31")
         raise ValueError(
             f"{dim!r} holds strings that are not ISO dates, such as {unread[0]!r}; "
-            f"parse them with pandas.to_datetime, or {AS_THEY_STAND}"
+            f"{mend}, or {AS_THEY_STAND}"
         )
     return dates.tz_convert(None)

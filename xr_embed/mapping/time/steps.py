@@ -9,17 +9,20 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping.time.calendars import Calendar
 from xr_embed.mapping.time.date_codes import refuse_carries
-from xr_embed.mapping.time.durations import UNITS, calendar_span, parse_duration
+from xr_embed.mapping.time.durations import DAY, UNITS, calendar_span, parse_duration
 from xr_embed.mapping.time.spacings import (
     CALENDAR_PERIODS,
+    Composites,
     Duration,
     Interval,
     Months,
+    Session,
     Spacing,
     TradingDays,
     misfits,
 )
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
+from xr_embed.wording import advice
 
 MAX_STRETCH = 100  # slots per stamp
 _COMMON = 0.1  # the share of the differences that makes the smallest of them the step
@@ -40,16 +43,21 @@ def infer_spacing(stamps: Stamps) -> Spacing:
     if abs(width / calendar.day - 1) < 0.05 and (weekmask := _working_week(stamps.days())):
         return TradingDays(calendar, weekmask)
     if width > 2 * calendar.day:
-        return _monthly(calendar, stamps, width) or fixed
+        return _monthly(calendar, stamps, width) or _yearly_restart(stamps, fixed)
     return fixed
 
 
 def stated_spacing(step: object, stamps: Stamps | None) -> Spacing:
     """Read `step=`. Without stamps, it says how far apart the rows are."""
-    if span := calendar_span(step):
+    span = ("session", 1) if isinstance(step, str) and step == "session" else calendar_span(step)
+    if span:
         unit, count = span
         if stamps is None or not stamps.calendar:
-            raise ValueError(f"step={step!r} needs dates along time; assign some, or give a number")
+            raise ValueError(f"step={step!r} needs dates along time; without them, give a number")
+        if unit == "session":
+            single = _single_steps(stamps.differences()) if len(stamps) > 1 else None
+            bar = DAY if single is None else _typical_duration(single, stamps.tick)
+            return Session(stamps.calendar, Duration(bar))
         if unit == "month" and count > 0:
             return Months(stamps.calendar, count)
         if count == 1:
@@ -72,10 +80,10 @@ def stated_spacing(step: object, stamps: Stamps | None) -> Spacing:
                 f"give a step such as '6h' or '1 month', or {AS_THEY_STAND}"
             )
     else:
-        raise TypeError(f"step={step!r} must be a duration, a number, 'index' or None")
+        raise TypeError(f"step={step!r} must be a duration, a number, 'session', 'index' or None")
     if not 0 < size < math.inf:
         raise ValueError(f"step={step!r} must be positive and finite")
-    return spacing
+    return _yearly_restart(stamps, spacing) if stamps and isinstance(spacing, Duration) else spacing
 
 
 def place(stamps: Stamps, spacing: Spacing) -> Ints:
@@ -95,9 +103,10 @@ def place(stamps: Stamps, spacing: Spacing) -> Ints:
     odd = misfits(steps)
     if odd.any():
         row = int(odd.argmax())
+        resample = advice(python="resample", shell="average it to even steps (cdo)")
         raise ValueError(
             f"{stamps.dim!r} is unevenly spaced: from {stamps.describe(row)} to "
-            f"{stamps.describe(row + 1)} is {steps[row]:.3g} steps of {spacing}; resample, "
+            f"{stamps.describe(row + 1)} is {steps[row]:.3g} steps of {spacing}; {resample}, "
             f"state a step= that divides every difference, or {AS_THEY_STAND}"
         )
     slots = np.zeros(len(stamps), np.int64)
@@ -157,6 +166,19 @@ def _monthly(calendar: Calendar, stamps: Stamps, width: float) -> Months | None:
             if not misfits(steps).any() and np.mean(steps < 1.5) >= _COMMON:
                 return spacing
     return None
+
+
+def _yearly_restart(stamps: Stamps, fixed: Duration) -> Duration:
+    """Return the step of composites, if the stamps keep to the same days in every year."""
+    length, rest = divmod(fixed.nanoseconds, DAY)
+    if rest or length < 2 or not stamps.calendar:
+        return fixed
+    days = stamps.days()
+    if not np.any(np.diff(days) % length):
+        return fixed
+    part, offset = np.divmod(stamps.calendar.year_and_day(days)[1], length)
+    composites = Composites(fixed.nanoseconds, stamps.calendar, int(offset[0]))
+    return composites if np.ptp(offset) == 0 and part.max() < composites.per_year else fixed
 
 
 def _working_week(days: Ints) -> str | None:
