@@ -20,7 +20,7 @@ AXES = {
     "weekly": DAYS[::7],
     "monthly": pd.date_range("1850", periods=2000, freq="MS"),
     "trading days": DAYS[DAYS.day_of_week < 5],
-    "zoned": DAYS.tz_localize("Europe/Paris"),
+    "zoned": DAYS.tz_localize("America/New_York"),
     "noleap": xr.date_range("1950", periods=20_000, calendar="noleap"),
     "YYYYMMDD": DAYS.strftime("%Y%m%d").astype(int),
     "numbers": np.arange(20_000) * 0.01,

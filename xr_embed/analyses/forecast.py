@@ -240,7 +240,7 @@ def _predictions(record: Record, dims: tuple[str, ...]) -> dict[str, Output]:
 
 
 def _stamps(record: Record, dims: tuple[str, ...], slots: Ints, long_name: str) -> xr.Variable:
-    return record.axis.coordinate(dims, slots, long_name, indexed=dims == ("init",))
+    return record.axis.coordinate(dims, slots, long_name)
 
 
 def _backtest_attrs(record: Record, plan: Plan, library: Library) -> dict[str, object]:

@@ -91,9 +91,7 @@ class TimeAxis:
         distinct, where = np.unique(slots, return_inverse=True)
         return self.row_stamps.labels(self._values(distinct))[where].reshape(np.shape(slots))
 
-    def coordinate(
-        self, dims: tuple[Hashable, ...], slots: Ints, long_name: str, *, indexed: bool = False
-    ) -> xr.Variable:
+    def coordinate(self, dims: tuple[Hashable, ...], slots: Ints, long_name: str) -> xr.Variable:
         """Label slots by a variable that aligns with the input, and that can be saved."""
         attrs = {"long_name": long_name, **self.row_stamps.attrs}
         zone = getattr(self.row_stamps.calendar, "zone", None)
@@ -102,13 +100,8 @@ class TimeAxis:
         # xarray cannot save its type for zoned dates, nor give it two dimensions; objects do both.
         distinct, where = np.unique(slots, return_inverse=True)
         dates = pd.DatetimeIndex(self.stamps(distinct), tz="UTC").tz_convert(zone)
-        if not indexed:
-            objects = dates.to_numpy(object)[where].reshape(slots.shape)
-            return xr.Variable(dims, objects, attrs, _AS_TEXT)
-        index = xr.indexes.PandasIndex(dates[where], dims[0], coord_dtype=np.dtype(object))
-        variable: xr.Variable = index.create_variables()[dims[0]]
-        variable.attrs, variable.encoding = attrs, _AS_TEXT
-        return variable
+        objects = dates.to_numpy(object)[where].reshape(slots.shape)
+        return xr.Variable(dims, objects, attrs, _AS_TEXT)
 
     def weekend(self) -> Bools | None:
         """Mark the slots on Saturdays and Sundays, if the axis runs through them day by day."""

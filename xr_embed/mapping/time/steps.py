@@ -42,9 +42,9 @@ def infer_spacing(stamps: Stamps) -> Spacing:
     width = fixed.width(stamps)
     if abs(width / calendar.day - 1) < 0.05 and (weekmask := _working_week(stamps.days())):
         return TradingDays(calendar, weekmask)
-    if width > 2 * calendar.day:
-        return _monthly(calendar, stamps, width) or _yearly_restart(stamps, fixed)
-    return fixed
+    if width > 2 * calendar.day and (monthly := _monthly(calendar, stamps, width)):
+        return monthly
+    return fixed if len(single) == 1 else _yearly_restart(stamps, fixed)
 
 
 def stated_spacing(step: object, stamps: Stamps | None) -> Spacing:
