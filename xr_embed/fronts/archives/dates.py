@@ -43,10 +43,8 @@ def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
     """Decode stamps, and move those at the end of their periods to the middle."""
     stamps = decoded(time)
     reckoning = {key: time.attrs[key] for key in ("units", "calendar") if key in time.attrs}
-    counted = time.dtype.kind in "iuf" and bounds.dtype.kind in "iuf"
-    if not counted or " since " not in str(reckoning.get("units")):
-        return stamps
-    if bounds.shape != (*time.shape, 2):
+    fitting = bounds.shape == (*time.shape, 2) and bounds.dtype.kind in "iuf"
+    if not fitting or time.dtype.kind not in "iuf" or " since " not in str(reckoning.get("units")):
         return stamps
     ends = np.sort(bounds).reshape(-1, 2)
     edges = xr.Variable(("row", "end"), ends, reckoning | bounds.attrs, bounds.encoding)
@@ -55,7 +53,7 @@ def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
     at, (start, end) = stamps.to_numpy().ravel(), decoded(edges).to_numpy().T
     numbers = at.dtype.kind in "iuf"
     if at.dtype.kind not in ("iuf" if start.dtype.kind in "iuf" else start.dtype.kind):
-        return stamps
+        return stamps  # only one of the two could be decoded
     rows = np.flatnonzero(pd.notna(at) & pd.notna(start) & pd.notna(end))
     start, end = start[rows], end[rows]
     overlaps = (end[:-1] > start[1:]) & (end[1:] > start[:-1])

@@ -126,9 +126,10 @@ def _spare_dates(
     along = {name for name in dates if array.coords.variables[name].dims == (dim,)}
     real = {name for name in along if holds_dates(array[name])}
     named = {dim, *linked([source.variable], ["coordinates"])}
+    undeclared = dates - declared
     if real & named:
-        return dates - declared | along - named
-    return dates - declared if real & declared else dates - declared - along
+        return undeclared | (along - named)
+    return undeclared if real & declared else undeclared - along
 
 
 def _with_time(array: xr.DataArray, dim: Hashable | None) -> xr.DataArray:
