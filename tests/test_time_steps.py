@@ -71,6 +71,12 @@ def test_stamps_past_the_end_of_their_type_are_refused(unit, freq):
         axis.stamps(np.array([10**6]))
 
 
+def test_zoned_stamps_past_the_year_9999_are_refused():
+    axis = axis_of(pd.date_range("2000", periods=9, freq="YS", tz="CET", unit="us"))
+    with pytest.raises(ValueError, match="overflow"):
+        axis.stamps(np.array([10**4]))
+
+
 @pytest.mark.parametrize(
     ("size", "units", "text"),
     [(1, "months since 1960-01", "1 month"), (6, "hour", "6 hours"), (2, "s", "2 s")],
@@ -84,7 +90,7 @@ def test_zoned_forecasts_align_with_the_input_and_can_be_saved(tmp_path):
     da = series_on(times, np.random.default_rng(0).normal(size=300))
     past = da.embed.hindcast(2, model="linear", tau=1, d=1, start="2024-03-09")
     np.testing.assert_array_equal(da.sel(time=past.init), da[192:])
-    assert past.forecast.rename(init="time").reindex_like(da).count() == 2 * 108
+    assert (past.forecast.rename(init="time").reindex_like(da) - da).count() == 2 * 108
     assert past.reindex(init=times).forecast.count() == past.forecast.count()
     early = past.sel(init=slice(times[200], times[240]))
     np.testing.assert_array_equal(da.sel(time=early.valid_time), early.observed)

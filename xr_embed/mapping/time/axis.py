@@ -32,6 +32,7 @@ from xr_embed.mapping.time.steps import infer_spacing, place, stated_spacing
 Step: TypeAlias = str | float | timedelta | np.timedelta64 | None
 Span: TypeAlias = int | str | timedelta | np.timedelta64
 
+_ZONES_END = 2_932_000 * DAY  # late in the 9990s; Python's dates, which zones need, end with 9999
 _AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
 
 
@@ -197,7 +198,9 @@ class TimeAxis:
             start, ahead = values[absent], steps[absent]
             # Integers wrap round without a sign. Nights and weekends lengthen steps, so look twice.
             width = float(self.label_step.width(stamps))
-            if stamps.unit and (start + ahead * width).max() >= 2**63:
+            zoned = getattr(stamps.calendar, "zone", None)
+            end = min(2**63, _ZONES_END // stamps.tick) if zoned else 2**63
+            if stamps.unit and (start + ahead * width).max() >= end:
                 raise self._overflow(ahead)
             made_up = self.label_step.advance(stamps, self.slots, rows[absent], ahead)
             if stamps.unit and np.any((made_up < start - width) & (ahead > 0)):
@@ -208,8 +211,8 @@ class TimeAxis:
 
     def _overflow(self, steps: Ints) -> ValueError:
         return ValueError(
-            f"stamps {steps.max():,} steps ahead overflow the type of {self.dim!r}, which counts "
-            f"in {self.row_stamps.unit}; give a shorter lead, or stamps in seconds"
+            f"stamps {steps.max():,} steps ahead overflow the type of {self.dim!r}; "
+            "give a shorter lead, or stamps in seconds and without a zone"
         )
 
 
