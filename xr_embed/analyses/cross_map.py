@@ -13,9 +13,11 @@ from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights
 
 if TYPE_CHECKING:
     from xr_embed.kernels.dynamics.cross_map import Targets
@@ -39,14 +41,18 @@ def cross_map(
     surrogates: int = 0,
     kind: Kind = "iaaft",
     cycle: CycleName | int = "auto",
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
     """How well this array's delay vectors recover `other`: evidence that `other` drives it.
 
-    The estimate of other[t + lag] is its mean over the d + 1 library vectors nearest to
-    (x[t], x[t - tau], ...), weighted by exp(-distance / nearest distance). A driver leaves its
-    trace in what it drives, so the estimates' correlation with it grows with the library.
+    The estimate of other[t + lag] is its mean over the library vectors nearest to
+    (x[t], x[t - tau], ...), one more than there are coordinates, weighted by
+    exp(-distance / nearest distance). A driver leaves its trace in what it drives, so the
+    estimates' correlation with it grows with the library.
 
     Parameters
     ----------
@@ -56,8 +62,8 @@ def cross_map(
     tau : int, duration or DataArray, optional
         The delay. By default that of `delay()`, but at most a twentieth of the series.
     d : int or DataArray, optional
-        The embedding dimension. By default the lowest from 2 to 8 in which the series forecasts
-        itself within 2% of its best.
+        The embedding dimension. By default the lowest, from 2 to 8 coordinates, in which the series
+        forecasts itself within 2% of its best.
     library_sizes : int or sequence of int, optional
         By default 20, 50, 100, 200 and so on, and last the length of the record. A size beyond
         the number of usable vectors takes them all.
@@ -93,11 +99,13 @@ def cross_map(
     >>> x.embed.cross_map(y, library_sizes=[20, 3200]).corr.round(1).values
     array([0.9, 1. ])
     """
-    record = Record(da, dim, step)
+    record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
     lag = record.count("lag", lag, -checks.MAX_SAMPLES)
     sizes = _library_sizes(library_sizes, record.axis.size)
     samples = checks.whole("samples", samples, 1, _MAX_SAMPLES)
     surrogates = checks.whole("surrogates", surrogates, 0, MAX_SURROGATES)
+    if not surrogates:
+        checks.unused("surrogates=0", kind=kind != "iaaft")
     null, parameters = null_hypothesis(record, kind, seed, cycle)
     outputs = {
         "corr": Output("correlation of the cross-mapped estimates", ("library_size",)),

@@ -14,7 +14,7 @@ from xr_embed.kernels import Floats
 from xr_embed.kernels.base.counts import Given, as_reported
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 
 if TYPE_CHECKING:
@@ -31,7 +31,12 @@ _LAGS_ALWAYS_ALLOWED = 1_000  # so that one setting serves records of any length
 
 @documented()
 def acf(
-    da: xr.DataArray, max_lag: Span | None = None, *, dim: Hashable | None = None, step: Step = None
+    da: xr.DataArray,
+    max_lag: Span | None = None,
+    *,
+    pool: Hashable | None = None,
+    dim: Hashable | None = None,
+    step: Step = None,
 ) -> xr.DataArray:
     """Autocorrelation at lags 0 to `max_lag`.
 
@@ -42,7 +47,8 @@ def acf(
     Parameters
     ----------
     max_lag : int or duration, optional
-        The last lag. By default 2 sqrt(N), but at least 100 and at most N / 4.
+        The last lag. By default 2 sqrt(N), but at least 100 and at most N / 4, or N / 2 for
+        pooled runs.
 
     Returns
     -------
@@ -54,7 +60,7 @@ def acf(
     >>> x.embed.acf(3).round(3).values
     array([1.   , 0.998, 0.993, 0.985])
     """
-    record = Record(da, dim, step)
+    record = StateRecord(da, dim, step, pool=pool)
     last = _last_lag(record, max_lag)
     return record.map_states(
         partial(_acf, max_lag=last),
@@ -74,6 +80,7 @@ def ami(
     bins: int | None = None,
     k: int = 3,
     base: float = 2,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.DataArray:
@@ -108,7 +115,7 @@ def ami(
     >>> x.embed.ami(3).round(1).values
     array([3.5, 2.8, 2.5, 2.2])
     """
-    record = Record(da, dim, step)
+    record = StateRecord(da, dim, step, pool=pool)
     last = _last_lag(record, max_lag)
     method = _Method.checked(estimator, bins, k)
     base = checks.number("base", base, above=1, below=math.inf)
@@ -133,6 +140,7 @@ def delay(
     bins: int | None = None,
     k: int = 3,
     base: float = 2,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.DataArray:
@@ -163,17 +171,24 @@ def delay(
     >>> float(x.embed.delay()), float(x.embed.delay("acf"))
     (18.0, 27.0)
     """
-    record = Record(da, dim, step)
+    record = StateRecord(da, dim, step, pool=pool)
     checks.choice("rule", rule, get_args(Rule))
     last = None if max_lag is None else record.count("max_lag", max_lag, 1)
     nth = checks.whole("nth", nth, 1)
     threshold = checks.number("threshold", threshold, above=-1, below=1)
-    method = _Method.checked(estimator, bins, k)
     checks.number("base", base, above=1, below=math.inf)
-    if rule != "ami" and (nth, method) != (1, _Method()):
-        raise ValueError(f"rule={rule!r} takes no nth, estimator, bins or k; use rule='ami'")
-    if rule != "acf" and threshold != _ONE_OVER_E:
-        raise ValueError(f"rule={rule!r} takes no threshold; use rule='acf'")
+    if rule != "ami":
+        checks.unused(
+            f"rule={rule!r}",
+            nth=nth != 1,
+            estimator=estimator != _Method.estimator,
+            bins=bins is not None,
+            k=k != _Method.k,
+            base=base != 2,
+        )
+    if rule != "acf":
+        checks.unused(f"rule={rule!r}", threshold=threshold != _ONE_OVER_E)
+    method = _Method.checked(estimator, bins, k)
     settings = {"ami": {"nth": nth, **asdict(method)}, "acf": {"threshold": threshold}}
     return record.map_states(
         partial(_delay, rule=rule, max_lag=last, nth=nth, threshold=threshold, method=method),
@@ -195,7 +210,12 @@ class _Method:
     def checked(cls, estimator: Estimator, bins: int | None, k: int) -> "_Method":
         checks.choice("estimator", estimator, get_args(Estimator))
         bins = None if bins is None else checks.whole("bins", bins, 2, checks.MAX_BINS)
-        return cls(estimator, bins, checks.whole("k", k, 1, checks.MAX_NEIGHBOURS))
+        k = checks.whole("k", k, 1, checks.MAX_NEIGHBOURS)
+        if estimator == "kraskov":
+            checks.unused("estimator='kraskov'", bins=bins is not None)
+        else:
+            checks.unused(f"estimator={estimator!r}", k=k != cls.k)
+        return cls(estimator, bins, k)
 
     @property
     def weight(self) -> float:
@@ -217,10 +237,10 @@ def _information_output(base: float) -> Output:
     return Output(f"average mutual information in {unit}", ("lag",))
 
 
-def _last_lag(record: Record, max_lag: Span | None) -> int:
+def _last_lag(record: StateRecord, max_lag: Span | None) -> int:
     size = record.axis.size
     if max_lag is None:
-        return max(1, min(size // 4, max(100, 2 * math.isqrt(size))))
+        return max(1, min(record.length // 4, max(100, 2 * math.isqrt(size))))
     return record.count("max_lag", max_lag, 0, max(size, _LAGS_ALWAYS_ALLOWED))
 
 

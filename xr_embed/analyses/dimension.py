@@ -9,9 +9,11 @@ import xarray as xr
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
+from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, dimension_coords
-from xr_embed.mapping.record import Record, StateFunction
+from xr_embed.mapping.state_record import StateFunction, StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights
 
 Metric = Literal["euclidean", "chebyshev"]
 
@@ -30,6 +32,10 @@ def fnn(
     theiler: Span | xr.DataArray | None = None,
     metric: Metric = "euclidean",
     same_points: bool = False,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.DataArray:
@@ -38,7 +44,8 @@ def fnn(
     With R the Euclidean distance to a vector's nearest neighbour, D their gap in the next
     coordinate and s the series' standard deviation, the neighbour is false if
     D > rtol max(R, floor) or hypot(R, D) > atol s. The floor is half the series' resolution, and
-    at least 1e-6 s.
+    at least 1e-6 s. In a joint state D spans all variables, and s is the standard deviation along
+    the longest axis.
 
     Parameters
     ----------
@@ -66,8 +73,10 @@ def fnn(
     >>> x.embed.fnn(max_d=4).round(2).values
     array([0.97, 0.04, 0.  , 0.  ])
     """
-    record = Record(da, dim, step)
-    settings = _search(max_d, metric, same_points) | _tolerances(rtol, atol)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
+    settings = _search(record, max_d, metric, same_points) | _tolerances(rtol, atol)
     return _map(record, _fnn, {"fnn": _FALSE_FRACTION}, tau, theiler, settings)["fnn"]
 
 
@@ -84,6 +93,10 @@ def sampled_fnn(
     theiler: Span | xr.DataArray | None = None,
     metric: Metric = "euclidean",
     same_points: bool = False,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -109,8 +122,10 @@ def sampled_fnn(
     >>> x.embed.sampled_fnn(max_d=2, size=500).standard_error.round(2).values
     array([0.01, 0.01])
     """
-    record = Record(da, dim, step)
-    settings = _search(max_d, metric, same_points) | _tolerances(rtol, atol)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
+    settings = _search(record, max_d, metric, same_points) | _tolerances(rtol, atol)
     settings |= {"size": checks.whole("size", size, 10), "seed": checks.seed(seed)}
     error = Output("standard error of the false fraction", ("dim",))
     outputs = {"fnn": _FALSE_FRACTION, "standard_error": error}
@@ -126,6 +141,10 @@ def cao(
     theiler: Span | xr.DataArray | None = None,
     metric: Metric = "chebyshev",
     same_points: bool = False,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -156,16 +175,17 @@ def cao(
     >>> x.embed.cao(max_d=4).e1.round(1).values
     array([0. , 0.4, 0.9, 0.9])
     """
-    record = Record(da, dim, step)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
     outputs = {"e1": Output("Cao's E1", ("dim",)), "e2": Output("Cao's E2", ("dim",))}
-    return _map(record, _cao, outputs, tau, theiler, _search(max_d, metric, same_points))
+    return _map(record, _cao, outputs, tau, theiler, _search(record, max_d, metric, same_points))
 
 
-def _search(max_d: int, metric: Metric, same_points: bool) -> dict[str, Any]:
+def _search(record: StateRecord, max_d: int, metric: Metric, same_points: bool) -> dict[str, Any]:
     checks.choice("metric", metric, get_args(Metric))
-    max_d = checks.whole("max_d", max_d, 1, checks.MAX_DIMENSION)
     return {
-        "max_d": max_d,
+        "max_d": record.delays("max_d", max_d),
         "metric": metric,
         "same_points": checks.flag("same_points", same_points),
     }
@@ -179,7 +199,7 @@ def _tolerances(rtol: float, atol: float) -> dict[str, Any]:
 
 
 def _map(
-    record: Record,
+    record: StateRecord,
     function: StateFunction,
     outputs: dict[str, Output],
     tau: Span | xr.DataArray | None,
@@ -197,7 +217,8 @@ def _map(
         per_series=record.delay_and_window(tau, theiler),
         parameters=settings,
     )
-    return result.rename_vars(used).set_coords(used.values())
+    result = result.rename_vars(used)
+    return result.set_coords([name for name in result.data_vars if name not in outputs])
 
 
 def _fnn(*batch: Any, **settings: Any) -> dict[str, Floats]:

@@ -15,6 +15,7 @@ from xr_embed.kernels.reconstruction.verdicts import (
     Thresholds,
 )
 from xr_embed.mapping import checks
+from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import (
     EMBEDDING,
     THEILER,
@@ -24,8 +25,9 @@ from xr_embed.mapping.metadata import (
     status_output,
     words,
 )
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights
 
 _OUTPUTS = {
     "tau": Output("embedding delay in samples"),
@@ -58,6 +60,10 @@ def estimate(
     max_false: float = DEFAULT.max_false,
     max_error: float = DEFAULT.max_error,
     max_ratio: float = DEFAULT.max_ratio,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -98,10 +104,14 @@ def estimate(
     >>> float(result.tau), float(result.d), int(result.status)
     (18.0, 3.0, 0)
     """
-    record = Record(da, dim, step)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
+    if tau is not None:
+        checks.unused("a given tau", max_lag=max_lag is not None)
     last = None if max_lag is None else record.count("max_lag", max_lag, 1)
     limits = Thresholds(
-        checks.whole("max_d", max_d, 1, checks.MAX_DIMENSION),
+        record.delays("max_d", max_d),
         checks.number("rtol", rtol, above=0),
         checks.number("atol", atol, above=0),
         checks.number("max_false", max_false, above=0, below=1),

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import xarray as xr
 
@@ -18,8 +18,10 @@ from xr_embed.kernels.reconstruction.verdicts import (
     Flag,
     Thresholds,
 )
+from xr_embed.mapping.joint import Components
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
+from xr_embed.mapping.weighing import StateDims, Weights, state_dims
 from xr_embed.wording import advice, listed
 
 Evidence = Mapping[Hashable, float]
@@ -55,10 +57,14 @@ def explain(
     max_false: float = DEFAULT.max_false,
     max_error: float = DEFAULT.max_error,
     max_ratio: float = DEFAULT.max_ratio,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> str:
-    """Say what `estimate` finds for one series, why, and what to try next.
+    """Say what `estimate` finds for one series or state, why, and what to try next.
 
     A lazy series is computed.
 
@@ -76,9 +82,21 @@ def explain(
     """
     limits = Thresholds(max_d, rtol, atol, max_false, max_error, max_ratio)
     if isinstance(da, xr.DataArray):  # `estimate` has the words for anything else
-        _require_one_series(da.sizes, find_time_dim(da, dim))
+        time = find_time_dim(da, dim)
+        joint = () if state is None else state_dims(da, time, state)
+        _require_one_series(da.sizes, [time, *joint, pool])
     result = estimate(
-        da, tau=tau, max_lag=max_lag, theiler=theiler, dim=dim, step=step, **limits._asdict()
+        da,
+        tau=tau,
+        max_lag=max_lag,
+        theiler=theiler,
+        state=state,
+        weights=weights,
+        components=components,
+        pool=pool,
+        dim=dim,
+        step=step,
+        **limits._asdict(),
     )
     _require_one_series(result.sizes)
     evidence = {name: value.item() for name, value in result.compute().items()}
@@ -86,8 +104,8 @@ def explain(
     return "\n".join(map(lines.fill, _sentences(evidence, limits)))
 
 
-def _require_one_series(sizes: Mapping[Hashable, int], time: Hashable = None) -> None:
-    if others := {dim: size for dim, size in sizes.items() if dim != time and size != 1}:
+def _require_one_series(sizes: Mapping[Hashable, int], whole: Sequence[Hashable] = ()) -> None:
+    if others := {dim: size for dim, size in sizes.items() if dim not in whole and size != 1}:
         spread = listed(f"{size:,} along {dim!r}" for dim, size in others.items())
         pick = advice(
             python=f".isel({dict.fromkeys(others, 0)})",
@@ -119,6 +137,11 @@ def _sentences(evidence: Evidence, limits: Thresholds) -> Iterator[str]:
     status, flags = Status(int(evidence["status"])), Flag(int(evidence["flags"]))
     verdict = f"unfolds at d = {evidence['d']:.0f}" if not status else "gets no dimension"
     yield f"The series {verdict} (status {status.name.lower()})."
+    if evidence.get("components"):
+        yield (
+            f"It stands on {evidence['components']:.0f} leading components, which hold "
+            f"{evidence['variance_kept']:.0%} of the variance; d counts the delays of each."
+        )
     if rule := DelayRule(int(evidence["tau_rule"])):
         yield f"The delay is tau = {evidence['tau']:.0f}, {_RULES[rule]}."
     if status in (Status.OK, Status.NOT_UNFOLDED):

@@ -9,11 +9,15 @@ import xarray as xr
 
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Ints
+from xr_embed.kernels.reconstruction.verdicts import DEFAULT
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.record import PerSeries
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights
 
 _LAGS_PER_OCTAVE = 16
 _MAX_SIZE = 1_000_000
@@ -27,6 +31,10 @@ def lyapunov(
     *,
     theiler: Span | xr.DataArray | None = None,
     seed: int = 0,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -59,8 +67,10 @@ def lyapunov(
     >>> xr_embed.systems.logistic(3000).embed.lyapunov().exponent.round(1).item()
     0.7
     """
-    record = Record(da, dim, step)
-    lags, seed = _thinning_lags(record.axis.size // 4), checks.seed(seed)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
+    lags, seed = _thinning_lags(record.length // 4), checks.seed(seed)
     outputs = {
         "exponent": Output("largest Lyapunov exponent in nats per sample"),
         "fit_start": Output("first lag of the fitted range"),
@@ -72,7 +82,7 @@ def lyapunov(
         partial(_lyapunov, lags=lags, seed=seed),
         outputs | EMBEDDING | THEILER,
         coords=record.lag_coords(lags),
-        per_series=record.embedding(tau, d, theiler),
+        per_series=_embedding(record, tau, d, theiler),
         parameters={"seed": seed},
     )
     if (known := record.axis.step_length()) is None:
@@ -99,6 +109,10 @@ def correlation_dimension(
     theiler: Span | xr.DataArray | None = None,
     size: int = 12_000,
     seed: int = 0,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -136,7 +150,9 @@ def correlation_dimension(
     """
     from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII
 
-    record = Record(da, dim, step)
+    record = StateRecord(
+        da, dim, step, state=state, weights=weights, components=components, pool=pool
+    )
     size, seed = checks.whole("size", size, 100, _MAX_SIZE), checks.seed(seed)
     coords = {
         "extra_dim": count_coord("extra_dim", np.arange(DIMENSIONS), "dimensions beyond d"),
@@ -153,9 +169,20 @@ def correlation_dimension(
         partial(_dimension, size=size, seed=seed),
         outputs | EMBEDDING | THEILER,
         coords=coords,
-        per_series=record.embedding(tau, d, theiler),
+        per_series=_embedding(record, tau, d, theiler),
         parameters={"size": size, "seed": seed},
     )
+
+
+def _embedding(
+    record: StateRecord,
+    tau: Span | xr.DataArray | None,
+    d: int | xr.DataArray | None,
+    theiler: Span | xr.DataArray | None,
+) -> dict[str, PerSeries]:
+    if d is None:
+        record.delays("the search up to d", DEFAULT.max_d)
+    return record.embedding(tau, d, theiler)
 
 
 def _thinning_lags(longest: int) -> Ints:

@@ -33,6 +33,16 @@ _COMMON = entries(
     theiler : int, duration or DataArray, optional
         Neighbours must be further apart in time than this. By default twice the delay or the
         decorrelation time, whichever is longer.
+    state : hashable or sequence of them, optional
+        The dimensions whose positions together make one state. `d` then counts the delays of each
+        variable.
+    weights : number or DataArray, optional
+        What the state's variables are multiplied by. By default a field over latitude and
+        longitude is weighted by area, and any other variables are standardised.
+    components : int or "all", optional
+        How many leading components stand for the state. By default 10, if it has more variables.
+    pool : hashable, optional
+        A dimension of independent runs of one system, which get one result together.
     dim : hashable, optional
         The time dimension. Found by default.
     step : duration, number, "session" or "index", optional

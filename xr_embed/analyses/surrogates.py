@@ -1,5 +1,6 @@
 """Surrogate series, and the test for nonlinearity that rests on them."""
 
+import math
 from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -14,7 +15,9 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, status_output
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, state_dims
 
 if TYPE_CHECKING:
     from xr_embed.kernels.dynamics.surrogates import Null
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 Kind = Literal["iaaft", "fourier", "shuffle", "seasonal"]
 
 MAX_SURROGATES = 100_000
+_LARGEST_STATE = 100_000_000  # values; making a surrogate takes about ten float64 copies
 
 
 @documented()
@@ -32,6 +36,7 @@ def surrogates(
     kind: Kind = "iaaft",
     seed: int = 0,
     cycle: CycleName | int = "auto",
+    state: StateDims | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.DataArray:
@@ -52,6 +57,8 @@ def surrogates(
         Seeds the surrogates.
     cycle : {"auto", "annual", "daily"} or int
         The cycle that "seasonal" keeps, as in `anomalies`.
+    state : hashable or sequence of them, optional
+        Dimensions whose series are scrambled alike, which keeps their correlations at all lags.
 
     Returns
     -------
@@ -61,6 +68,7 @@ def surrogates(
     References
     ----------
     Theiler, Eubank, Longtin, Galdrikian and Farmer (1992), Physica D 58, 77.
+    Prichard and Theiler (1994), Phys. Rev. Lett. 73, 951.
     Schreiber and Schmitz (1996), Phys. Rev. Lett. 77, 635.
 
     Examples
@@ -72,11 +80,15 @@ def surrogates(
     record = Record(da, dim, step)
     n = checks.whole("n", n, 1, MAX_SURROGATES)
     null, parameters = null_hypothesis(record, kind, seed, cycle)
+    if state is not None:
+        record.inner = _checked_state(record, state)
+        parameters["state"] = " ".join(map(str, record.inner))
+    dims = (record.dim, *record.inner, "surrogate")
     dtype = np.float32 if da.dtype == np.float32 else np.float64
     numbers = xr.Variable("surrogate", np.arange(n), {"long_name": "surrogate number"})
     result = record.map(
         partial(_surrogates, n=n, null=null),
-        {"surrogates": Output("surrogate series", (record.dim, "surrogate"), record.units, dtype)},
+        {"surrogates": Output("surrogate series", dims, record.units, dtype)},
         coords={"surrogate": numbers},
         parameters={"n": n, **parameters},
         weight=n,
@@ -129,7 +141,7 @@ def nonlinearity(
     >>> float(x.embed.nonlinearity(19).p_value)
     0.05
     """
-    record = Record(da, dim, step)
+    record = StateRecord(da, dim, step)
     n = checks.whole("n", n, 1, MAX_SURROGATES)
     null, parameters = null_hypothesis(record, kind, seed, cycle)
     outputs = {
@@ -156,8 +168,7 @@ def null_hypothesis(
     checks.choice("kind", kind, get_args(Kind))
     seed = checks.seed(seed)
     if kind != "seasonal":
-        if cycle != "auto":
-            raise ValueError(f"cycle={cycle!r} has no effect on kind={kind!r}; use kind='seasonal'")
+        checks.unused(f"kind={kind!r}", cycle=cycle != "auto")
         return Null(kind, seed), {"kind": kind, "seed": seed}
     cycles = chosen_cycles(record.axis, cycle)
     if not cycles or not record.axis.size:
@@ -169,10 +180,22 @@ def null_hypothesis(
     return null, {"kind": kind, "seed": seed, "cycle": " and ".join(cycles)}
 
 
+def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:
+    dims = state_dims(record.data, record.dim, state)
+    values = record.axis.size * math.prod(record.data.sizes[name] for name in dims)
+    if values > _LARGEST_STATE:
+        raise ValueError(
+            f"the state holds {values:,} values, and its surrogates are made in one piece of at "
+            f"most {_LARGEST_STATE:,}; select a part of it, or a coarser grid"
+        )
+    return dims
+
+
 def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
     from xr_embed.kernels.dynamics.surrogates import several
 
-    return several(x, n, null)
+    rows, *state, size = x.shape
+    return several(x.reshape(rows, -1, size), n, null).reshape(rows, size, *state, n)
 
 
 def _nonlinearity(*batch: Any, **settings: Any) -> dict[str, Array]:

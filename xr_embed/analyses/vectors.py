@@ -1,6 +1,6 @@
 """Delay vectors: the reconstructed state at each time."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any, Literal, get_args
 
@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output, dimension_coords
 from xr_embed.mapping.record import Record
@@ -24,9 +24,10 @@ _LAZY_MAX_D = 10
 @documented()
 def delay_vectors(
     da: xr.DataArray,
-    tau: Span | xr.DataArray,
-    d: int | xr.DataArray,
+    tau: Span | xr.DataArray | None = None,
+    d: int | xr.DataArray | None = None,
     *,
+    lags: Sequence[Span] | None = None,
     label: Label = "last",
     max_d: int | None = None,
     dim: Hashable | None = None,
@@ -45,6 +46,9 @@ def delay_vectors(
         The delay.
     d : int or DataArray
         The dimension.
+    lags : sequence of int or duration, optional
+        How far back each coordinate lies, in any order and at any spacing, in place of `tau` and
+        `d`. A negative lag looks ahead.
     label : {"last", "first"}
         Whether a row carries the stamp of its newest sample, and so holds nothing from its
         future, or that of its oldest.
@@ -63,60 +67,95 @@ def delay_vectors(
 
     Examples
     --------
-    >>> xr.DataArray([0, 1, 2, 3, 4, 5], dims="time").embed.delay_vectors(2, 3).values
+    >>> ramp = xr.DataArray([0, 1, 2, 3, 4, 5], dims="time")
+    >>> ramp.embed.delay_vectors(2, 3).values
     array([[0, 2, 4],
            [1, 3, 5]])
+    >>> ramp.embed.delay_vectors(lags=[0, 1, 4]).values
+    array([[4, 3, 0],
+           [5, 4, 1]])
     """
     record = Record(da, dim, step)
     checks.choice("label", label, get_args(Label))
+    record.check_names(["lag", "dim", _NAME], keep_time=True)
+    if lags is not None:
+        if tau is not None or d is not None or max_d is not None or label != "last":
+            raise ValueError("lags= says all about the vectors; leave out tau, d, max_d and label")
+        listed = _listed_lags(record, lags)
+        return _uniform(record, listed, {"lags": " ".join(map(str, listed))})
     delay, size = record.lag("tau", tau, 1), record.dimension("d", d)
     if delay is None or size is None:
-        raise TypeError(f"tau={tau!r} and d={d!r} must both be given; estimate() suggests them")
+        raise TypeError("give both tau= and d=, which estimate suggests, or else lags=")
     if max_d is not None:
         max_d = checks.whole("max_d", max_d, 1, checks.MAX_DIMENSION)
         if isinstance(size, int) and size > max_d:
             raise ValueError(f"d={size} is above max_d={max_d}; raise max_d or leave it out")
-    record.check_names(["lag", "dim", _NAME], keep_time=True)
     if isinstance(delay, int) and isinstance(size, int):
-        return _uniform(record, delay, size, label)
+        even = _lags(np.array(delay), np.array(size), label, size).astype(np.int64)
+        return _uniform(record, even, {"tau": delay, "d": size, "label": label})
     return _per_series(record, delay, size, label, max_d or _largest(size))
 
 
-def _uniform(record: Record, tau: int, d: int, label: Label) -> xr.DataArray:
-    axis, window = record.axis, (d - 1) * tau
-    if window >= max(axis.size, 1):
+def _listed_lags(record: Record, lags: Sequence[Span]) -> Ints:
+    given = np.atleast_1d(lags if isinstance(lags, np.ndarray) else np.asarray(lags, object))
+    if given.ndim > 1 or not 1 <= len(given) <= checks.MAX_DIMENSION:
+        raise ValueError(f"lags= must list from 1 to {checks.MAX_DIMENSION} lags")
+    counts = [record.count("lags", each, -checks.MAX_SAMPLES) for each in given]
+    if len(set(counts)) < len(counts):
+        raise ValueError(f"lags={counts} repeats a lag; list each once")
+    return np.array(counts)
+
+
+def _uniform(record: Record, lags: Ints, parameters: dict[str, object]) -> xr.DataArray:
+    """The same lags for all series, at the times for which all of them lie within the record."""
+    axis, back, ahead = record.axis, max(int(lags.max()), 0), max(-int(lags.min()), 0)
+    window = back + ahead + 1
+    if window > max(axis.size, 1):
+        given = " and ".join(f"{n}={parameters[n]}" for n in ("tau", "d") if n in parameters)
         raise ValueError(
-            f"tau={tau} and d={d} span {window + 1} samples, but the record has {axis.size}; "
+            f"{given or 'the lags'} span {window} samples, but the record has {axis.size}; "
             "lower one of them"
         )
-    lags = _lags(np.array(tau), np.array(d), label, d).astype(np.int64)
-    coords = record.lag_coords(lags, "dim")
+    coords = record.lag_coords(lags, "dim") | dimension_coords(len(lags))
     record.check_names(coords, keep_time=True)
-    ends = [lags[0], axis.size + lags[-1]]
-    rows = slice(*map(int, np.searchsorted(axis.slots, ends)))
+    rows = slice(*map(int, np.searchsorted(axis.slots, [back, axis.size - ahead])))
     if len(axis.slots) < axis.size or not record.data.size:  # nothing to take a view of
-        return _mapped(record, tau, d, label, d).isel({record.dim: rows}).assign_coords(coords)
+        shift = partial(_shifted, lags=lags)
+        vectors = record.map(shift, _outputs(record), coords=coords, parameters=parameters)
+        return vectors[_NAME].isel({record.dim: rows})
+    view = {_NAME: _windows(record, window, back - lags)}
+    return record.label(view, _outputs(record), coords, parameters, rows=rows)[_NAME]
 
+
+def _windows(record: Record, window: int, picks: Ints) -> xr.Variable:
+    """Those samples of every window; a view, if they are evenly spaced."""
     series = record.data.variable.transpose(..., record.dim)
     if series.chunks is None:
-        windows = sliding_window_view(series.data, window + 1, axis=-1)
+        windows = sliding_window_view(series.data, window, axis=-1)
     else:
         from dask.array.overlap import sliding_window_view as lazy_view
 
         # Dask's own rechunking would size the chunks for windows that are never made.
-        windows = lazy_view(series.data, window + 1, axis=-1, automatic_rechunk=False)
-    vectors = xr.Variable((*series.dims, "dim"), windows[..., ::tau])
+        windows = lazy_view(series.data, window, axis=-1, automatic_rechunk=False)
+    stride = int(picks[1] - picks[0]) if len(picks) > 1 else window
+    is_even = stride > 0 and np.array_equal(picks, np.arange(0, window, stride))
+    picked = windows[..., ::stride] if is_even else windows[..., picks]
+    vectors = xr.Variable((*series.dims, "dim"), picked)
     if vectors.chunks is not None:  # Zarr takes only even chunks
         vectors = vectors.chunk({name: max(sizes) for name, sizes in vectors.chunksizes.items()})
-    parameters = {"tau": tau, "d": d, "label": label}
-    coords |= dimension_coords(d)
-    return record.label({_NAME: vectors}, _outputs(record), coords, parameters, rows=rows)[_NAME]
+    return vectors
 
 
 def _per_series(
     record: Record, tau: int | xr.DataArray, d: int | xr.DataArray, label: Label, max_d: int
 ) -> xr.DataArray:
-    vectors = _mapped(record, tau, d, label, max_d)
+    vectors = record.map(
+        partial(_by_series, label=label, max_d=max_d),
+        _outputs(record),
+        coords=dimension_coords(max_d),
+        per_series={"tau": tau, "d": d},
+        parameters={"label": label},
+    )[_NAME]
     delays, sizes = xr.DataArray(tau).variable, xr.DataArray(d).variable
     if delays.chunks is not None or sizes.chunks is not None:
         return vectors  # a lazy coordinate would be computed whenever two arrays meet
@@ -124,18 +163,6 @@ def _per_series(
     lags = _lags(delays.set_dims(cells).values, sizes.set_dims(cells).values, label, max_d)
     attrs = {"long_name": "lag in samples"}
     return vectors.assign_coords(lag=xr.Variable((*cells, "dim"), lags, attrs))
-
-
-def _mapped(
-    record: Record, tau: int | xr.DataArray, d: int | xr.DataArray, label: Label, max_d: int
-) -> xr.DataArray:
-    return record.map(
-        partial(_vectors, label=label, max_d=max_d),
-        _outputs(record),
-        coords=dimension_coords(max_d),
-        per_series={"tau": tau, "d": d},
-        parameters={"label": label},
-    )[_NAME]
 
 
 def _outputs(record: Record) -> dict[str, Output]:
@@ -155,7 +182,11 @@ def _lags(tau: Any, d: Any, label: Label, max_d: int) -> Floats:
     return np.where((position < d) & (d <= max_d), lags, np.nan)
 
 
-def _vectors(x: Floats, tau: Floats, d: Floats, label: Label, max_d: int) -> Floats:
+def _by_series(x: Floats, tau: Floats, d: Floats, label: Label, max_d: int) -> Floats:
+    return _shifted(x, _lags(tau, d, label, max_d))
+
+
+def _shifted(x: Floats, lags: Floats | Ints) -> Floats:
     from xr_embed.kernels.reconstruction.vectors import shifted
 
-    return shifted(x, _lags(tau, d, label, max_d))
+    return shifted(x, np.full((len(x), lags.shape[-1]), lags, np.float64))

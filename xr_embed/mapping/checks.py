@@ -12,6 +12,7 @@ import xarray as xr
 
 # Far above what any record supports, and low enough that no allocation can run away.
 MAX_DIMENSION = 100
+MAX_COORDINATES = 500  # of a joint state: its delays times its variables
 MAX_NEIGHBOURS = 1_000
 MAX_BINS = 1_024
 MAX_SAMPLES = 1_000_000_000
@@ -55,6 +56,13 @@ def choice(name: str, value: object, options: Collection[str]) -> None:
     if not isinstance(value, str) or value not in options:
         listed = ", ".join(map(repr, options))
         raise ValueError(f"{name}={value!r} is unknown; give one of {listed}")
+
+
+def unused(context: str, **is_given: bool) -> None:
+    """Refuse an argument that would be ignored, given the `context`."""
+    for name, given in is_given.items():
+        if given:
+            raise ValueError(f"{name}= has no effect with {context}; leave it out")
 
 
 def flag(name: str, value: object) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +9,7 @@ import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
-from xr_embed.mapping.blocks import Array, BatchFunction, BatchResult, BlockJob
+from xr_embed.mapping.blocks import BatchFunction, BlockJob
 from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
 from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.metadata import Output, count_coord, keep_grid_mapping, parameter_attrs
@@ -21,7 +20,6 @@ from xr_embed.wording import advice
 
 PerSeries: TypeAlias = int | xr.DataArray | None
 Coords: TypeAlias = Mapping[Any, xr.Variable]
-StateFunction: TypeAlias = Callable[..., Mapping[str, Array]]
 
 _TIME = "__time__"  # frees the input's name for time, which an output may want
 
@@ -35,7 +33,9 @@ class Record:
         self.dim = self.axis.dim
         self.data = da.isel({self.dim: self.axis.rows})
         self.units: str | None = da.attrs.get("units")
-        self.inner: tuple[Hashable, ...] = ()  # dimensions that belong to one series, like time
+        self.inner: tuple[Hashable, ...] = ()  # dimensions of `data` that one series takes whole
+        self.together: tuple[Hashable, ...] = ()  # the same, as the user knows them
+        self.most_delays = checks.MAX_DIMENSION
 
     def count(
         self, name: str, value: Span | xr.DataArray, least: int, most: int = checks.MAX_SAMPLES
@@ -54,26 +54,8 @@ class Record:
     def dimension(self, name: str, value: int | xr.DataArray | None) -> PerSeries:
         """Check an embedding dimension that may differ by series."""
         if isinstance(value, xr.DataArray):
-            return self._per_series(name, value, 1, checks.MAX_DIMENSION)
+            return self._per_series(name, value, 1, self.most_delays)
         return None if value is None else checks.whole(name, value, 1, checks.MAX_DIMENSION)
-
-    def delay_and_window(
-        self, tau: Span | xr.DataArray | None, theiler: Span | xr.DataArray | None
-    ) -> dict[str, PerSeries]:
-        return {"tau": self.lag("tau", tau, 1), "theiler": self.lag("theiler", theiler, 0)}
-
-    def embedding(
-        self,
-        tau: Span | xr.DataArray | None,
-        d: int | xr.DataArray | None,
-        theiler: Span | xr.DataArray | None,
-    ) -> dict[str, PerSeries]:
-        """Check the three settings of a search among delay vectors."""
-        return {
-            "tau": self.lag("tau", tau, 1),
-            "d": self.dimension("d", d),
-            "theiler": self.lag("theiler", theiler, 0),
-        }
 
     def partner(
         self, other: xr.DataArray, step: Step, lag: int, prepare: Callable[[Floats], object]
@@ -193,21 +175,6 @@ class Record:
             variables, outputs, coords, {**per_series, **(parameters or {})}, labelled
         )
 
-    def map_states(
-        self,
-        function: StateFunction,
-        outputs: Mapping[str, Output],
-        *,
-        in_levels: bool = True,
-        **settings: Any,
-    ) -> xr.Dataset:
-        """As `map`, for a `function(signals, given)` that returns its outputs by name.
-
-        With `in_levels`, rounded values arrive as whole numbers of their step, so that no change
-        of units can break a tie. The outputs must then have no units.
-        """
-        return self.map(partial(_on_signals, function, in_levels), outputs, **settings)
-
     def label(
         self,
         variables: Mapping[str, xr.Variable],
@@ -219,6 +186,8 @@ class Record:
     ) -> xr.Dataset:
         """Give bare results their attributes and coordinates; `rows` are those that they kept."""
         attrs: dict[str, Any] = {**parameter_attrs(parameters), **self.axis.attrs}
+        if (input_name := self.data.attrs.get("long_name", self.data.name)) is not None:
+            attrs["input_name"] = str(input_name)
         for name, variable in variables.items():
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
             keep_grid_mapping(self.data, variable)
@@ -274,8 +243,10 @@ class Record:
     def _per_series(self, name: str, value: xr.DataArray, least: int, most: int) -> xr.DataArray:
         if value.dtype.kind not in "iuf":
             raise TypeError(f"{name} has dtype {value.dtype}; per series, give counts of samples")
-        if self.dim in value.dims:
-            raise ValueError(f"{name} varies along {self.dim!r}; give one value per series")
+        if varying := [dim for dim in value.dims if dim in (self.dim, *self.together)]:
+            raise ValueError(
+                f"{name} varies along {varying[0]!r}; give one value per series or state"
+            )
         value = self.aligned(name, value)
         numbers = value.variable.astype(float)
         usable = (numbers >= least) & (numbers <= most) & (numbers.round() == numbers)
@@ -288,14 +259,6 @@ class Record:
             )
         # Lazy values cannot be checked here, so an odd one leaves its series without a result.
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)
-
-
-def _on_signals(
-    function: StateFunction, in_levels: bool, x: Floats, **per_series: Any
-) -> BatchResult:
-    from xr_embed.kernels.base.batches import on_signals
-
-    return on_signals(function, x, in_levels, **per_series)
 
 
 def _labels(

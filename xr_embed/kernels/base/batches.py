@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Floats
@@ -15,7 +16,38 @@ Results = Mapping[str, NDArray[Any]]  # by name and row
 def on_signals(
     function: Callable[..., Results], x: Floats, in_levels: bool, **per_row: Any
 ) -> Results:
-    """Call `function(signals, given)`, with `other` too if that is among `per_row`."""
-    other = {"other": per_row.pop("other")} if "other" in per_row else {}
-    signals = Signals.scalar(x)
-    return function(signals.in_levels() if in_levels else signals, Given(**per_row), **other)
+    """Call `function(signals, given)` on `x`, which is over (row, variable, run, time).
+
+    Targets named `other` are passed on. Rows go together if they have as many variables left.
+    """
+
+    def call(signals: Signals, per_row: dict[str, Any]) -> Results:
+        other = {"other": per_row.pop("other")} if "other" in per_row else {}
+        return function(signals.in_levels() if in_levels else signals, Given(**per_row), **other)
+
+    signals = _runs_end_to_end(x)
+    if signals.variables == 1:
+        return call(signals, per_row)
+    # A variable that is empty or constant is left out, unless all are.
+    counts = np.maximum(np.count_nonzero(signals.std, axis=1), 1)
+    has_data = signals.summary.valid.reshape(signals.std.shape) > 0
+    useful_first = np.lexsort((~has_data, signals.std == 0), axis=1)
+    results: dict[str, NDArray[Any]] = {}
+    for count in np.unique(counts):
+        rows = np.flatnonzero(counts == count)
+        values = signals.values[rows[:, None], useful_first[rows, :count]]
+        values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+        part = {name: each.take(rows) for name, each in per_row.items()}
+        for name, found in call(Signals(values, signals.run), part).items():
+            results.setdefault(name, np.empty((len(x), *found.shape[1:]), found.dtype))
+            results[name][rows] = found
+    return results
+
+
+def _runs_end_to_end(x: Floats) -> Signals:
+    rows, variables, runs, size = x.shape
+    if runs == 1:
+        return Signals(x[:, :, 0])
+    padded = np.full((rows, variables, runs, 2 * size), np.nan)
+    padded[..., :size] = x
+    return Signals(padded.reshape(rows, variables, -1), size)

@@ -17,6 +17,7 @@ _SAME_BY_SIZE, _SAME_BY_RANGE = 1e-9, 1e-6
 # more evidence: several levels, and repeated values.
 _EXACT, _LOOSE = 1e-6, 0.01
 _FEWEST_LOOSE_LEVELS, _MOST_DISTINCT = 8, 0.9
+_GLANCE = 8
 _MOST_STEPS = 2**24  # across the range; squared distances then stay exact
 
 
@@ -73,6 +74,17 @@ def _count_steps(values: Floats, least: float) -> float:
     return steps
 
 
+@helper
+def _could_be_exact(values: Floats, least: float) -> bool:
+    """A glance at the gaps in the middle, which spares unrounded values two more passes."""
+    middle = len(values) // 2
+    for i in range(middle, min(middle + _GLANCE, len(values))):
+        steps = (values[i] - values[i - 1]) / least
+        if abs(steps - np.rint(steps)) > _LOOSE:
+            return False
+    return True
+
+
 @kernel
 def _find(ordered: Floats, lattice: Lattice) -> None:
     for row in range(len(ordered)):
@@ -84,13 +96,16 @@ def _find(ordered: Floats, lattice: Lattice) -> None:
         values = ordered[row, :valid]
         extent, least, distinct = values[-1] - values[0], np.inf, 1
         for i in range(1, valid):
-            if _is_step(values[i - 1], values[i], extent):
-                least, distinct = min(least, values[i] - values[i - 1]), distinct + 1
-                if least * _MOST_STEPS < extent:
-                    break
+            low, high = values[np.uint64(i - 1)], values[np.uint64(i)]
+            is_step = _is_step(low, high, extent)
+            distinct += is_step
+            if is_step and high - low < least:
+                least = high - low
         if distinct < 2 or least * _MOST_STEPS < extent:
             continue
         evident = _FEWEST_LOOSE_LEVELS <= distinct <= _MOST_DISTINCT * valid
+        if not evident and not _could_be_exact(values, least):
+            continue
         slack, step = _LOOSE if evident else _EXACT, extent / _count_steps(values, least)
         for value in values:
             steps = (value - values[0]) / step

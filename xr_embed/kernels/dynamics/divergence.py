@@ -6,6 +6,7 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import FINEST, listed, sample_of
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.reconstruction.correlation import acf
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
 from xr_embed.kernels.search.neighbours import nearest
@@ -15,14 +16,13 @@ _FEWEST_PAIRS, _MOST_PAIRS = 20, 5_000
 _STEPS_PER_DISTANCE = 1_000  # with its share of the sorting; it also keeps a piece in the cache
 
 
-def divergence(states: States, lags: Ints, seed: int) -> tuple[Floats, Floats]:
+def divergence(signals: Signals, states: States, lags: Ints, seed: int) -> tuple[Floats, Floats]:
     """The log of the median distance by row and lag, and each row's least possible value.
 
     `states` look back, and are in standard deviations.
     The usual mean of the logs bends as soon as the first pairs are as far apart as they can get,
     and while the last are still lost in noise. The median stays straight until half of them are.
     """
-    signals = states.signals()
     chosen = sample_of(states.complete(), _MOST_PAIRS, seed)
     own = listed(chosen)
     other = nearest(states, queries=chosen, packed=True).sample[:, :, 0, 0].astype(np.int64)

@@ -13,6 +13,7 @@ from xr_embed.kernels.dynamics.divergence import divergence
 from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII, count_pairs
 from xr_embed.kernels.dynamics.scaling import exponential_range, power_range
 from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
+from xr_embed.kernels.reconstruction.verdicts import AMPLE_DELAYS
 from xr_embed.kernels.search.states import States
 
 Measures = dict[str, Floats | Ints]  # by name and row
@@ -46,13 +47,16 @@ def _where_unfolded(
 
 
 def _exponent(states: States, lags: Ints, seed: int) -> Measures:
-    curve, floor = divergence(states, lags, seed)
+    signals = states.signals()
+    curve, floor = divergence(signals, states, lags, seed)
     # Until no coordinate is left of those that picked the neighbour, distances only rebound.
     slope, start, end = exponential_range(curve, lags, (states.d + 1) * states.tau - 1, floor)
     highest = np.fmax.reduce(curve, axis=1)
+    # Many short runs unfold an attractor, yet may all end before neighbours have had time to part.
+    cut_short = signals.pooled & (signals.length < AMPLE_DELAYS * states.tau)
     reasons = {
         Status.OK: slope > 0,
-        Status.TOO_SHORT: np.isnan(highest),
+        Status.TOO_SHORT: np.isnan(highest) | cut_short,
         Status.NO_DIVERGENCE: highest < _STILL_CLOSE,
     }
     return {

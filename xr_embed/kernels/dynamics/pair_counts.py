@@ -51,7 +51,8 @@ def _count(states: States, samples: Ints, sizes: Ints, counts: Ints, start: int,
     for item in range(start, stop):
         row, part = divmod(item, parts)
         times = samples[row, : sizes[row]]
-        vectors = np.empty(((d[row] + DIMENSIONS - 1) * variables, len(times)))
+        lowest = d[row] * variables
+        vectors = np.empty((lowest + (DIMENSIONS - 1) * variables, len(times)))
         for c in range(len(vectors)):
             for i, time in enumerate(times):
                 vectors[c, i] = z[row, time + offsets[row, c]]
@@ -63,19 +64,20 @@ def _count(states: States, samples: Ints, sizes: Ints, counts: Ints, start: int,
             for first in range(allowed, len(times), _STRIP):
                 size = min(_STRIP, len(times) - first)
                 squares[:size] = 0.0
-                m = 0
+                m, due = 0, lowest - 1  # the next dimension, and the coordinate that completes it
                 for c in range(len(vectors)):
                     own, others = vectors[c, i], vectors[c, first : first + size]
                     for j in range(size):
                         squares[j] += (others[j] - own) ** 2
-                    if c + 1 < (d[row] + m) * variables:
+                    if c < due:
                         continue
                     for j in range(size):
                         place = (bits[j] >> _MANTISSA_BITS) - (_BIAS + _LOWEST - 1)
                         places[j] = min(max(place, 0), bins - 1) * _TABLES + (j & (_TABLES - 1))
-                    table, m = tables[m], m + 1
+                    table = tables[m]
                     for j in range(size):
                         table[places[j]] += 1
+                    m, due = m + 1, due + variables
         for m in range(DIMENSIONS):
             for place in range(bins * _TABLES):
                 counts[row, part, m, place // _TABLES] += tables[m, place]

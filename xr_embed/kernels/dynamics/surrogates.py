@@ -1,4 +1,8 @@
-"""Random series that share chosen properties with a given one, and its gaps."""
+"""Random series that share chosen properties with a given one, and its gaps.
+
+Here a batch is over (row, variable, time). The variables of a row are scrambled alike, which keeps
+their correlations (Prichard and Theiler 1994), and each may have gaps of its own.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,10 +12,10 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.draws import series_keys, uniform
+from xr_embed.kernels.base.draws import mix, series_keys, uniform
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.base.series import standardise, summarise
+from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
@@ -20,6 +24,7 @@ Spectra = NDArray[np.complex128]
 
 _SAME_STATISTIC = 1e-9  # rounding error must not settle a tie
 _MOST_ROUNDS = 200
+_NO_PHASE = 1e-200  # a squared size from which no angle can be told
 _WORTH_A_ROUND = 0.99  # IAAFT goes on while each round shrinks the spectrum's squared error so
 _STEPS_PER_SAMPLE = 10_000  # of all rounds together; it also keeps a piece within the cache
 
@@ -32,7 +37,8 @@ class Null(NamedTuple):
     cycles: Sequence[Cycle] = ()  # those that the seasonal kind keeps
 
     def without_cycles(self, x: Floats) -> Floats:
-        return anomalies(x, self.cycles, 0, np.ones(x.shape[1], np.bool_), False)
+        everywhere = np.ones(x.shape[-1], np.bool_)
+        return anomalies(_apart(x), self.cycles, 0, everywhere, False).reshape(x.shape)
 
 
 def each_piece(series: int, length: int, count: int, use: Callable[[Ints, Ints], object]) -> None:
@@ -45,14 +51,14 @@ def each_piece(series: int, length: int, count: int, use: Callable[[Ints, Ints],
 
 
 def several(x: Floats, count: int, null: Null) -> Floats:
-    """The first `count` surrogates, indexed by series, time and number."""
-    result = np.empty((len(x), count, x.shape[1]))
+    """The first `count` surrogates, indexed by row, time, variable and number."""
+    result = np.empty((len(x), count, *x.shape[1:]))
 
     def keep(rows: Ints, numbers: Ints) -> None:
-        result[rows, numbers] = draw(x[rows], numbers, null)
+        result[rows, numbers] = draw_jointly(x[rows], numbers, null)
 
-    each_piece(len(x), x.shape[1], count, keep)
-    return result.transpose(0, 2, 1)
+    each_piece(len(x), x[0].size, count, keep)
+    return result.transpose(0, 3, 2, 1)
 
 
 def as_low(others: Floats, own: Floats) -> Bools:
@@ -65,8 +71,13 @@ def p_value(own: Floats, rivals: Ints, count: int) -> Floats:
 
 
 def draw(x: Floats, numbers: Ints, null: Null) -> Floats:
-    """Surrogate `numbers[row]` of each series."""
-    keys = series_keys(x, null.seed, numbers)
+    """Surrogate `numbers[row]` of each single series."""
+    return draw_jointly(x[:, None], numbers, null)[:, 0]
+
+
+def draw_jointly(x: Floats, numbers: Ints, null: Null) -> Floats:
+    first_varying = _varying(x).argmax(axis=1)
+    keys = series_keys(x[np.arange(len(x)), first_varying], null.seed, numbers)
     if null.kind == "shuffle":
         return _shuffled(x, keys)
     if null.kind != "seasonal":
@@ -75,65 +86,98 @@ def draw(x: Floats, numbers: Ints, null: Null) -> Floats:
     return x - rest + null.without_cycles(_over_spans(_iaaft, rest, keys))
 
 
+def _apart(x: Floats) -> Floats:
+    return x.reshape(-1, x.shape[-1])
+
+
+def _varying(x: Floats) -> Bools:
+    return np.asarray(np.fmax.reduce(x, axis=2) > np.fmin.reduce(x, axis=2))
+
+
 def _over_spans(method: Callable[[Floats, Ints], Floats], x: Floats, keys: Ints) -> Floats:
-    """Apply a method from each series' first valid sample to its last. Constants stay."""
-    summary, result = summarise(x), x.copy()
-    spans = summary.span * (summary.std > 0)
+    """Apply a method from each row's first valid sample to its last. Constants stay."""
+    varying, result = _varying(x), x.copy()
+    present = np.asarray((~np.isnan(x) & varying[:, :, None]).any(axis=1))
+    first = present.argmax(axis=1)
+    spans = (x.shape[2] - present[:, ::-1].argmax(axis=1) - first) * varying.any(axis=1)
     for span in np.unique(spans[spans > 0]):
         rows = np.flatnonzero(spans == span)
-        if span == x.shape[1]:
+        if span == x.shape[2]:
             result[rows] = method(x[rows], keys[rows])
         else:
-            part = rows[:, None], summary.first[rows, None] + np.arange(span)
+            times = first[rows, None, None] + np.arange(span)
+            part = rows[:, None, None], np.arange(x.shape[1])[:, None], times
             result[part] = method(x[part], keys[rows])
+    result[~varying] = x[~varying]
     return result
 
 
+def _standardised(x: Floats) -> tuple[Floats, Summary]:
+    """One variable to a row; zeros for one that is empty or constant."""
+    summary = summarise(_apart(x))
+    z = standardise(_apart(x), summary)
+    z[summary.std == 0] = 0.0
+    return z, summary
+
+
 def _random_spectra(z: Floats, keys: Ints) -> Spectra:
-    filled = z.copy()
-    fill_gaps(filled, keys)
-    spectra = np.asarray(fft.rfft(filled), np.complex128)
+    """By row, variable and frequency."""
+    variables, filled = len(z) // len(keys), z.copy()
+    fill_gaps(filled, _keys_by_variable(keys, variables))
+    spectra = np.asarray(fft.rfft(filled), np.complex128).reshape(len(keys), variables, -1)
     _turn_phases(spectra, keys, z.shape[1])
     return spectra
 
 
 def _fourier(x: Floats, keys: Ints) -> Floats:
-    summary = summarise(x)
-    z = fft.irfft(_random_spectra(standardise(x, summary), keys), x.shape[1])
-    return np.where(np.isnan(x), np.nan, summary.mean[:, None] + summary.std[:, None] * z)
+    z, summary = _standardised(x)
+    turned = _apart(fft.irfft(_random_spectra(z, keys), x.shape[2]))
+    values = summary.mean[:, None] + summary.std[:, None] * turned
+    return np.where(np.isnan(x), np.nan, values.reshape(x.shape))
 
 
 def _iaaft(x: Floats, keys: Ints) -> Floats:
-    """Impose the values and the spectrum in turn (Schreiber and Schmitz 1996). Gaps float free."""
-    z = standardise(x, summarise(x))
-    ranked, gaps = np.sort(z, axis=1), np.isnan(x)
-    spectra = _random_spectra(z, keys)
-    powers = spectra.real**2 + spectra.imag**2
-    rows, errors = np.arange(len(x)), np.full(len(x), np.inf)
-    orders = np.empty(x.shape, np.int64)
+    """Impose the values and the spectra in turn (Schreiber and Schmitz 1996). Gaps float free."""
+    z, _ = _standardised(x)
+    ranked, gaps = np.sort(z, axis=1), np.isnan(z)
+    wanted = _random_spectra(z, keys)
+    spectra, errors = wanted.copy(), np.full(len(x), np.inf)
+    rows, series = np.arange(len(x)), np.arange(len(z)).reshape(x.shape[:2])
+    orders = np.empty(z.shape, np.int64)
     for _ in range(_MOST_ROUNDS):
-        trial = np.asarray(fft.irfft(spectra, x.shape[1]), np.float64)
-        _impose_values(trial, trial.argsort(axis=1), rows, ranked, gaps, orders)
-        spectra = np.asarray(fft.rfft(trial), np.complex128)
-        improving = _impose_powers(spectra, rows, powers, errors)
+        trial = _apart(np.asarray(fft.irfft(spectra, x.shape[2]), np.float64))
+        _impose_values(trial, trial.argsort(axis=1), series[rows].ravel(), ranked, gaps, orders)
+        spectra = np.asarray(fft.rfft(trial), np.complex128).reshape(spectra.shape)
+        improving = _impose_spectra(spectra, rows, wanted, errors)
         if not improving.all():
             rows, spectra = rows[improving], spectra[improving]
         if not len(rows):
             break
-    result = np.empty_like(x)
-    _impose_values(result, orders, np.arange(len(x)), np.sort(x, axis=1), gaps, orders)
+    result = np.empty_like(z)
+    _impose_values(result, orders, series.ravel(), np.sort(_apart(x), axis=1), gaps, orders)
     result[gaps] = np.nan
-    return result
+    return result.reshape(x.shape)
+
+
+@kernel
+def _keys_by_variable(keys: Ints, variables: int) -> Ints:
+    """The first variable has its row's key."""
+    own = np.repeat(keys, variables)
+    for at in range(len(own)):
+        own[at] = mix(own[at], -2 - at % variables) if at % variables else own[at]
+    return own
 
 
 @kernel
 def _turn_phases(spectra: Spectra, keys: Ints, n: int) -> None:
     for row in range(len(spectra)):
-        for f in range(1, spectra.shape[1]):
+        for f in range(1, spectra.shape[2]):
             angle = 2 * np.pi * uniform(keys[row], f)
             if 2 * f == n:  # the Nyquist term is real
                 angle = np.pi * (angle > np.pi)
-            spectra[row, f] *= complex(np.cos(angle), np.sin(angle))
+            turn = complex(np.cos(angle), np.sin(angle))
+            for variable in range(spectra.shape[1]):
+                spectra[row, variable, f] *= turn
 
 
 @kernel
@@ -151,16 +195,30 @@ def _impose_values(
 
 
 @kernel
-def _impose_powers(spectra: Spectra, rows: Ints, powers: Floats, errors: Floats) -> Bools:
-    """Restore each term's size, and tell which series are still closing in on their spectrum."""
-    improving, misses = np.empty(len(rows), np.bool_), np.empty(spectra.shape[1])
+def _impose_spectra(spectra: Spectra, rows: Ints, wanted: Spectra, errors: Floats) -> Bools:
+    """Replace each frequency's terms by the `wanted` ones, turned together to lie closest.
+
+    That restores their sizes and their phases relative to each other (Schreiber and Schmitz 2000).
+    Returns which rows are still closing in on their spectra.
+    """
+    _, variables, frequencies = spectra.shape
+    improving, misses = np.empty(len(rows), np.bool_), np.empty(frequencies)
+    turns = np.empty(frequencies, np.complex128)
     for at, row in enumerate(rows):
-        for f in range(spectra.shape[1]):
-            real, imag = spectra[at, f].real, spectra[at, f].imag
-            power = real * real + imag * imag
-            gain = np.sqrt(powers[row, f] / power) if power > 1e-200 else 0.0
-            spectra[at, f] = complex(gain * real, gain * imag)
-            misses[f] = power * (gain - 1) ** 2
+        turns[:], misses[:] = 0.0, 0.0
+        for variable in range(variables):
+            for f in range(frequencies):
+                turns[f] += spectra[at, variable, f] * wanted[row, variable, f].conjugate()
+        for f in range(frequencies):
+            square = turns[f].real ** 2 + turns[f].imag ** 2
+            scale = 1 / np.sqrt(square) if square > _NO_PHASE else 0.0
+            turns[f] = complex(turns[f].real * scale, turns[f].imag * scale)
+        for variable in range(variables):
+            for f in range(frequencies):
+                term = wanted[row, variable, f] * turns[f]
+                miss = term - spectra[at, variable, f]
+                spectra[at, variable, f] = term
+                misses[f] += miss.real**2 + miss.imag**2
         error = misses.sum()
         improving[at], errors[row] = error < _WORTH_A_ROUND * errors[row], error
     return improving
@@ -168,13 +226,28 @@ def _impose_powers(spectra: Spectra, rows: Ints, powers: Floats, errors: Floats)
 
 @kernel
 def _shuffled(x: Floats, keys: Ints) -> Floats:
-    result, filled = x.copy(), np.empty(x.shape[1], np.int64)
-    for row in range(len(x)):
+    """Permute the times at which a row has any value."""
+    rows, variables, size = x.shape
+    result, filled, source = x.copy(), np.empty(size, np.int64), np.empty(size, np.int64)
+    for row in range(rows):
         count = 0
-        for i in range(x.shape[1]):
-            if not np.isnan(x[row, i]):
-                filled[count] = i
+        for i in range(size):
+            present = False
+            for variable in range(variables):
+                present |= not np.isnan(x[row, variable, i])
+            if present:
+                filled[count] = source[i] = i
                 j = filled[int(uniform(keys[row], count) * (count + 1))]
-                result[row, i], result[row, j] = result[row, j], result[row, i]
+                source[i], source[j] = source[j], source[i]
                 count += 1
+        for variable in range(variables):
+            for i in filled[:count]:
+                if np.isnan(x[row, variable, i]):
+                    continue
+                j = source[i]
+                while np.isnan(
+                    x[row, variable, j]
+                ):  # going on round the cycle uses each value once
+                    j = source[j]
+                result[row, variable, i] = x[row, variable, j]
     return result
