@@ -1,8 +1,11 @@
 """One row per public method. The tests of what all methods share run over this table."""
 
-import numpy as np
+import inspect
 
-import xr_embed  # noqa: F401  (registers the accessor)
+import numpy as np
+import xarray as xr
+
+import xr_embed
 
 CALLS = {
     "acf": lambda da, **axis: da.embed.acf(12, **axis),
@@ -17,6 +20,7 @@ CALLS = {
     "delay_vectors-per-series": lambda da, **axis: da.embed.delay_vectors(
         da.embed.delay(**axis), 3, **axis
     ).drop_vars("lag", errors="ignore"),
+    "delay_vectors-uneven": lambda da, **axis: da.embed.delay_vectors(lags=[0, 5, 2], **axis),
     "fnn": lambda da, **axis: da.embed.fnn(max_d=4, **axis),
     "sampled_fnn": lambda da, **axis: da.embed.sampled_fnn(2, 3, size=50, **axis),
     "estimate": lambda da, **axis: da.embed.estimate(**axis),
@@ -36,6 +40,37 @@ CALLS = {
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),
     "skill": lambda da, **axis: da.embed.skill(2, **axis),
     "skill-smap": lambda da, **axis: da.embed.skill(model="smap", library="fixed", **axis),
+}
+
+
+def views(da):
+    """Three variables made of each series. Lazy ones come in a chunk each."""
+    stacked = xr.concat([da, -2 * da.shift(time=1), da + da.shift(time=1)], "view")
+    return stacked.assign_coords(view=["now", "before", "sum"])
+
+
+def halves(da):
+    """Two runs made of each series."""
+    early = xr.DataArray(np.arange(da.sizes["time"]) < da.sizes["time"] // 2, dims="time")
+    return xr.concat([da.where(early), da.where(~early)], "run")
+
+
+def _together(call, spread, keywords):
+    return lambda da: call(spread(da), **keywords)
+
+
+# Every row again, in each of these ways that its method takes.
+_WAYS = {
+    "state": (views, {"state": "view"}),
+    "pool": (halves, {"pool": "run"}),
+    "all": (lambda da: views(halves(da)), {"state": "view", "components": 2, "pool": "run"}),
+}
+TOGETHER = {
+    f"{name}-{way}": _together(call, spread, keywords)
+    for name, call in CALLS.items()
+    for way, (spread, keywords) in _WAYS.items()
+    if keywords.keys() <= inspect.signature(getattr(xr_embed, name.split("-")[0])).parameters.keys()
+    and not name.endswith("-given")
 }
 
 

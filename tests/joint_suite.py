@@ -61,7 +61,9 @@ NOISE = {
     "vector autoregression": coupled,
     "smoothed": lambda rng, v, n: mixed(rng, smooth(rng, v, n)),
     "walks": lambda rng, v, n: mixed(rng, rng.normal(size=(v, n))).cumsum(axis=1),
-    "trending": lambda rng, v, n: red(rng, v, n) + np.outer(rng.normal(size=v), np.linspace(0, 9, n)),
+    "trending": lambda rng, v, n: (
+        red(rng, v, n) + np.outer(rng.normal(size=v), np.linspace(0, 9, n))
+    ),
     "skewed": lambda rng, v, n: np.exp(0.3 * one_factor(rng, v, n)),
     "rounded": lambda rng, v, n: one_factor(rng, v, n).round(),
     "seasonal anomalies": seasonal_anomalies,
@@ -72,7 +74,11 @@ NOISE = {
 
 def orbit(system, rng, n):
     """A stretch of an attractor, from a random start."""
-    settings = {"lorenz": {"dt": rng.choice([0.01, 0.02, 0.05])}, "rossler": {"dt": 0.2}, "henon": {}}
+    settings = {
+        "lorenz": {"dt": rng.choice([0.01, 0.02, 0.05])},
+        "rossler": {"dt": 0.2},
+        "henon": {},
+    }
     found = getattr(systems, system)(n, transient=int(rng.integers(500, 5000)), **settings[system])
     return found.transpose("component", "time").values
 

@@ -10,10 +10,12 @@ import pytest
 import xarray as xr
 
 import xr_embed
-from tests.calls import CALLS, blank_outputs
+from tests.calls import CALLS, TOGETHER, blank_outputs
 from tests.random_series import red_noise
 
 every_method = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+EVERY_WAY = CALLS | TOGETHER
+every_way = pytest.mark.parametrize("call", EVERY_WAY.values(), ids=EVERY_WAY)
 
 
 def grid():
@@ -65,12 +67,12 @@ def test_the_table_covers_the_accessor():
         ]
 
 
-@every_method
+@every_way
 def test_the_grid_gives_every_output_a_value_to_compare(call):
     assert not blank_outputs(as_dataset(in_memory(call)))
 
 
-@every_method
+@every_way
 @pytest.mark.parametrize("chunks", [{"time": 50}, {"lat": 1, "lon": 2}], ids=["time", "space"])
 def test_lazy_result_equals_the_in_memory_one(call, chunks):
     with dask.config.set(scheduler=refuse_to_compute):
@@ -82,7 +84,7 @@ def test_lazy_result_equals_the_in_memory_one(call, chunks):
     xr.testing.assert_identical(lazy.compute(), as_dataset(in_memory(call)))
 
 
-@every_method
+@every_way
 def test_input_is_untouched(call):
     da = grid()
     call(da)
@@ -90,7 +92,7 @@ def test_input_is_untouched(call):
     assert da.encoding == grid().encoding
 
 
-@every_method
+@every_way
 def test_result_describes_itself(call):
     result = as_dataset(in_memory(call))
     xr.testing.assert_identical(result.lat, grid().lat)
@@ -101,7 +103,7 @@ def test_result_describes_itself(call):
         assert "scale_factor" not in variable.encoding
 
 
-@every_method
+@every_way
 @pytest.mark.parametrize("suffix", ["nc", "zarr"])
 def test_result_survives_storage(call, suffix, tmp_path):
     result, path = as_dataset(in_memory(call)), tmp_path / f"result.{suffix}"
@@ -113,7 +115,7 @@ def test_result_survives_storage(call, suffix, tmp_path):
         xr.testing.assert_equal(stored.load(), result)
 
 
-@every_method
+@every_way
 def test_a_series_does_not_depend_on_the_others_or_on_threads(call):
     with xr_embed.set_options(workers=3):
         together = call(xr.concat([grid()] * 8, "member")).isel(member=5, lat=1)
@@ -145,7 +147,7 @@ def test_every_land_cell_gets_the_result_of_one_alone(call):
     xr.testing.assert_equal(together, call(grid().isel(lat=0, lon=0)))
 
 
-@every_method
+@every_way
 @pytest.mark.parametrize("chunked", [False, True])
 def test_no_series_gives_an_empty_result(call, chunked):
     empty = grid().isel(lon=slice(0))

@@ -174,3 +174,17 @@ def test_volatility_clustering_in_real_returns_is_not_predictability():
     rates = pd.read_csv(real_file("eurofxref-hist.csv"), index_col=0, parse_dates=True)
     returns = np.log(xr.DataArray(rates[["USD", "JPY", "GBP"]][:2000])).diff("Date")
     assert rejected(returns.embed.nonlinearity(19)) == 0
+
+
+def test_nonlinearity_takes_a_d_for_each_series():
+    da = xr.DataArray(np.random.default_rng(0).normal(size=(3, 300)), dims=("cell", "time"))
+    found = da.embed.nonlinearity(5, d=xr.DataArray([2, np.nan, 4], dims="cell"))
+    np.testing.assert_array_equal(found.d, [2, np.nan, 4])
+    assert found.p_value[1].isnull()
+    for cell in (0, 2):
+        xr.testing.assert_equal(found.isel(cell=cell), da[cell].embed.nonlinearity(5, d=2 + cell))
+
+
+def test_choosing_d_does_not_favour_the_series():
+    noise = xr.DataArray(np.random.default_rng(0).normal(size=(300, 120)), dims=("cell", "time"))
+    assert abs(noise.embed.nonlinearity(3, d=None).p_value.mean() - 0.625) < 0.05

@@ -75,3 +75,33 @@ def test_a_lazy_dimension_runs_to_ten_and_has_no_lag():
 def test_a_window_longer_than_the_record_is_refused():
     with pytest.raises(ValueError, match="tau=10 and d=3 span 21 samples"):
         ramp().embed.delay_vectors(10, 3)
+
+
+@pytest.mark.parametrize(
+    "lags", [[0, 4, 21], [21, 0, 4], [3], [2, 5], [6, 3, 0], [-2, 0, 7], [0, 1]]
+)
+@pytest.mark.parametrize("absent", [[], [30, 31]])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_uneven_lags_hold_the_samples_that_they_name(lags, absent, lazy):
+    days = np.delete(np.arange(60), absent)
+    x = xr.DataArray(days**2.0, {"time": days})
+    vectors = (x.chunk(time=25) if lazy else x).embed.delay_vectors(lags=lags)
+    assert vectors.lag.values.tolist() == lags
+    assert (vectors.time[0], vectors.time[-1]) == (max(lags), 59 + min(0, *lags))
+    for column, lag in zip(vectors.T, lags, strict=True):
+        np.testing.assert_array_equal(column, x.reindex(time=vectors.time.values - lag))
+
+
+def test_lags_may_be_durations():
+    x = xr.DataArray(np.arange(20), {"time": xr.date_range("2000", periods=20, freq="6h")})
+    assert x.embed.delay_vectors(lags=[0, "1D"]).lag.values.tolist() == [0, 4]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"lags": each} for each in ([], [1, 1], [0, 20], [[0, 1]], [0.5])]
+    + [{"lags": [0, 1], "tau": 1}, {"lags": [0, 1], "label": "first"}],
+)
+def test_bad_lags(keywords):
+    with pytest.raises(ValueError, match="lags"):
+        xr.DataArray(np.arange(20)).embed.delay_vectors(**keywords)

@@ -105,7 +105,7 @@ def cross_map(
     samples = checks.whole("samples", samples, 1, _MAX_SAMPLES)
     surrogates = checks.whole("surrogates", surrogates, 0, MAX_SURROGATES)
     if not surrogates:
-        checks.unused("surrogates=0", kind=kind != "iaaft")
+        checks.unused("kind", kind, "iaaft", "some surrogates=")
     null, parameters = null_hypothesis(record, kind, seed, cycle)
     outputs = {
         "corr": Output("correlation of the cross-mapped estimates", ("library_size",)),

@@ -178,16 +178,13 @@ def delay(
     threshold = checks.number("threshold", threshold, above=-1, below=1)
     checks.number("base", base, above=1, below=math.inf)
     if rule != "ami":
-        checks.unused(
-            f"rule={rule!r}",
-            nth=nth != 1,
-            estimator=estimator != _Method.estimator,
-            bins=bins is not None,
-            k=k != _Method.k,
-            base=base != 2,
-        )
+        checks.unused("nth", nth, 1, "rule='ami'")
+        checks.unused("estimator", estimator, _Method.estimator, "rule='ami'")
+        checks.unused("bins", bins, None, "rule='ami'")
+        checks.unused("k", k, _Method.k, "rule='ami'")
+        checks.unused("base", base, 2, "rule='ami'")
     if rule != "acf":
-        checks.unused(f"rule={rule!r}", threshold=threshold != _ONE_OVER_E)
+        checks.unused("threshold", threshold, _ONE_OVER_E, "rule='acf'")
     method = _Method.checked(estimator, bins, k)
     settings = {"ami": {"nth": nth, **asdict(method)}, "acf": {"threshold": threshold}}
     return record.map_states(
@@ -212,9 +209,9 @@ class _Method:
         bins = None if bins is None else checks.whole("bins", bins, 2, checks.MAX_BINS)
         k = checks.whole("k", k, 1, checks.MAX_NEIGHBOURS)
         if estimator == "kraskov":
-            checks.unused("estimator='kraskov'", bins=bins is not None)
+            checks.unused("bins", bins, None, "estimator='histogram' or 'quantile'")
         else:
-            checks.unused(f"estimator={estimator!r}", k=k != cls.k)
+            checks.unused("k", k, cls.k, "estimator='kraskov'")
         return cls(estimator, bins, k)
 
     @property

@@ -108,7 +108,7 @@ def estimate(
         da, dim, step, state=state, weights=weights, components=components, pool=pool
     )
     if tau is not None:
-        checks.unused("a given tau", max_lag=max_lag is not None)
+        checks.unused("max_lag", max_lag, None, "tau left open")
     last = None if max_lag is None else record.count("max_lag", max_lag, 1)
     limits = Thresholds(
         record.delays("max_d", max_d),

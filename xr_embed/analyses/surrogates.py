@@ -168,7 +168,7 @@ def null_hypothesis(
     checks.choice("kind", kind, get_args(Kind))
     seed = checks.seed(seed)
     if kind != "seasonal":
-        checks.unused(f"kind={kind!r}", cycle=cycle != "auto")
+        checks.unused("cycle", cycle, "auto", "kind='seasonal'")
         return Null(kind, seed), {"kind": kind, "seed": seed}
     cycles = chosen_cycles(record.axis, cycle)
     if not cycles or not record.axis.size:

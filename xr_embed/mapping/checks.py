@@ -58,11 +58,11 @@ def choice(name: str, value: object, options: Collection[str]) -> None:
         raise ValueError(f"{name}={value!r} is unknown; give one of {listed}")
 
 
-def unused(context: str, **is_given: bool) -> None:
-    """Refuse an argument that would be ignored, given the `context`."""
-    for name, given in is_given.items():
-        if given:
-            raise ValueError(f"{name}= has no effect with {context}; leave it out")
+def unused(name: str, value: object, default: object, needs: str) -> None:
+    """Refuse an argument that would be ignored, because what it `needs` is not there."""
+    if isinstance(value, xr.DataArray | np.ndarray) or value != default:
+        shown = "" if np.ndim(value) else repr(plain(value))  # type: ignore[arg-type]
+        raise ValueError(f"{name}={shown} has no effect here; leave it out, or use it with {needs}")
 
 
 def flag(name: str, value: object) -> bool:

@@ -177,4 +177,6 @@ def _one_state(
     if weights is None:
         x = x - census.mean[:, None]
     rank = int(np.count_nonzero(factor))
-    return x * np.where(factor > 0, factor, np.nan)[:, None], rank, 1.0 if rank else np.nan
+    if not rank:  # constants stay, so that they are not reported as missing
+        return x * factor[:, None], 0, np.nan
+    return x * np.where(factor > 0, factor, np.nan)[:, None], rank, 1.0

@@ -47,9 +47,8 @@ class StateRecord(Record):
             self.inner = self.together = (pool,)
             self._parameters["pool"] = pool
         if state is None:
-            checks.unused(
-                "no state=", weights=weights is not None, components=components is not None
-            )
+            checks.unused("weights", weights, None, "state=")
+            checks.unused("components", components, None, "state=")
             return
         self.joint = joint_state(self.data, self.dim, state, weights, components, pool)
         described, self.data = self.data, self.joint.data

@@ -84,7 +84,9 @@ class Signals:
         """Its `first` and `span` are those of a row's valid samples, within a run."""
         if not self.pooled:
             return self.summary.take(np.arange(self.rows) * self.variables)
-        in_any_run = self.present.reshape(self.rows, -1, 2 * self.run).any(axis=1)
+        in_any_run = self.present.reshape(self.rows, self.size // (2 * self.run), 2 * self.run).any(
+            axis=1
+        )
         return summarise(np.where(in_any_run, 0.0, np.nan))
 
     @property

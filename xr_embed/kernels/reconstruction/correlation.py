@@ -25,7 +25,7 @@ def acf(signals: Signals, max_lag: int) -> Floats:
     if signals.variables == 1:
         return curves
     shares = signals.shares[:, :, None]
-    weighted = np.where(shares > 0, shares * curves.reshape(*signals.shares.shape, -1), 0)
+    weighted = np.where(shares > 0, shares * curves.reshape(*signals.shares.shape, max_lag + 1), 0)
     return np.where(signals.varying[:, None], sum(weighted.transpose(1, 0, 2)), np.nan)
 
 
