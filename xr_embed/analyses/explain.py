@@ -198,6 +198,12 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
                 f"No delay was found within {_keyword('max_lag')}. Raise that, or give "
                 f"{_keyword('tau')}. {_if_slow()}"
             )
+        case Status.WEEKDAYS_ONLY:
+            business = advice(python="step='B'", shell="--step B")
+            return (
+                "It has values on weekdays only, while its axis runs through the weekends, which "
+                f"would count as gaps. Leave them out with {business}."
+            )
         case Status.STUCK:
             return (
                 "It rests at one value for much of the time, as dry days or sea ice do, and from "

@@ -261,7 +261,7 @@ def _map(
     outputs = outputs | _CHOICES
     settings = {"model": model_name(plan), "theta": plan.theta, "k": plan.k, "level": plan.level}
     return record.map(
-        partial(_run, analysis=analysis, plan=plan, names=list(outputs)),
+        partial(_run, analysis=analysis, plan=plan),
         outputs,
         coords={**record.lag_coords(plan.leads, "lead", "lead"), **coords},
         per_series={"tau": record.lag("tau", tau, 1), "d": record.dimension("d", d)},
@@ -275,11 +275,10 @@ def _run(
     *,
     analysis: str,
     plan: Plan,
-    names: list[str],
     tau: Floats | None = None,
     d: Floats | None = None,
-) -> list[NDArray[Any]]:
+) -> dict[str, NDArray[Any]]:
     from xr_embed.kernels.prediction import backtest
 
-    results = getattr(backtest, analysis)(x, plan, tau, d)
-    return [results[name] for name in names]
+    results: dict[str, NDArray[Any]] = getattr(backtest, analysis)(x, plan, tau, d)
+    return results

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from xr_embed.mapping.metadata import Output, count_coord, keep_grid_mapping, pa
 from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.partner import PairJob, Partner, match_rows
 from xr_embed.mapping.time.axis import Span, Step, read_time_axis
+from xr_embed.mapping.time.weekdays import unless_weekdays_only
 from xr_embed.wording import advice
 
 PerSeries: TypeAlias = int | xr.DataArray | None
@@ -30,7 +32,7 @@ class Record:
     def __init__(self, da: xr.DataArray, dim: Hashable | None, step: Step) -> None:
         da = real_numbers(da)
         self.axis = read_time_axis(da, dim, step)
-        self.dim = self.axis.dim
+        self.dim, self._step_is_stated = self.axis.dim, step is not None
         self.data = da.isel({self.dim: self.axis.rows})
         self.units: str | None = da.attrs.get("units")
         self.inner: tuple[Hashable, ...] = ()  # dimensions of `data` that one series takes whole
@@ -143,6 +145,10 @@ class Record:
             else:
                 arrays = whole_series(arrays[0], arrays[1:], core, footprint, small)
 
+        # A stated step of a day says that weekends are meant as gaps.
+        weekend = self.axis.weekend() if "status" in outputs and not self._step_is_stated else None
+        if weekend is not None and weekend.any():
+            function = partial(unless_weekdays_only, function, weekend)
         job = BlockJob(
             function,
             keywords=list(given),

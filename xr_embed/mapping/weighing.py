@@ -12,7 +12,7 @@ from xr_embed.kernels import Ints
 from xr_embed.mapping import checks, places
 from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.pairing import paired
-from xr_embed.wording import listed
+from xr_embed.wording import advice, listed
 
 StateDims: TypeAlias = Hashable | Sequence[Hashable]
 Weights: TypeAlias = float | xr.DataArray | None
@@ -91,7 +91,8 @@ def _spread(values: xr.Variable, sizes: dict[Hashable, int]) -> xr.Variable:
 def _given(da: xr.DataArray, time_dim: Hashable, weights: float | xr.DataArray) -> xr.Variable:
     if not isinstance(weights, xr.DataArray):
         if np.ndim(weights):
-            raise TypeError("weights= has no labels; give a DataArray along the state, or a number")
+            labelled = advice(python="a DataArray along the state", shell="a file of weights")
+            raise TypeError(f"weights= has no labels; give {labelled}, or a number")
         return xr.Variable((), checks.number("weights", weights, above=0, below=math.inf))
     if weights.dtype.kind not in "biuf":
         raise TypeError(f"weights has dtype {weights.dtype}; give real numbers")

@@ -8,9 +8,9 @@ from typing import Any, get_type_hints
 import click
 
 from xr_embed.fronts.archives.files import find_files
-from xr_embed.fronts.archives.opening import lazy_array
 from xr_embed.fronts.cli import keywords
-from xr_embed.fronts.cli.job import Job, Run, Variable, execute
+from xr_embed.fronts.cli.inputs import Input
+from xr_embed.fronts.cli.job import Job, Run, execute
 from xr_embed.fronts.cli.keywords import Analysis
 from xr_embed.mapping.options import set_options
 
@@ -19,7 +19,10 @@ _PATH = click.Path(path_type=Path, readable=False)
 _READING = [
     click.Argument(["inputs"], nargs=-1, required=True, metavar="FILE..."),
     click.Option(
-        ["--var"], metavar="NAME", help="The variable, if several run along time, or GROUP/NAME."
+        ["--var"],
+        metavar="NAME",
+        help="The variable, if several run along time, or GROUP/NAME. A list A,B or a quoted "
+        "pattern lays several along a dimension named variable, as for --state variable.",
     ),
     click.Option(
         ["--sel"],
@@ -76,15 +79,15 @@ def _invoke(analysis: Analysis, /, **values: Any) -> None:
         if writing:
             execute(job, Run(command=click.get_current_context().obj, **writing))
         else:
-            click.echo(job.apply([lazy_array(each, None) for each in job.catalogues]))
+            click.echo(job.apply(job.open(None)))
 
 
 def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
     paths = find_files(values.pop("inputs"))
-    variables = [Variable(paths, values.pop("var"))]
+    variables = [Input(paths, values.pop("var"))]
     for name in keywords.second_arrays(analysis):
         elsewhere = values.pop(f"{name}_from")
-        variables.append(Variable(find_files(elsewhere) if elsewhere else paths, values.pop(name)))
+        variables.append(Input(find_files(elsewhere) if elsewhere else paths, values.pop(name)))
     sel, anomalies = _selections(values.pop("sel")), values.pop("anomalies", False)
     return Job(analysis, variables, values, sel, anomalies)
 

@@ -12,7 +12,8 @@ from xr_embed import systems
 from xr_embed.analyses.estimate import estimate
 from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.cli import outputs
-from xr_embed.fronts.cli.job import Job, Run, Variable, execute
+from xr_embed.fronts.cli.inputs import Input
+from xr_embed.fronts.cli.job import Job, Run, execute
 from xr_embed.fronts.cli.summary import spread, tally
 from xr_embed.fronts.cli.workspace import workspace
 from xr_embed.kernels import Floats
@@ -46,7 +47,7 @@ def demo(command: str, folder: Path) -> None:
     plot = maps if find_spec("matplotlib") else None
     running = f"Running: xr-embed estimate {source} -o {result}"
     click.echo(printable(f"{running} --plot {plot}" if plot else running))
-    job = Job(estimate, [Variable([source.resolve()], None)])
+    job = Job(estimate, [Input([source.resolve()], None)])
     execute(job, Run(result, command, plot, overwrite=True))
     with opened(result) as found:
         click.echo("\n" + "\n".join(_by_region(grid["region"].values, found)))

@@ -1,6 +1,6 @@
 """One run of an analysis, from the input files to the output."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,12 +10,12 @@ import click
 import xarray as xr
 
 from xr_embed.analyses.anomalies import anomalies
-from xr_embed.fronts.archives.catalogue import Catalogue, read_catalogue
+from xr_embed.fronts.archives.catalogue import Catalogue
 from xr_embed.fronts.archives.files import digest, find_files, fingerprint
-from xr_embed.fronts.archives.opening import lazy_array
 from xr_embed.fronts.archives.staging import staging_folder
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
+from xr_embed.fronts.cli.inputs import Input, Variables
 from xr_embed.fronts.cli.keywords import Analysis
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
@@ -27,13 +27,8 @@ from xr_embed.version import __version__
 
 # Chunks are cut for this many workers whatever there are, so that any run can resume any other.
 _NOMINAL_WORKERS = 16
-_LARGEST_TO_DRAW = 1 << 30
-
-
-@dataclass(frozen=True)
-class Variable:
-    paths: Sequence[Path]
-    name: Hashable | None
+_LARGEST_TO_DRAW = 1 << 30  # bytes
+_LARGEST_TO_LOAD = 1 << 25  # values
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,7 @@ class Job:
     """What is computed. A keyword that is a path names a result with a value for each series."""
 
     analysis: Analysis
-    variables: Sequence[Variable]  # the analysis' leading arguments
+    arguments: Sequence[Input]  # the analysis' leading arguments
     keywords: Mapping[str, Any] = field(default_factory=dict)
     sel: Mapping[str, str] = field(default_factory=dict)
     anomalies: bool = False
@@ -49,16 +44,23 @@ class Job:
     @cached_property
     def inputs(self) -> list[Path]:
         results = [find_files(v)[0] for v in self.keywords.values() if isinstance(v, Path)]
-        return list(dict.fromkeys([*(p for each in self.variables for p in each.paths), *results]))
+        return list(dict.fromkeys([*(p for each in self.arguments for p in each.paths), *results]))
 
     @cached_property
-    def catalogues(self) -> list[Catalogue]:
-        first, *others = self.variables
+    def variables(self) -> list[Variables]:
+        first, *others = self.arguments
         dim = self.keywords.get("dim")
         return [
-            read_catalogue(first.paths, first.name, dim, self.sel),
-            *(read_catalogue(v.paths, v.name, dim, self.sel, skip_absent=True) for v in others),
+            first.read(dim, self.sel),
+            *(each.read(dim, self.sel, skip_absent=True) for each in others),
         ]
+
+    @property
+    def catalogues(self) -> list[Catalogue]:
+        return [catalogue for each in self.variables for catalogue in each.catalogues]
+
+    def open(self, staging: Path | None) -> list[xr.DataArray]:
+        return [each.open(staging) for each in self.variables]
 
     @cached_property
     def _per_series(self) -> dict[str, xr.DataArray]:
@@ -72,8 +74,7 @@ class Job:
 
     @cached_property
     def _unselected(self) -> xr.DataArray:
-        first = self.variables[0]
-        return read_catalogue(first.paths, first.name, self.keywords.get("dim"), {}).labels
+        return self.arguments[0].read(self.keywords.get("dim"), {}).catalogues[0].labels
 
     def apply(self, arrays: Sequence[xr.DataArray]) -> Any:
         keywords: dict[str, Any] = {**self.keywords, **self._per_series}
@@ -101,7 +102,9 @@ def execute(job: Job, run: Run) -> None:
     picture = run.plot and outputs.checked_picture(run.plot, job.inputs, run.overwrite)
     with workspace(output) as work:
         state = fingerprint(job.inputs)
-        result = _computed(job, run, work, state)
+        work.keep_only("staged", [staging_folder(c.source, work.folder) for c in job.catalogues])
+        arrays = job.open(run.staging or work.folder)
+        result = _computed(job, arrays, run, work, state)
         if fingerprint(job.inputs) != state:
             raise ValueError("an input file has changed during the run; start again")
         first = job.catalogues[0]
@@ -114,15 +117,13 @@ def execute(job: Job, run: Run) -> None:
         if run.quiet:
             return
         saved = [run.output, run.plot] if run.plot else [run.output]
-        report = "\n".join(summary(first.labels, first.source.dims[-1], result, saved))
+        report = "\n".join(summary(arrays[0], first.source.dims[-1], result, saved))
     click.echo(report)  # with the workspace gone, so that a failure to print leaves nothing behind
 
 
-def _computed(job: Job, run: Run, work: Workspace, state: str) -> xr.Dataset:
-    staging = run.staging or work.folder
-    staged = [staging_folder(each.source, work.folder) for each in job.catalogues]
-    work.keep_only("staged", staged)
-    arrays = [lazy_array(each, staging) for each in job.catalogues]
+def _computed(
+    job: Job, arrays: Sequence[xr.DataArray], run: Run, work: Workspace, state: str
+) -> xr.Dataset:
     with set_options(workers=_NOMINAL_WORKERS):
         result = as_dataset(job.apply(arrays))
     if run.plot and result.nbytes > _LARGEST_TO_DRAW:
@@ -130,9 +131,12 @@ def _computed(job: Job, run: Run, work: Workspace, state: str) -> xr.Dataset:
             f"a result of {result.nbytes / 2**30:.1f} GiB is too large to draw; leave out --plot, "
             "or --sel a part of the data"
         )
-    if run.scheduler is None and all(
+    is_one_task = all(
         each.chunks is None or each.data.npartitions == 1 for each in result.data_vars.values()
-    ):
+    )
+    # A whole field may give one chunk of results, too.
+    fits = all(each.data.npartitions == 1 or each.size <= _LARGEST_TO_LOAD for each in arrays)
+    if run.scheduler is None and is_one_task and fits:
         # One chunk would be one thread's task, while in memory even one series uses all cores.
         return as_dataset(job.apply([each.compute() for each in arrays]))
 

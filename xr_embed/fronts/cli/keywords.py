@@ -89,8 +89,10 @@ class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ve
         return "|".join(forms)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not isinstance(value, str) or Hashable in self.kinds:
+        if not isinstance(value, str):
             return value
+        if Hashable in self.kinds:  # names, which stay text
+            return value.rstrip(",").split(",") if self.many and "," in value else value
         if value == "None" and NoneType in self.kinds:
             return None
         if slice in self.kinds:

@@ -1,4 +1,4 @@
-"""A delay or a dimension for each series, read from an earlier result."""
+"""A value for each series, read from a file: a delay or a dimension found earlier, or weights."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,7 +15,8 @@ from xr_embed.mapping.pairing import paired
 def read_per_series(path: Path, name: str) -> xr.DataArray:
     with opened(find_files(path)[0]) as result:
         if name not in result.data_vars:
-            raise ValueError(f"{path} has no variable '{name}'; give a result of xr-embed estimate")
+            example = ", such as a result of xr-embed estimate" * (name != "weights")
+            raise ValueError(f"{path} has no variable '{name}'; give a file that has{example}")
         stored = result[[name]].load()
     durations = xr.coders.CFTimedeltaCoder(decode_via_units=False)
     with suppress(ValueError):  # "months since" stay numbers, as they do in the data

@@ -1,7 +1,7 @@
 """What a finished run tells the user."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,13 @@ import xarray as xr
 from xr_embed.fronts.flags import meanings, raised
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import counted, listed, printable
+
+_WEIGHINGS = {
+    "standardised": "each variable standardised",
+    "area": "weighted by area",
+    "area_by_field": "weighted by area, with a scale for each field",
+    "given": "weighted as given",
+}
 
 
 def summary(
@@ -29,11 +36,17 @@ def summary(
     yield _line("Step", f"{labels.step(first)}, along {dim}")
     absent = first.attrs["absent_samples"]
     yield _line("Gaps", counted(absent, "absent time stamp") if absent else "no absent time stamps")
+    if "state" in first.attrs:
+        yield _line("State", _state(first.attrs, result))
+    if "pool" in first.attrs:
+        yield _line("Pool", f"the runs along {first.attrs['pool']}")
     if "status" in result:
         yield _line("Status", tally(result["status"].compute()))
     else:
-        empty = _without_values(result, [name for name in cells if name in result.dims])
-        yield _line("Status", f"{count - empty:,} with values, {empty:,} without")
+        kept = [name for name in cells if name in result.dims]
+        empty = _without_values(result, kept)
+        filled = math.prod(cells[name] for name in kept) - empty
+        yield _line("Status", f"{filled:,} with values, {empty:,} without")
     if "flags" in result:
         yield _line("Flags", tally(result["flags"].compute()))
     for name in ("tau", "d"):
@@ -44,6 +57,19 @@ def summary(
 
 def _line(title: str, text: str) -> str:
     return f"{title:<9}{printable(text)}"
+
+
+def _state(attrs: Mapping[Hashable, str], result: xr.Dataset) -> str:
+    parts = [f"over {attrs['state']}", _WEIGHINGS.get(attrs.get("weights", ""), "")]
+    if (
+        "variance_kept" in result.variables
+        and (shares := result["variance_kept"].compute()).count()
+    ):
+        count = spread(result["components"].values)
+        parts.append(
+            f"leading components: {count}, with {float(shares.median()):.0%} of the variance"
+        )
+    return labels.joined(parts)
 
 
 def _label(coordinate: xr.DataArray) -> str:

@@ -13,11 +13,12 @@ from xr_embed.analyses.delay import acf, ami, delay
 from xr_embed.analyses.dimension import cao, fnn
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.forecast import forecast, skill
-from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots import attractor, canvas, curves, fields, forecasts, results, times
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.fronts.plots.orbits import orbits
 from xr_embed.fronts.plots.summary import summary
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -168,6 +169,8 @@ class PlotMethods:
         tau: Span | xr.DataArray | None = None,
         d: int | xr.DataArray | None = None,
         *,
+        state: StateDims | None = None,
+        weights: Weights = None,
         dim: Hashable | None = None,
         step: Step = None,
         ax: Place = None,
@@ -180,7 +183,12 @@ class PlotMethods:
             The delay. By default that of `delay()`.
         d : int or DataArray, optional
             2 draws a plane, and 3 or more the first three coordinates in space. By default 3.
-            Flat axes always get two coordinates.
+            Flat axes always get two coordinates. With `state` it counts delays, by default 1.
+        state : hashable or sequence of them, optional
+            The dimensions of a joint state. Up to three variables are drawn as they are, and
+            more by their three leading components.
+        weights : number or DataArray, optional
+            For those components, as in `estimate`.
         dim : hashable, optional
             The time dimension. Found by default.
         step : duration, number or "index", optional
@@ -199,9 +207,16 @@ class PlotMethods:
         'x(t - 18)'
         """
         canvas.require_matplotlib()
-        arguments = {"tau": tau, "d": d, "dim": dim, "step": step}
+        arguments = {
+            "tau": tau,
+            "d": d,
+            "state": state,
+            "weights": weights,
+            "dim": dim,
+            "step": step,
+        }
         given = {name: value for name, value in arguments.items() if value is not None}
-        return attractor.attractor(self._result("attractor", _orbits, given), ax)
+        return attractor.attractor(self._result("attractor", orbits, given), ax)
 
     def summary(
         self,
@@ -245,18 +260,4 @@ class PlotMethods:
 
 
 def _axis(settings: Settings) -> Settings:
-    return {name: settings[name] for name in settings.keys() & {"dim", "step"}}
-
-
-def _orbits(
-    da: xr.DataArray,
-    tau: Span | xr.DataArray | None = None,
-    d: int | xr.DataArray = 3,
-    dim: Hashable | None = None,
-    step: Step = None,
-) -> xr.DataArray:
-    tau = delay(da, dim=dim, step=step).compute() if tau is None else tau
-    for name, value in (("tau", tau), ("d", d)):
-        if isinstance(value, xr.DataArray) and value.isnull().all():
-            raise ValueError(f"no series has a {name}; give one, as in tau=1, d=3")
-    return delay_vectors(da, tau, d, dim=dim, step=step)
+    return {name: settings[name] for name in settings.keys() & {"pool", "dim", "step"}}

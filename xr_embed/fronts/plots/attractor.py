@@ -66,13 +66,18 @@ def _orbit(ax: Axes, vectors: xr.DataArray, name: str, number: int) -> Artist:
     return Line2D([], [], color=colour, label=name)
 
 
+def delayed(name: str, lag: float) -> str:
+    return f"{name}(t {'-' if lag > 0 else '+'} {abs(lag):g})" if lag else f"{name}(t)"
+
+
 def _coordinate(vectors: xr.DataArray, j: int) -> str:
+    if "coordinate" in vectors.coords:  # of a joint state
+        return labels.with_units(str(vectors["coordinate"].values[j]), vectors)
     lag = vectors.coords.get("lag")
     if lag is None or lag.dims != ("dim",):
         words = f"coordinate {j + 1}"
     else:
-        back = float(lag[j])
-        words = f"x(t {'-' if back > 0 else '+'} {abs(back):g})" if back else "x(t)"
+        words = delayed("x", float(lag[j]))
     return labels.with_units(words, vectors)
 
 
