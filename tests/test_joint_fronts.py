@@ -70,7 +70,7 @@ def test_other_commands(orbit, run):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("--var x,w", "no variable 'w'; give any of: x, y, z, flux"),
+        ("--var x,w", "no variable 'w', which 'x,w' lists; give any of: x, y, z, flux"),
         ("--var q*", "no variable 'q*'"),
         ("--var x,flux", "'flux' over (time: 900)"),
         ("--var x --state variable", "--state names 'variable', which is not a dimension"),

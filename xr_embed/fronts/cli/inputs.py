@@ -48,7 +48,10 @@ class Input:
         for item in self.names.rstrip(",").split(","):
             matches = [item] if item in held else [n for n in held if fnmatchcase(n, item.strip())]
             if not matches:
-                raise ValueError(f"the input has no variable '{item}'; give any of: {listed(held)}")
+                within = "" if item == self.names else f", which '{self.names}' lists"
+                raise ValueError(
+                    f"the input has no variable '{item}'{within}; give any of: {listed(held)}"
+                )
             holders |= {name: held[name] for name in matches}
         return holders
 
