@@ -30,3 +30,29 @@ def ratio(skill, baseline):
 def noise(series, n):
     """AR(1) with coefficient 0.8."""
     return xr.DataArray(red_noise(1, (series, n)), dims=("series", "time"))
+
+
+def series(values):
+    return xr.DataArray(np.asarray(values, float), dims="time")
+
+
+def statuses(result):
+    meanings = result.status.flag_meanings.split()
+    return [meanings[code] for code in result.status.values.ravel()]
+
+
+def monthly(values, dims=("series",)):
+    values = np.asarray(values, float)
+    months = pd.date_range("1950-01", periods=values.shape[-1], freq="MS")
+    return xr.DataArray(values, {"time": months}, (*dims[: values.ndim - 1], "time"))
+
+
+def annual(n, amplitude=3.0):
+    return amplitude * np.sin(np.arange(n) * np.pi / 6)
+
+
+def pooled(skill):
+    """The model's RMSE over that of the best baseline, each pooled over all series, by lead."""
+    series = [dim for dim in skill.rmse.dims if dim not in ("forecaster", "lead")]
+    squares = (skill.rmse**2 * skill.n).sum(series)
+    return np.sqrt(squares.isel(forecaster=0) / squares[1:].min("forecaster")).values

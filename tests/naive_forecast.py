@@ -6,13 +6,15 @@ import numpy as np
 
 
 def state(x, t, tau, d):
+    """`x` may have a row for each variable."""
     samples = t - tau * np.arange(d)[::-1]
-    return x[samples] if samples[0] >= 0 else np.full(d, np.nan)
+    return np.where(samples >= 0, x[..., samples.clip(0)], np.nan).ravel()
 
 
-def library(x, end, lead, tau, d):
-    rows = [[*state(x, t, tau, d), x[t + lead]] for t in range(end - lead + 1)]
-    table = np.array([row for row in rows if not np.isnan(row).any()]).reshape(-1, d + 1)
+def library(x, end, lead, tau, d, joint=None):
+    variables = x if joint is None else joint
+    rows = [[*state(variables, t, tau, d), x[t + lead]] for t in range(end - lead + 1)]
+    table = np.array([row for row in rows if not np.isnan(row).any()])
     return table[:, :-1], table[:, -1]
 
 
@@ -32,14 +34,14 @@ def smap(vectors, targets, query, theta):
     return fit[0] + fit[1:] @ query
 
 
-def hindcast(x, leads, start, tau, d, model, fixed=False):
+def hindcast(x, leads, start, tau, d, model, fixed=False, joint=None):
     """Over (init, lead). `model` takes the library's vectors and targets, and the state."""
     result = np.full((len(x) - start, len(leads)), np.nan)
     for column, lead in enumerate(leads):
         for t in range(start, len(x)):
-            query = state(x, t, tau, d)
+            query = state(x if joint is None else joint, t, tau, d)
             if not np.isnan(query).any():
-                vectors, targets = library(x, start if fixed else t, lead, tau, d)
+                vectors, targets = library(x, start if fixed else t, lead, tau, d, joint)
                 result[t - start, column] = model(vectors, targets, query)
     return result
 

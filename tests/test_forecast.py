@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import xr_embed
 from tests import naive_forecast as naive
-from tests.forecast_data import henon, lorenz, nino34, noise, ratio
+from tests.forecast_data import henon, lorenz, nino34, noise, ratio, series, statuses
 from tests.random_series import red_noise
 from tests.real_records import exchange_rates
 from tests.time_axes import EVEN_AXES, series_on
@@ -47,10 +47,6 @@ every_model = pytest.mark.parametrize("options", MODELS.values(), ids=MODELS)
 both_libraries = pytest.mark.parametrize("library", ["expanding", "fixed"])
 
 
-def series(values):
-    return xr.DataArray(np.asarray(values, float), dims="time")
-
-
 def panel(seed=0, n=360):
     """Noise, chaos, rounded values, gaps, a late start and a peg that breaks."""
     rng = np.random.default_rng(seed)
@@ -61,11 +57,6 @@ def panel(seed=0, n=360):
     red[3] = red[3].round()
     chaos = [henon(n + seed).values[seed:], lorenz(5 * n).values[seed::5] + rng.normal(size=n) / 9]
     return xr.DataArray([*red, *chaos], {"time": np.arange(n)}, ("series", "time"))
-
-
-def statuses(result):
-    meanings = result.status.flag_meanings.split()
-    return [meanings[code] for code in result.status.values.ravel()]
 
 
 @pytest.mark.parametrize(
@@ -159,13 +150,13 @@ def test_units_change_nothing(options, scale, shift):
         xr.testing.assert_allclose((changed[name] - shift) / scale, plain[name], atol=1e-6)
 
 
-def test_reported_choices_reproduce_the_forecasts():
-    for x in panel().isel(series=[0, 1, 4, 5]):
-        auto = x.embed.hindcast(3)
-        model = auto.chosen_model.flag_meanings.split()[auto.chosen_model.item()]
-        theta = auto.theta.item() if model == "smap" else None
-        again = x.embed.hindcast(3, model=model, tau=auto.tau, d=auto.d, theta=theta)
-        xr.testing.assert_equal(again, auto)
+@pytest.mark.parametrize("model", ["simplex", "smap", "linear"])
+def test_reported_choices_reproduce_the_forecasts(model):
+    x = panel().isel(series=[1, 3, 4, 5])
+    chosen = x.embed.hindcast(3, model=model)
+    theta = chosen.theta if model == "smap" else None
+    again = x.embed.hindcast(3, model=model, tau=chosen.tau, d=chosen.d, theta=theta)
+    xr.testing.assert_equal(again, chosen)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.9])
@@ -256,18 +247,7 @@ def test_a_late_series_joins_in_once_a_given_model_can_be_fitted():
     x[:70] = np.nan
     past = x.embed.hindcast(model="linear", tau=1, d=2)
     assert past.forecast.dropna("init").init[0] == 75
-    assert statuses(x.embed.hindcast()) == ["too_short"]
-
-
-def test_a_recent_gap_shortens_the_model_unless_that_clearly_harms_it():
-    rng = np.random.default_rng(0)
-    weak = lfilter([1], [1, -0.5, 0, 0, -0.15], rng.normal(size=2000))
-    x = xr.DataArray([weak, henon(2000)], dims=("series", "time"))
-    assert x.embed.forecast().d[0] >= 4
-    x[0, -4], x[1, -2] = np.nan, np.nan
-    result = x.embed.forecast()
-    assert statuses(result) == ["ok", "gap_at_origin"]
-    assert result.d[0] == 3
+    assert statuses(x.embed.hindcast(library="fixed")) == ["too_short"]
 
 
 def test_scattered_gaps_keep_the_dimension_low():

@@ -1,40 +1,27 @@
 """Prediction in the reconstructed space: forecasts, backtests and their skill."""
 
-from collections.abc import Hashable
-from functools import partial
-from typing import Any
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from xr_embed.analyses.forecast_arguments import (
+    CycleName,
     Leads,
-    Library,
-    Model,
-    checked_plan,
-    model_name,
-    origins,
+    LibraryName,
+    Limits,
+    ModelName,
+    baselines,
 )
+from xr_embed.analyses.forecast_job import Job, Request
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.prediction.plan import (
-    BASELINES,
-    MODELS,
-    REGRESSOR,
-    Plan,
-    Regressor,
-)
-from xr_embed.mapping.metadata import EMBEDDING, Output, flag_output, status_output
+from xr_embed.kernels import Ints
+from xr_embed.kernels.prediction.plan import REGRESSOR, Regressor
+from xr_embed.mapping.companions import Predictors
+from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
-
-_CHOICES = {
-    "status": status_output("why a series has no forecast"),
-    "chosen_model": flag_output("model that made the forecasts", MODELS),
-    **EMBEDDING,
-    "theta": Output("S-map localisation"),
-}
+from xr_embed.mapping.weighing import StateDims, Weights
 
 
 @documented()
@@ -42,12 +29,19 @@ def forecast(
     da: xr.DataArray,
     lead: Leads = 1,
     *,
+    predictors: Predictors | None = None,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    cycle: CycleName | int | None = "auto",
+    library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: Model | Regressor = "auto",
-    theta: float | None = None,
-    k: int | None = None,
+    model: ModelName | Regressor = "auto",
+    theta: float | xr.DataArray | None = None,
+    k: int | xr.DataArray | None = None,
+    limits: Limits = "auto",
     level: float = 0.9,
+    coefficients: bool = False,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -63,19 +57,40 @@ def forecast(
     ----------
     lead : int, duration or sequence of them
         How far ahead. One value means every lead up to it; a sequence lists the leads.
+    predictors : DataArray, Dataset or list of DataArrays, optional
+        Further series, paired by stamp, whose past joins that of the data. Dimensions that the
+        data has are paired, and the others join the state.
+    state : hashable or sequence of them, optional
+        The dimensions whose positions together make one state. Each is forecast from all.
+    weights : float or DataArray, optional
+        Multiplies the variables of the state, or else the predictors; 1 takes them as they are.
+        By default a field is weighted by area, and other variables are standardised.
+    cycle : {"auto", "annual", "daily", "both", "none"}, int or None
+        The cycle to fit on the past, take out and put back; an integer is a period in samples.
+        "auto" gives the automatic model the cycles that the dates resolve, and a named one none.
+    library : {"expanding", "fixed"}, int, duration or DataArray
+        What the models learn from: the record up to each origin, the record up to the start, a
+        rolling window of this length, or other runs, such as a control run.
     tau : int, duration or DataArray, optional
         The delay. By default chosen by forecast error, like `d` and `theta`.
     d : int or DataArray, optional
-        The embedding dimension.
-    model : {"auto", "simplex", "smap", "linear"} or regressor
-        `"auto"` takes the linear model unless another is clearly better out of sample. An object
-        with `fit` and `predict` is copied and fitted for each series and lead.
-    theta : float, optional
+        The embedding dimension: the delays of each variable.
+    model : {"auto", "simplex", "smap", "linear"}, the name of a baseline, or a regressor
+        `"auto"` averages the best of those three with ridge regressions, smoothers and the
+        baselines, by their past errors. An object with `fit` and `predict` is copied and fitted
+        for each series and lead.
+    theta : float or DataArray, optional
         How local an S-map is; 0 gives the linear model.
-    k : int, optional
-        The neighbours of a simplex. By default d + 1.
+    k : int or DataArray, optional
+        The neighbours of a simplex. By default one more than the state has coordinates.
+    limits : "auto", pair of numbers or None
+        The least and the greatest possible value; None leaves one side or both open. "auto"
+        gives the automatic model the limits that the past shows, such as 0 for rain.
     level : float
         The share of outcomes that the interval is to hold.
+    coefficients : bool
+        Whether to add `coefficient`, the derivative of a linear or S-map forecast by each
+        coordinate of the state.
 
     Returns
     -------
@@ -95,15 +110,30 @@ def forecast(
     >>> x[[3004, 3009]].round(1).values
     array([-7. , -9.4])
     """
+    request = Request(
+        lead=lead,
+        predictors=predictors,
+        state=state,
+        weights=weights,
+        cycle=cycle,
+        library=library,
+        tau=tau,
+        d=d,
+        model=model,
+        theta=theta,
+        k=k,
+        limits=limits,
+        level=level,
+        step=step,
+        coefficients=coefficients,
+    )
     record = Record(da, dim, step)
     last = max(record.axis.size - 1, 0)
-    plan = checked_plan(
-        record, lead, last, np.array([last]), "expanding", model, theta, k, level, None
-    )
-    outputs = _predictions(record, ("lead",))
+    job = Job(record, request, last, np.array([last]))
+    outputs, coords = _predictions(job, ("lead",))
     del outputs["observed"]
-    coords: Coords = {"valid_time": _stamps(record, ("lead",), last + plan.leads, "valid time")}
-    return _map(record, "forecast", plan, tau, d, outputs, coords, {})
+    valid_time = record.axis.coordinate(("lead",), last + job.leads, "valid time")
+    return job.run("forecast", outputs, {"valid_time": valid_time, **coords}, {})
 
 
 @documented(forecast)
@@ -112,14 +142,20 @@ def hindcast(
     lead: Leads = 1,
     *,
     start: object = None,
-    library: Library = "expanding",
+    predictors: Predictors | None = None,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    cycle: CycleName | int | None = "auto",
+    library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: Model | Regressor = "auto",
-    theta: float | None = None,
-    k: int | None = None,
+    model: ModelName | Regressor = "auto",
+    theta: float | xr.DataArray | None = None,
+    k: int | xr.DataArray | None = None,
+    limits: Limits = "auto",
     level: float = 0.9,
     refit: Span | None = None,
+    coefficients: bool = False,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -133,11 +169,8 @@ def hindcast(
     ----------
     start : label, optional
         The first origin; a position if time has no coordinate. By default the middle of the axis.
-    library : {"expanding", "fixed"}
-        Whether models learn from the targets up to each `init`, or only from those up to `start`.
     refit : int or duration, optional
-        How often a regressor is fitted again to an expanding library. By default whenever the
-        series has grown by a fifth. The built-in models are fitted at every origin.
+        How often a regressor is fitted again. By default whenever a fifth of its library is new.
 
     Returns
     -------
@@ -157,16 +190,33 @@ def hindcast(
     >>> bool(abs(past.forecast - past.observed).max() < 0.01)
     True
     """
+    request = Request(
+        lead=lead,
+        predictors=predictors,
+        state=state,
+        weights=weights,
+        cycle=cycle,
+        library=library,
+        tau=tau,
+        d=d,
+        model=model,
+        theta=theta,
+        k=k,
+        limits=limits,
+        level=level,
+        step=step,
+        refit=refit,
+        coefficients=coefficients,
+    )
     record = Record(da, dim, step)
-    first, inits = origins(record, start)
-    plan = checked_plan(record, lead, first, inits, library, model, theta, k, level, refit)
-    dims = ("init", "lead")
-    coords: Coords = {
-        "init": _stamps(record, ("init",), inits, "time of issue"),
-        "valid_time": _stamps(record, dims, inits[:, None] + plan.leads, "valid time"),
+    first, inits = _origins(record, start)
+    job, dims = Job(record, request, first, inits), ("init", "lead")
+    outputs, coords = _predictions(job, dims)
+    stamps = {
+        "init": record.axis.coordinate(("init",), inits, "time of issue"),
+        "valid_time": record.axis.coordinate(dims, inits[:, None] + job.leads, "valid time"),
     }
-    parameters = _backtest_attrs(record, plan, library)
-    return _map(record, "hindcast", plan, tau, d, _predictions(record, dims), coords, parameters)
+    return job.run("hindcast", outputs, {**stamps, **coords}, _backtest_attrs(job, first))
 
 
 @documented(hindcast)
@@ -175,23 +225,35 @@ def skill(
     lead: Leads = 1,
     *,
     start: object = None,
-    library: Library = "expanding",
+    predictors: Predictors | None = None,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    cycle: CycleName | int | None = "auto",
+    library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: Model | Regressor = "auto",
-    theta: float | None = None,
-    k: int | None = None,
+    model: ModelName | Regressor | Mapping[str, ModelName | Regressor] = "auto",
+    theta: float | xr.DataArray | None = None,
+    k: int | xr.DataArray | None = None,
+    limits: Limits = "auto",
     level: float = 0.9,
     refit: Span | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
-    """Score a `hindcast` beside three baselines, all causal and on the same origins.
+    """Score a `hindcast` beside the baselines, all causal and on the same origins.
 
     `"persistence"` repeats the latest sample and `"mean"` is the mean so far. `"ar"` is least
     squares with an intercept for each lead, of the order up to 24 that has the least
-    AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`. With a fixed
-    library the mean and the autoregression stop learning at `start` too.
+    AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`; it has the cycle
+    if the model has. `"climatology"`, on dates that span two cycles, is the mean cycle so far.
+    All learn from the same library as the model.
+
+    Parameters
+    ----------
+    model : name, regressor, or mapping from names to either
+        As in `forecast`. The models of a mapping are scored side by side; `coverage` and the
+        choices that are reported are those of the first.
 
     Returns
     -------
@@ -212,9 +274,26 @@ def skill(
     >>> bool(rmse.sel(forecaster="auto") < rmse.sel(forecaster="ar") / 10)
     True
     """
+    request = Request(
+        lead=lead,
+        predictors=predictors,
+        state=state,
+        weights=weights,
+        cycle=cycle,
+        library=library,
+        tau=tau,
+        d=d,
+        model=model,
+        theta=theta,
+        k=k,
+        limits=limits,
+        level=level,
+        step=step,
+        refit=refit,
+    )
     record = Record(da, dim, step)
-    first, inits = origins(record, start)
-    plan = checked_plan(record, lead, first, inits, library, model, theta, k, level, refit)
+    first, inits = _origins(record, start)
+    job = Job(record, request, first, inits)
     dims = ("forecaster", "lead")
     outputs = {
         "rmse": Output("root-mean-square error", dims, record.units),
@@ -224,61 +303,39 @@ def skill(
         "coverage": Output("share of observations inside the interval", ("lead",)),
         "ar_order": Output("order of the autoregressive baseline"),
     }
-    names = xr.Variable("forecaster", [model_name(plan), *BASELINES], {"long_name": "forecaster"})
-    parameters = _backtest_attrs(record, plan, library)
-    return _map(record, "skill", plan, tau, d, outputs, {"forecaster": names}, parameters)
+    rivals = baselines(job.models, record.axis, job.cycles.values())
+    names = list(dict.fromkeys(each.name for each in (*job.models, *rivals)))
+    coords = {"forecaster": xr.Variable("forecaster", names, {"long_name": "forecaster"})}
+    return job.run("skill", outputs, coords, _backtest_attrs(job, first), rivals)
 
 
-def _predictions(record: Record, dims: tuple[str, ...]) -> dict[str, Output]:
+def _origins(record: Record, start: object) -> tuple[int, Ints]:
+    axis = record.axis
+    first = axis.size // 2 if start is None else axis.slot_at("start", start)
+    return first, axis.slots[axis.slots >= first]
+
+
+def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Coords]:
+    """The outputs of a forecast or a hindcast, and the coordinates of any coefficients."""
+    if isinstance(job.request.model, Mapping):
+        raise TypeError("model= maps names to models, which only skill takes; give one of them")
     long_names = {
         "forecast": "forecast",
         "observed": "observed value",
         "lower": "lower end of the prediction interval",
         "upper": "upper end of the prediction interval",
     }
-    return {name: Output(long_name, dims, record.units) for name, long_name in long_names.items()}
+    units = job.record.units
+    outputs = {name: Output(long_name, dims, units) for name, long_name in long_names.items()}
+    if not job.plan.delays:
+        return outputs, {}
+    slope_units = "1" if job.request.predictors is None else None  # they may differ along dim
+    long_name = "derivative of the forecast by the coordinate"
+    outputs["coefficient"] = Output(long_name, (*dims, "dim"), slope_units)
+    return outputs, job.coefficient_coords()
 
 
-def _stamps(record: Record, dims: tuple[str, ...], slots: Ints, long_name: str) -> xr.Variable:
-    return record.axis.coordinate(dims, slots, long_name)
-
-
-def _backtest_attrs(record: Record, plan: Plan, library: Library) -> dict[str, object]:
-    attrs = {"start": record.axis.stamps(np.array([plan.start]))[0], "library": library}
-    return attrs | ({"refit": plan.refit} if plan.model == REGRESSOR else {})
-
-
-def _map(
-    record: Record,
-    analysis: str,
-    plan: Plan,
-    tau: Span | xr.DataArray | None,
-    d: int | xr.DataArray | None,
-    outputs: dict[str, Output],
-    coords: Coords,
-    parameters: dict[str, object],
-) -> xr.Dataset:
-    outputs = outputs | _CHOICES
-    settings = {"model": model_name(plan), "theta": plan.theta, "k": plan.k, "level": plan.level}
-    return record.map(
-        partial(_run, analysis=analysis, plan=plan),
-        outputs,
-        coords={**record.lag_coords(plan.leads, "lead", "lead"), **coords},
-        per_series={"tau": record.lag("tau", tau, 1), "d": record.dimension("d", d)},
-        parameters=settings | parameters,
-        weight=max(4, len(plan.leads) / 4),
-    )
-
-
-def _run(
-    x: Floats,
-    *,
-    analysis: str,
-    plan: Plan,
-    tau: Floats | None = None,
-    d: Floats | None = None,
-) -> dict[str, NDArray[Any]]:
-    from xr_embed.kernels.prediction import backtest
-
-    results: dict[str, NDArray[Any]] = getattr(backtest, analysis)(x, plan, tau, d)
-    return results
+def _backtest_attrs(job: Job, start: int) -> dict[str, object]:
+    attrs = {"start": job.record.axis.stamps(np.array([start]))[0]}
+    has_regressor = any(model.code == REGRESSOR for model in job.models)
+    return attrs | ({"refit": job.plan.refit} if has_regressor else {})

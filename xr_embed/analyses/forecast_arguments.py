@@ -1,7 +1,8 @@
-"""Checking the arguments that forecasts, hindcasts and skill share, and making a plan of them."""
+"""Checks on the arguments that forecasts, hindcasts and skill share."""
 
 import copy
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -10,31 +11,40 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Ints
 from xr_embed.kernels.prediction.plan import (
+    AR,
+    AUTO,
+    BASELINES,
+    CLIMATOLOGY,
+    LINEAR,
     MODELS,
-    NONE,
     REGRESSOR,
-    Plan,
+    SIMPLEX,
+    SMAP,
+    Model,
+    Phase,
     Regressor,
 )
 from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.axis import Span
+from xr_embed.mapping.time.axis import Span, TimeAxis
+from xr_embed.mapping.time.phases import calendar_phases, counted_phase
+from xr_embed.wording import advice
 
-Model = Literal["auto", "simplex", "smap", "linear"]
-Library = Literal["expanding", "fixed"]
+ModelName = Literal["auto", "simplex", "smap", "linear", "persistence", "mean", "ar", "climatology"]
+CycleName = Literal["auto", "annual", "daily", "both", "none"]
+LibraryName = Literal["expanding", "fixed"]
 Leads: TypeAlias = Span | Sequence[Span] | NDArray[Any] | xr.DataArray
+Limits: TypeAlias = Literal["auto"] | tuple[float | None, float | None] | None
 
+MAX_VALUES = 100_000_000  # forecasts, coefficients or neighbours of one series
 _MAX_LEADS, _MAX_LEAD = 10_000, 1_000_000
-_MAX_VALUES = 100_000_000  # forecasts, or neighbours, of one series
+_MAX_THETA = 1e6
+_MAX_MODELS = 100
+_FEWEST_IN_WINDOW = 4  # the least that a linear model can be fitted to
+_CYCLES_FOR_CLIMATOLOGY = 1.99  # two years may lack a leap day
 
 
-def origins(record: Record, start: object) -> tuple[int, Ints]:
-    axis = record.axis
-    first = axis.size // 2 if start is None else axis.slot_at("start", start)
-    return first, axis.slots[axis.slots >= first]
-
-
-def _leads(record: Record, lead: Leads) -> Ints:
+def checked_leads(record: Record, lead: Leads) -> Ints:
     given: Any = np.asarray(lead)[()] if isinstance(lead, xr.DataArray | np.ndarray) else lead
     if isinstance(given, str) or not isinstance(given, Collection):
         return np.arange(1, record.count("lead", given, 1, _MAX_LEADS) + 1)
@@ -43,72 +53,129 @@ def _leads(record: Record, lead: Leads) -> Ints:
     return np.unique([record.count("lead", each, 1, _MAX_LEAD) for each in given])
 
 
-def checked_plan(
-    record: Record,
-    lead: Leads,
-    start: int,
-    inits: Ints,
-    library: Library,
-    model: Model | Regressor,
-    theta: float | None,
-    k: int | None,
-    level: float,
-    refit: Span | None,
-) -> Plan:
-    leads, code = _leads(record, lead), _model_code(model)
-    checks.choice("library", library, get_args(Library))
-    if theta is not None:
-        _check_owner("theta", theta, "smap", code)
-        theta = 0.0 if theta == 0 else checks.number("theta", theta, above=0, below=1e6)
-    if k is not None:
-        _check_owner("k", k, "simplex", code)
-        k = checks.whole(
-            "k", k, 1, min(checks.MAX_NEIGHBOURS, _MAX_VALUES // (record.axis.size + 1))
-        )
-    if refit is not None and (code != REGRESSOR or library == "fixed"):
+def checked_window(record: Record, library: object) -> int | None:
+    """The samples in a rolling library, or None for any other kind."""
+    if isinstance(library, xr.DataArray) and library.ndim:
+        return None
+    given: Any = checks.plain(library)
+    if isinstance(given, str) and not any(each.isdigit() for each in given):
+        checks.choice("library", given, get_args(LibraryName))
+        return None
+    return record.count("library", given, _FEWEST_IN_WINDOW)
+
+
+def checked_limits(limits: Limits) -> tuple[float, float] | None:
+    """None stands for "auto"."""
+    if limits is None:
+        return -math.inf, math.inf
+    if isinstance(limits, str):
+        checks.choice("limits", limits, ["auto"])
+        return None
+    if not isinstance(limits, tuple | list) or len(limits) != 2:
+        raise TypeError(f"limits={limits!r} must be a pair such as (0, None), or 'auto' or None")
+    low, high = (
+        default if each is None or each == default else checks.number("limits", each)
+        for each, default in zip(limits, (-math.inf, math.inf), strict=True)
+    )
+    if not low < high:
+        raise ValueError(f"limits={limits!r} leaves no room; give the lower limit first")
+    return low, high
+
+
+def checked_phases(axis: TimeAxis, lead: int, cycle: CycleName | int | None) -> dict[str, Phase]:
+    """The cycles that are asked for. If none is, those of the calendar, for the climatology."""
+    if cycle is not None and not isinstance(cycle, str):
+        period = checks.whole("cycle", cycle, 2)
+        return {f"{period} samples": counted_phase(axis, lead, period)}
+    checks.choice("cycle", cycle or "none", get_args(CycleName))
+    phases = calendar_phases(axis, lead)
+    if cycle in ("auto", "none", None):
+        return phases
+    wanted = ["annual", "daily"] if cycle == "both" else [str(cycle)]
+    if not set(wanted) <= set(phases):
         raise ValueError(
-            f"refit={refit!r} needs a regressor and an expanding library; leave it out"
+            f"cycle={cycle!r} needs dates along {axis.dim!r} that resolve it, and the step is "
+            f"{axis.attrs['time_step']}; give a period in samples, such as cycle=12"
         )
-    if len(inits) * len(leads) > _MAX_VALUES:
-        raise ValueError(
-            f"{len(inits):,} origins with {len(leads):,} leads exceed {_MAX_VALUES:,} forecasts "
-            "per series; list fewer in lead, or give a later start"
-        )
-    return Plan(
-        leads=leads,
-        start=start,
-        inits=inits,
-        limit=start if library == "fixed" else max(record.axis.size - 1, 0),
-        level=checks.number("level", level, above=0, below=1),
-        model=code,
-        theta=theta,
-        k=k,
-        # A lazy result must not follow later changes to the user's object.
-        regressor=None if isinstance(model, str) else copy.deepcopy(model),
-        refit=None if refit is None else record.count("refit", refit, 1),
+    return {name: phases[name] for name in wanted}
+
+
+def checked_models(model: object, cycle: object, has_phases: bool) -> list[Model]:
+    """One model, or those of a mapping."""
+    if not isinstance(model, Mapping):
+        return [_model(None, model, cycle, has_phases)]
+    if not 1 <= len(model) <= _MAX_MODELS:
+        raise ValueError(f"model names {len(model):,} models; give from 1 to {_MAX_MODELS}")
+    for name, each in model.items():
+        if not isinstance(name, str):
+            raise TypeError(f"model has the key {name!r}; name each model by a string")
+        if name in [MODELS[code] for code in BASELINES] and each != name:
+            raise ValueError(f"model names a model {name!r}, like a baseline; give it another name")
+    return [_model(name, each, cycle, has_phases) for name, each in model.items()]
+
+
+def _model(name: str | None, model: object, cycle: object, has_phases: bool) -> Model:
+    is_asked = cycle not in ("auto", "none", None)
+    if isinstance(model, str):
+        checks.choice("model", model, get_args(ModelName))
+        code = AUTO if model == "auto" else MODELS.index(model)
+        if code == CLIMATOLOGY and not has_phases:
+            raise ValueError("model='climatology' needs dates with a cycle; give them, or cycle=")
+        seasonal = has_phases and (is_asked or (code == AUTO and cycle == "auto"))
+        return Model(name or model, code, seasonal)
+    if isinstance(model, type) or not isinstance(model, Regressor):
+        names = ", ".join(map(repr, get_args(ModelName)))
+        own = advice(python=", or an instance with fit and predict methods", shell="")
+        raise TypeError(f"model={model!r} is not a model; give one of {names}{own}")
+    # A lazy result must not follow later changes to the user's object.
+    return Model(name or type(model).__name__, REGRESSOR, is_asked, copy.deepcopy(model))
+
+
+def baselines(models: list[Model], axis: TimeAxis, phases: Collection[Phase]) -> tuple[Model, ...]:
+    """Those that `skill` adds. One that was asked for as a model is not listed twice."""
+    has_climate = any(axis.size >= _CYCLES_FOR_CLIMATOLOGY * each.period for each in phases)
+    seasonal = any(model.seasonal for model in models)
+    return tuple(
+        Model(MODELS[code], code, seasonal and code == AR)
+        for code in BASELINES
+        if has_climate or code != CLIMATOLOGY
     )
 
 
-def _model_code(model: object) -> int:
-    if isinstance(model, str):
-        checks.choice("model", model, get_args(Model))
-        return NONE if model == "auto" else MODELS.index(model)
-    if isinstance(model, type) or not isinstance(model, Regressor):
-        raise TypeError(
-            f"model={model!r} is not a model; give one of {', '.join(map(repr, get_args(Model)))}, "
-            "or an instance with fit and predict methods"
-        )
-    return REGRESSOR
+def checked_theta(
+    record: Record, theta: float | xr.DataArray | None, models: list[Model]
+) -> float | xr.DataArray | None:
+    if theta is None:
+        return None
+    _check_owner("theta", theta, SMAP, models)
+    if isinstance(theta, xr.DataArray) and (theta.ndim or theta.chunks is not None):
+        return record.per_series("theta", theta, 0, int(_MAX_THETA), whole=False)
+    return 0.0 if theta == 0 else checks.number("theta", theta, above=0, below=_MAX_THETA)
 
 
-def _check_owner(name: str, value: object, owner: str, code: int) -> None:
-    if code not in (NONE, MODELS.index(owner)):
+def checked_k(
+    record: Record, k: int | xr.DataArray | None, models: list[Model]
+) -> int | xr.DataArray | None:
+    if k is None:
+        return None
+    _check_owner("k", k, SIMPLEX, models)
+    most = min(checks.MAX_NEIGHBOURS, MAX_VALUES // (record.axis.size + 1))
+    if isinstance(k, xr.DataArray):
+        return record.per_series("k", k, 1, most)
+    return checks.whole("k", k, 1, most)
+
+
+def _check_owner(name: str, value: object, owner: int, models: list[Model]) -> None:
+    if not any(model.code in (AUTO, owner) for model in models):
+        given = name if isinstance(value, xr.DataArray) else f"{name}={value!r}"
         raise ValueError(
-            f"{name}={value!r} has no effect here; leave it out, or use model={owner!r}"
+            f"{given} has no effect here; leave it out, or use model={MODELS[owner]!r}"
         )
 
 
-def model_name(plan: Plan) -> str:
-    if plan.model == REGRESSOR:
-        return type(plan.regressor).__name__
-    return "auto" if plan.model == NONE else MODELS[plan.model]
+def check_coefficients(model: Model) -> None:
+    if model.code not in (LINEAR, SMAP):
+        raise ValueError(
+            f"coefficients=True needs one linear fit for each forecast, which {model.name!r} "
+            "lacks; use model='linear' or model='smap'"
+        )

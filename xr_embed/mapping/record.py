@@ -50,27 +50,34 @@ class Record:
         if value is None:
             return None
         if isinstance(value, xr.DataArray) and (value.ndim or value.dtype.kind != "m"):
-            return self._per_series(name, value, least, checks.MAX_SAMPLES)
+            return self.per_series(name, value, least, checks.MAX_SAMPLES)
         return self.count(name, value, least)
 
     def dimension(self, name: str, value: int | xr.DataArray | None) -> PerSeries:
         """Check an embedding dimension that may differ by series."""
         if isinstance(value, xr.DataArray):
-            return self._per_series(name, value, 1, self.most_delays)
+            return self.per_series(name, value, 1, self.most_delays)
         return None if value is None else checks.whole(name, value, 1, checks.MAX_DIMENSION)
 
-    def partner(
-        self, other: xr.DataArray, step: Step, lag: int, prepare: Callable[[Floats], object]
-    ) -> Partner:
-        """Check a second array, and keep its rows that lie `lag` steps after a slot of this one."""
+    def second(self, name: str, other: xr.DataArray, step: Step) -> "Record":
+        """Check an argument that has a time axis of its own."""
         try:
             second = Record(
                 other, self.dim if self.dim in getattr(other, "dims", ()) else None, step
             )
         except (TypeError, ValueError) as error:
-            raise type(error)(f"other: {error}") from error
+            raise type(error)(f"{name}: {error}") from error
         if second.dim != self.dim and second.dim in self.data.dims:
-            raise ValueError(f"other lacks the time dimension {self.dim!r}; give an array along it")
+            raise ValueError(
+                f"{name} lacks the time dimension {self.dim!r}; give an array along it"
+            )
+        return second
+
+    def partner(
+        self, other: xr.DataArray, step: Step, lag: int, prepare: Callable[[Floats], object]
+    ) -> Partner:
+        """Check a second array, and keep its rows that lie `lag` steps after a slot of this one."""
+        second = self.second("other", other, step)
         slots, rows = match_rows(self.axis, second.axis, lag)
         unbroken = len(rows) and (np.diff(rows) == 1).all()  # then no copy is needed
         data = second.data.drop_vars(
@@ -246,22 +253,29 @@ class Record:
             ) from error
         return value
 
-    def _per_series(self, name: str, value: xr.DataArray, least: int, most: int) -> xr.DataArray:
+    def per_series(
+        self, name: str, value: xr.DataArray, least: int, most: int, *, whole: bool = True
+    ) -> xr.DataArray:
+        """Check one number for each series."""
         if value.dtype.kind not in "iuf":
-            raise TypeError(f"{name} has dtype {value.dtype}; per series, give counts of samples")
+            wanted = "counts of samples" if whole else "numbers"
+            raise TypeError(f"{name} has dtype {value.dtype}; per series, give {wanted}")
         if varying := [dim for dim in value.dims if dim in (self.dim, *self.together)]:
             raise ValueError(
                 f"{name} varies along {varying[0]!r}; give one value per series or state"
             )
         value = self.aligned(name, value)
         numbers = value.variable.astype(float)
-        usable = (numbers >= least) & (numbers <= most) & (numbers.round() == numbers)
+        usable = (numbers >= least) & (numbers <= most)
+        if whole:
+            usable &= numbers.round() == numbers
         if (
             value.chunks is None
             and (odd := numbers.values[(~usable & numbers.notnull()).values]).size
         ):
+            wanted = "whole numbers" if whole else "numbers"
             raise ValueError(
-                f"{name} holds {odd[0]:g}; give whole numbers from {least} to {most:,}, or NaN"
+                f"{name} holds {odd[0]:g}; give {wanted} from {least} to {most:,}, or NaN"
             )
         # Lazy values cannot be checked here, so an odd one leaves its series without a result.
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)

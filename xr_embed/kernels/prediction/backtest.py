@@ -1,4 +1,4 @@
-"""The one causal pipeline behind forecasts, hindcasts and skill: choose, predict, bound, score."""
+"""Forecasts, hindcasts and skill of a batch, by the names of their outputs."""
 
 from typing import Any
 
@@ -6,56 +6,84 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.counts import as_counts, as_reported
-from xr_embed.kernels.base.lattice import find_lattice
+from xr_embed.kernels.base.counts import as_reported
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.prediction import intervals, models, regressors, selection
-from xr_embed.kernels.prediction.models import Task
-from xr_embed.kernels.prediction.plan import NONE, REGRESSOR, Choice, Plan
+from xr_embed.kernels.prediction import intervals
+from xr_embed.kernels.prediction.cohort import Issued, first_change
+from xr_embed.kernels.prediction.plan import AUTO, NONE
+from xr_embed.kernels.prediction.starts import ENOUGH, Batch, issue
 
 Results = dict[str, NDArray[Any]]
 
-_CALIBRATED_SHARE = 2 / 3  # of the samples before the start; the rest is the first library
+
+def forecast(batch: Batch) -> Results:
+    """The hindcast of a plan with one init, without that axis."""
+    results = hindcast(batch)
+    timed = ("forecast", "lower", "upper", "coefficient")
+    return results | {name: results[name][:, 0] for name in timed}
 
 
-def hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
+def hindcast(batch: Batch) -> Results:
     """Forecasts, observations and bounds by (series, init, lead), and each series' model."""
-    if plan.model == REGRESSOR:  # which may rely on the units
-        return _hindcast(x, plan, tau, d)
-    lattice = find_lattice(np.sort(x[:, : plan.start + 1], axis=1))
-    results = _hindcast(lattice.levels(x), plan, tau, d)
-    results["observed"] = Task(x, _inits(x, plan), plan.leads, plan.limit).observed
-    return results | {
-        name: lattice.values(results[name]) for name in ("forecast", "lower", "upper")
+    issued = issue(batch)
+    return _describe(batch, issued) | {
+        "forecast": issued.forecasts[:, 0],
+        "observed": issued.observed,
+        "lower": issued.lower,
+        "upper": issued.upper,
+        "coefficient": _oldest_first(issued.slopes),
     }
 
 
-def _hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
-    delay, size = (p if p is None else as_counts(p) for p in (tau, d))
-    choice = selection.choose(x[:, : plan.start + 1].copy(), plan, delay, size)
+def skill(first: Batch, *rest: Batch) -> Results:
+    """Scores by (series, forecaster, lead), on the origins where every forecaster has a value.
 
-    # Origins before the start supply the errors that the first intervals need.
-    count = min(intervals.calibration_size(plan.level), plan.start)
-    earlier = intervals.spread_origins(~np.isnan(x[:, : plan.start]), _CALIBRATED_SHARE, count)
-    task = Task(x, np.hstack([earlier, _inits(x, plan)]), plan.leads, plan.limit)
-    forecast, failed = _predict(task, choice, plan)
-    changed = np.abs(x - task.first_values[:, :1]) > 0
-    first_change = np.where(changed.any(axis=1), changed.argmax(axis=1), x.shape[1])
-    forecast[task.origins < first_change[:, None]] = np.nan  # constant so far
-    width = intervals.half_widths(forecast - task.observed, task.origins, plan.leads, plan.level)
+    Each batch has one model. That of the first is described, and its plan has the baselines.
+    """
+    issued = issue(first)
+    results, observed = _describe(first, issued), issued.observed
+    forecasts = {first.plan.model.name: issued.forecasts[:, 0]}
+    for batch in rest:
+        other = issue(batch)
+        forecasts[batch.plan.model.name] = other.forecasts[:, 0]
+        is_ok = results["status"] == Status.OK
+        results["status"] = np.where(is_ok, _status(batch, other), results["status"])
+    for at, baseline in enumerate(first.plan.baselines, 1):
+        forecasts.setdefault(baseline.name, issued.forecasts[:, at])
 
-    forecast, width = forecast[:, count:], width[:, count:]
-    unset = np.zeros(len(x), np.bool_)
-    for given in (tau, d):
-        if given is not None:
-            unset |= np.isnan(given)
+    scored = ~np.isnan(sum(forecasts.values(), observed))
+    rmse, mae, corr = np.stack(
+        [intervals.scores(np.ascontiguousarray(f), observed, scored) for f in forecasts.values()],
+        axis=2,
+    )
+    inside = scored & (issued.lower <= observed) & (observed <= issued.upper)
+    return results | {
+        "rmse": rmse,
+        "mae": mae,
+        "corr": corr,
+        "n": scored.sum(axis=1)[:, None],
+        "coverage": inside.sum(axis=1) / (scored & ~np.isnan(issued.lower)).sum(axis=1),
+        "ar_order": np.where(_has_forecast(issued), issued.ar_order, np.nan),
+    }
+
+
+def _oldest_first(slopes: Floats) -> Floats:
+    """Turn round the delays that each forecast has, and join that axis to the variables'."""
+    delays = np.arange(slopes.shape[4])
+    count = (~np.isnan(slopes)).sum(axis=4, keepdims=True)
+    turned = np.take_along_axis(slopes, np.where(delays < count, count - 1 - delays, delays), 4)
+    return turned.reshape(*slopes.shape[:3], slopes.shape[3] * slopes.shape[4])
+
+
+def _has_forecast(issued: Issued) -> Bools:
+    return np.asarray(~np.isnan(issued.forecasts[:, 0]).all(axis=(1, 2)))
+
+
+def _describe(batch: Batch, issued: Issued) -> Results:
+    choice = issued.choice
     chosen = choice.tau > 0
     return {
-        "forecast": forecast,
-        "observed": task.observed[:, count:],
-        "lower": forecast - width,
-        "upper": forecast + width,
-        "status": _status(task, plan, choice, forecast, first_change, unset, failed),
+        "status": _status(batch, issued),
         "chosen_model": np.where(chosen, choice.model, NONE),
         "tau": as_reported(choice.tau),
         "d": np.where(chosen, choice.d, np.nan),
@@ -63,67 +91,29 @@ def _hindcast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Re
     }
 
 
-def forecast(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
-    """The hindcast of a plan with one init, without that axis."""
-    results = hindcast(x, plan, tau, d)
-    return results | {name: results[name][:, 0] for name in ("forecast", "lower", "upper")}
-
-
-def skill(x: Floats, plan: Plan, tau: Floats | None, d: Floats | None) -> Results:
-    """Scores by (series, forecaster, lead), on the origins where every forecaster has a value."""
-    results = hindcast(x, plan, tau, d)
-    task = Task(x, _inits(x, plan), plan.leads, plan.limit)
-    order = models.autoregressive_order(task, plan.start)
-    forecasts = [
-        np.ascontiguousarray(results["forecast"]),
-        task.at_origins(x),
-        models.mean(task),
-        models.linear(task, (results["status"] == 0).astype(np.int64), order),
-    ]
-    observed = np.ascontiguousarray(results["observed"])
-    scored = ~np.isnan(sum(forecasts, observed))
-    rmse, mae, corr = np.stack([intervals.scores(f, observed, scored) for f in forecasts], axis=2)
-    inside = scored & (results["lower"] <= observed) & (observed <= results["upper"])
-    return results | {
-        "rmse": rmse,
-        "mae": mae,
-        "corr": corr,
-        "n": scored.sum(axis=1)[:, None],
-        "coverage": inside.sum(axis=1) / (scored & ~np.isnan(results["lower"])).sum(axis=1),
-        "ar_order": np.where(results["status"] == 0, order, np.nan),
-    }
-
-
-def _inits(x: Floats, plan: Plan) -> Ints:
-    return np.tile(plan.inits, (len(x), 1))
-
-
-def _predict(task: Task, choice: Choice, plan: Plan) -> tuple[Floats, Bools]:
-    if plan.model == REGRESSOR:
-        return regressors.forecasts(task, choice.tau, choice.d, plan)
-    return models.predict(task, choice, plan.k), np.zeros(len(task.x), bool)
-
-
-def _status(
-    task: Task,
-    plan: Plan,
-    choice: Choice,
-    forecast: Floats,
-    first_change: Ints,
-    unset: Bools,
-    failed: Bools,
-) -> Ints:
-    x = task.x
-    chosen, valid = choice.tau > 0, ~np.isnan(x)
-    complete = models.delay_states(task.signals, choice.tau, choice.d).complete()
-    seen = np.where(chosen, x.shape[1] - 1, plan.start)  # a choice fails on the past alone
-    repeated = (valid & (np.arange(x.shape[1]) <= seen[:, None])).sum(axis=1) > 1
+def _status(batch: Batch, issued: Issued) -> Ints:
+    x, plan = batch.x, batch.plan
+    valid = ~np.isnan(x)
+    # A choice fails on the past alone, so a change that comes later does not count.
+    has_failed = (issued.choice.tau == 0) & (valid[:, : plan.start + 1].sum(axis=1) >= ENOUGH)
+    seen = np.where(has_failed & (plan.model.code != AUTO), plan.start, x.shape[1] - 1)
     reasons = {
-        Status.OK: ~np.isnan(forecast).all(axis=(1, 2)),
         Status.NO_DATA: ~valid.any(axis=1),
-        Status.CONSTANT: repeated & (first_change > seen),
-        Status.NO_PARAMETERS: unset,
-        Status.MODEL_FAILED: failed,
-        Status.GAP_AT_ORIGIN: complete.any(axis=1) & ~complete[:, plan.inits].any(axis=1),
+        Status.PREDICTORS_END_EARLY: _end_early(batch),
+        Status.OK: _has_forecast(issued),
+        Status.CONSTANT: (valid.sum(axis=1) > 1) & (first_change(x) > seen),
+        Status.NO_PARAMETERS: batch.fixed.unset(len(x)),
+        Status.MODEL_FAILED: issued.failed,
+        Status.GAP_AT_ORIGIN: issued.gap_at_origin,
     }
     return first_reason(reasons, Status.TOO_SHORT)
+
+
+def _end_early(batch: Batch) -> Bools:
+    """Whether a predictor that is in use, or every one, is missing at a series' last sample."""
+    x, joint = batch.x, batch.plan.joint
+    if joint is None or joint.has_target:
+        return np.zeros(len(x), np.bool_)
+    last = x.shape[1] - 1 - np.isnan(x[:, ::-1]).argmin(axis=1)
+    missing = np.isnan(batch.others[np.arange(len(x)), :, last])
+    return np.asarray((batch.live() & missing).any(axis=1) | missing.all(axis=1))

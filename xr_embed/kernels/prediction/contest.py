@@ -39,8 +39,7 @@ class Candidate:
         else:
             wins = gain > (_CHARGE / count if margin is Margin.SLIGHT else 0)
         wins = (wins | (self.choice.tau == 0)) & _is_scored(rival.squares)
-        for name, values in vars(self.choice).items():
-            values[wins] = getattr(rival.choice, name)[wins]
+        self.choice = rival.choice.where(wins, self.choice)
         self.squares[wins] = rival.squares[wins]
         return np.asarray(wins)
 

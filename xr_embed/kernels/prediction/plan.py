@@ -1,17 +1,19 @@
 """What a backtest is asked to do, and the codes in which it answers. Needs no Numba."""
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 
-MODELS = ("none", "simplex", "smap", "linear", "regressor")
-NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR = range(len(MODELS))
-
-BASELINES = ("persistence", "mean", "ar")
+_BASELINE_NAMES = ("persistence", "mean", "ar", "climatology")
+MODELS = ("none", "simplex", "smap", "linear", "regressor", *_BASELINE_NAMES)
+NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR, PERSISTENCE, MEAN, AR, CLIMATOLOGY = range(len(MODELS))
+AUTO = NONE  # as a request, no model in particular
+BASELINES = (PERSISTENCE, MEAN, AR, CLIMATOLOGY)
+HIGHEST_ORDER = 24  # the most coordinates that an automatic choice takes
 
 
 @runtime_checkable
@@ -23,32 +25,97 @@ class Regressor(Protocol):
     def predict(self, vectors: Floats, /) -> ArrayLike: ...
 
 
+class Model(NamedTuple):
+    name: str
+    code: int
+    seasonal: bool = False  # whether it forecasts departures from the cycle
+    regressor: Regressor | None = None
+
+
+class Phase(NamedTuple):
+    """Where the slots lie in one cycle, such as the year."""
+
+    turns: Floats  # from 0 to 1, for the record's slots and those that can be forecast
+    period: float  # in samples
+    harmonics: int
+
+
+class Joint(NamedTuple):
+    """How further variables enter the state."""
+
+    has_target: bool  # if not, the series itself comes first
+    standardise: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Times are slots of the even grid, and None leaves a parameter open."""
+    """Times are slots of the even grid."""
 
     leads: Ints
     start: int  # choices use the samples up to here
     inits: Ints
     limit: int  # no library has a later target
+    window: int | None  # no library reaches further back from its origin
+    model: Model
+    baselines: tuple[Model, ...]
+    phases: tuple[Phase, ...]  # the slowest first
+    joint: Joint | None
+    limits: tuple[float, float] | None  # None takes those that the past shows
     level: float
-    model: int  # NONE leaves it open
-    theta: float | None
-    k: int | None
-    regressor: Regressor | None
     refit: int | None
+    delays: int  # that get a coefficient; 0 if none is wanted
 
 
-@dataclass
-class Choice:
-    """One model per series. A `tau` of 0 means that there is none."""
+class Fixed(NamedTuple):
+    """What the user has fixed, by series. None leaves it open, and NaN rules a series out."""
+
+    tau: Floats | None = None
+    d: Floats | None = None
+    theta: Floats | None = None
+    k: Floats | None = None
+
+    def take(self, rows: Ints) -> "Fixed":
+        return Fixed._make(None if each is None else each[rows] for each in self)
+
+    def unset(self, rows: int) -> Bools:
+        unset = np.zeros(rows, np.bool_)
+        for each in self:
+            if each is not None:
+                unset |= np.isnan(each)
+        return unset
+
+    def settles(self, model: Model) -> bool:
+        """Whether nothing is left to choose for a model."""
+        if model.code in BASELINES:
+            return model.code != AR
+        if model.code == AUTO or (model.code == SMAP and self.theta is None):
+            return False
+        return self.tau is not None and self.d is not None
+
+
+class Choice(NamedTuple):
+    """One model per series. A `tau` of 0 means that there is none, and a `k` of 0 the usual."""
 
     model: Ints
     tau: Ints
     d: Ints
     theta: Floats
+    k: Ints
 
     @classmethod
-    def of(cls, model: int, tau: Ints, d: Ints, theta: float | None = None) -> "Choice":
-        rows = len(tau)
-        return cls(np.full(rows, model), tau, d, np.full(rows, np.nan if theta is None else theta))
+    def of(
+        cls, model: int, tau: Ints, d: Ints | int, theta: Floats | float = np.nan, k: Ints | int = 0
+    ) -> "Choice":
+        def by_row(value: Ints | int) -> Ints:
+            return np.full(len(tau), value, np.int64)
+
+        return cls(by_row(model), by_row(tau), by_row(d), np.full(len(tau), theta), by_row(k))
+
+    def take(self, rows: Ints) -> "Choice":
+        return Choice._make(each[rows] for each in self)
+
+    def where(self, kept: Bools, other: "Choice") -> "Choice":
+        return Choice._make(np.where(kept, *pair) for pair in zip(self, other, strict=True))
+
+    def only(self, rows: Bools) -> "Choice":
+        return self._replace(tau=self.tau * rows)

@@ -2,11 +2,12 @@
 
 Each fit solves its normal equations. Row a of their matrix holds the library's sums of z[a] z[b]
 for b >= a, and then the state's z[a]. Here z is 1, the d coordinates of `_coordinate`, and the
-target. `x` should be roughly centred. The forecast from an origin sums only over targets up to it,
-and up to `limit`, so later samples cannot even change its rounding.
+target; with several variables, d counts the delays of all. The forecast from an origin sums only
+over targets up to it, and up to `limit`, so later samples cannot even change its rounding.
 """
 
-from typing import cast
+from enum import IntEnum
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import (
     WIDTH,
     Tile,
+    larger,
     load,
     load_as_rows,
     load_tile,
@@ -25,11 +27,50 @@ from xr_embed.kernels.base.lanes import (
     store,
     where,
 )
+from xr_embed.kernels.search.states import States
 
 _COLLINEAR = 1e-12  # of a coordinate's sum of squares: what is left below this is rounding error
 _CHUNK = 128  # library rows that stay in the fastest cache
 _LAST_EXPONENT = 200.0  # smaller weights do not count, and would end in slow subnormal numbers
 _ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
+_LEAST_REMAINDER = 1e-3  # of a rolling sum's peak; below it, subtraction has cost too many digits
+
+
+class Wanted(IntEnum):
+    FORECAST = 0
+    SHORTENED = 1  # a state with a gap is forecast from its delays up to that
+    BY_DIMENSION = 2  # the fits in every dimension, all on the library of the highest
+    SLOPES = 3  # the coefficients of the coordinates
+
+
+class Problem(NamedTuple):
+    """The fields of a `Task`, with states and targets that are roughly centred."""
+
+    states: States
+    targets: Floats
+    origins: Ints
+    leads: Ints
+    limit: int
+    window: int
+    wanted: int
+
+
+class _Series(NamedTuple):
+    """One row of a `Problem`."""
+
+    values: Floats
+    offsets: Ints
+    depth: Ints
+    targets: Floats
+    delays: int
+    variables: int
+
+
+@helper
+def _series(problem: Problem, row: int) -> _Series:
+    states = problem.states
+    own = states.values[row], states.offsets[row], states.depth[row], problem.targets[row]
+    return _Series(*own, states.d[row], states.variables)
 
 
 @helper
@@ -39,14 +80,17 @@ def _at(a: int, b: int, d: int) -> int:
 
 
 @helper
-def _coordinate(x: Floats, i: int, tau: int, a: int) -> float:
-    """z[a] at sample i: 1, that sample, and then each step back along its delay vector.
+def _coordinate(series: _Series, i: int, a: int) -> float:
+    """z[a] at sample i: 1, each variable's sample, and then each step back along its delays.
 
     Steps give the same fit as the samples, which are nearly collinear in a smooth series.
     """
-    if a < 2:
-        return float(x[np.uint64(i)]) if a else 1.0
-    return float(x[np.uint64(i - (a - 1) * tau)] - x[np.uint64(i - (a - 2) * tau)])
+    if not a:
+        return 1.0
+    value = series.values[np.uint64(i + series.offsets[np.uint64(a - 1)])]
+    if a > series.variables:
+        value -= series.values[np.uint64(i + series.offsets[np.uint64(a - 1 - series.variables)])]
+    return float(value)
 
 
 @helper
@@ -77,98 +121,134 @@ def _solve(sums: Floats, factor: Floats, inverses: Floats, fitted: Floats, d: in
         store(fitted, a * WIDTH, total)
 
 
-@helper
-def _add_targets(
-    x: Floats,
-    depth: Ints,
-    tau: int,
-    d: int,
+@kernel
+def _back_substitute(factor: Floats, inverses: Floats, slopes: Floats, d: int) -> None:
+    """After `_solve`, make `slopes[a]` the coefficient of z[a]."""
+    for a in range(d, 0, -1):
+        rest = load(factor, _at(a, d + 1, d))
+        for b in range(a + 1, d + 1):
+            rest = rest - load(factor, _at(a, b, d)) * load(slopes, b * WIDTH)
+        store(slopes, a * WIDTH, rest * load(inverses, a * WIDTH))
+
+
+@kernel
+def _add_pairs(
+    series: _Series,
     leads: Ints,
     low: int,
     high: int,
-    z: Floats,
+    oldest: int,
+    end: int,
+    sign: float,
     sums: Floats,
 ) -> None:
-    """Add the targets from `low` to before `high` to the sums, with one lead in each lane."""
-    for t in range(low, high):
-        if np.isnan(x[t]):
+    """Add the targets from `low` to before `high`; if `sign` is -1, take out those vectors.
+
+    Each lane has one lead. A pair counts if its vector is from `oldest` on, and its target is
+    before `end`.
+    """
+    d = series.delays * series.variables
+    z = np.zeros((d + 2 + WIDTH) * WIDTH)
+    for time in range(low, high):
+        if sign > 0 and np.isnan(series.targets[time]):
             continue
         for lane in range(len(leads)):
-            i = t - leads[lane]
-            usable = i >= 0 and depth[i] >= d
-            z[(d + 1) * WIDTH + lane] = x[t] if usable else 0.0
+            i = time - leads[lane] if sign > 0 else time
+            t = i + leads[lane]
+            usable = oldest <= i and t < end and series.depth[i] >= series.delays
+            usable = usable and not np.isnan(series.targets[t])
+            z[(d + 1) * WIDTH + lane] = series.targets[t] if usable else 0.0
             for a in range(d + 1):
-                z[np.uint64(a * WIDTH + lane)] = _coordinate(x, i, tau, a) if usable else 0.0
+                z[np.uint64(a * WIDTH + lane)] = _coordinate(series, i, a) if usable else 0.0
         for a in range(d + 1):
-            own = load(z, a * WIDTH)
+            own = splat(sign) * load(z, a * WIDTH)
             for b in range(a, d + 2, WIDTH):
                 at = _at(a, b, d)
                 store(sums, at, load_tile(sums, at) + own * load_tile(z, b * WIDTH))
 
 
-@kernel
-def linear(
-    x: Floats,
-    depth: Ints,
-    tau: Ints,
-    dimension: Ints,
-    origins: Ints,
-    leads: Ints,
-    limit: int,
-    result: Floats,
-    start: int,
-    stop: int,
-) -> None:
-    """Fill `result[row, origin, lead]` with the fit in dimension d, or with those in 1 to d.
+@helper
+def _raise_peaks(sums: Floats, peaks: Floats, d: int) -> None:
+    for a in range(d + 1):
+        store(peaks, a * WIDTH, larger(load(peaks, a * WIDTH), load(sums, _at(a, a, d))))
 
-    A work item is eight leads of a series.
-    """
+
+@helper
+def _is_worn(sums: Floats, peaks: Floats, d: int) -> bool:
+    """Whether rolling sums have lost their precision, as after a spike has left the window."""
+    worn = False
+    for a in range(d + 1):
+        for lane in range(WIDTH):
+            worn |= sums[_at(a, a, d) + lane] < _LEAST_REMAINDER * peaks[a * WIDTH + lane]
+    return worn
+
+
+@kernel
+def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
+    """Fill `result[row, origin, lead]` with what is wanted. A work item is eight leads of a row."""
+    wanted = problem.wanted
     for item in range(start, stop):
-        row, packet = divmod(item, (len(leads) + WIDTH - 1) // WIDTH)
-        d, own_leads = dimension[row], leads[packet * WIDTH : (packet + 1) * WIDTH]
-        if not tau[row]:
+        row, packet = divmod(item, (len(problem.leads) + WIDTH - 1) // WIDTH)
+        if not problem.states.active[row]:
             continue
+        series, leads = _series(problem, row), problem.leads[packet * WIDTH : (packet + 1) * WIDTH]
+        d, span = series.delays * series.variables, (series.delays - 1) * problem.states.tau[row]
         sums, factor, inverses, fitted = _workspace(d)
-        z = scratch(d + 2 + WIDTH)
-        sums[:], z[:] = 0.0, 0.0
-        added, lowest = _ZERO, d if result.shape[3] == 1 else 1
-        for column in range(origins.shape[1]):
-            origin = origins[row, column]
-            if origin < 0 or depth[row, origin] < d:
+        peaks = np.zeros((d + 1) * WIDTH)
+        sums[:] = 0.0
+        oldest = end = _ZERO  # of the pairs in the sums
+        for column, origin in enumerate(problem.origins[row]):
+            depth = min(series.depth[origin], series.delays) if origin >= 0 else 0
+            if depth < (1 if wanted == Wanted.SHORTENED else series.delays):
                 continue
-            end = min(origin, limit) + 1
-            _add_targets(x[row], depth[row], tau[row], d, own_leads, added, end, z, sums)
-            added = end
+            first = origin + 1 - problem.window + span
+            if first > span:
+                _raise_peaks(sums, peaks, d)
+                _add_pairs(series, leads, oldest, min(first, end), oldest, end, -1.0, sums)
+                oldest = first
+                if _is_worn(sums, peaks, d) or end < oldest:
+                    sums[:], peaks[:], end = 0.0, 0.0, oldest
+            added, end = end, min(origin, problem.limit) + 1
+            _add_pairs(series, leads, added, end, oldest, end, 1.0, sums)
+            known = depth * series.variables
             for a in range(d + 1):
-                store(sums, _at(a, d + 2, d), splat(_coordinate(x[row], origin, tau[row], a)))
+                state = _coordinate(series, origin, a) if a <= known else 0.0
+                store(sums, _at(a, d + 2, d), splat(state))
             _solve(sums, factor, inverses, fitted, d)
-            for lane in range(len(own_leads)):
-                lead, library_size = packet * WIDTH + lane, sums[lane]
-                for a in range(lowest, d + 1 if library_size >= d + 2 else 0):
-                    result[row, column, lead, a - lowest] = fitted[a * WIDTH + lane]
+            lowest, step = known, series.variables
+            if wanted == Wanted.BY_DIMENSION:
+                lowest = step
+            elif wanted == Wanted.SLOPES:
+                _back_substitute(factor, inverses, fitted, d)
+                lowest, step = 1, 1
+            for lane in range(len(leads)):
+                if sums[lane] >= d + 2:  # the size of the library
+                    for at, a in enumerate(range(lowest, known + 1, step)):
+                        result[row, column, packet * WIDTH + lane, at] = fitted[a * WIDTH + lane]
 
 
 @kernel
-def autoregressive_order(x: Floats, depth: Ints, highest: Ints) -> Ints:
-    """The order up to `highest` with the least AIC, all fitted to the same targets."""
-    order, one_step = np.ones(len(x), np.int64), np.ones(1, np.int64)
-    for row in range(len(x)):
-        d = highest[row]
+def least_aic(problem: Problem) -> Ints:
+    """The delays, up to those of the states, with the least AIC; all fitted to the same targets."""
+    order, size = np.ones(len(problem.targets), np.int64), problem.targets.shape[1]
+    for row in range(len(order)):
+        series = _series(problem, row)
+        d = series.delays * series.variables
         sums, factor, inverses, explained = _workspace(d)
-        z = scratch(d + 2 + WIDTH)
-        sums[:], z[:] = 0.0, 0.0
-        _add_targets(x[row], depth[row], one_step[0], d, one_step, _ZERO, x.shape[1], z, sums)
+        sums[:] = 0.0
+        _add_pairs(series, problem.leads, _ZERO, size, _ZERO, size, 1.0, sums)
         for a in range(d + 1):
             store(sums, _at(a, d + 2, d), load(sums, _at(a, d + 1, d)))
         _solve(sums, factor, inverses, explained, d)
         squares, least = 0.0, np.inf
-        for t in range(1, x.shape[1]):
-            squares += x[row, t] ** 2 if depth[row, t] > d else 0.0
-        for a in range(1, d + 1):
+        for t in range(1, size):
+            if series.depth[t - 1] >= series.delays and not np.isnan(series.targets[t]):
+                squares += series.targets[t] ** 2
+        for a in range(series.variables, d + 1, series.variables):
             residual = max(squares - explained[a * WIDTH], _COLLINEAR * squares)
             criterion = sums[0] * np.log(residual) + 2 * a
             if criterion < least:
-                order[row], least = a, criterion
+                order[row], least = a // series.variables, criterion
     return order
 
 
@@ -185,30 +265,39 @@ def _decay(exponent: Tile) -> Tile:
 
 
 @helper
-def _lay_out(x: Floats, depth: Ints, tau: int, d: int, lead: int, z: Floats, times: Ints) -> int:
+def _lay_out(series: _Series, lead: int, end: int, z: Floats, times: Ints) -> int:
     """Write the library's z row after row, and the times of its targets. Return its size."""
-    size = 0
-    for i in range(len(x) - lead):
-        if depth[i] >= d and not np.isnan(x[i + lead]):
+    size, d = 0, series.delays * series.variables
+    for i in range(end - lead):
+        if series.depth[i] >= series.delays and not np.isnan(series.targets[i + lead]):
             at = size * (d + 2)
-            z[at + d + 1], times[size] = x[i + lead], i + lead
+            z[at + d + 1], times[size] = series.targets[i + lead], i + lead
             for a in range(d + 1):
-                z[np.uint64(at + a)] = _coordinate(x, i, tau, a)
+                z[np.uint64(at + a)] = _coordinate(series, i, a)
             size += 1
     return size
 
 
 @helper
 def _weigh(
-    z: Floats, d: int, theta: float, states: Floats, sizes: Floats, size: int, weights: Floats
+    z: Floats,
+    series: _Series,
+    theta: float,
+    states: Floats,
+    sizes: Floats,
+    size: int,
+    weights: Floats,
 ) -> None:
     """Give each library row its squared S-map weight in each lane; 0 past that lane's size."""
     total, least, ends = splat(0.0), splat(np.inf), load(sizes, 0)
+    variables, d = series.variables, series.delays * series.variables
     for j in range(size):
-        squares = gap = splat(0.0)
-        for a in range(1, d + 1):
-            gap = gap + (load(states, a * WIDTH) - splat(z[np.uint64(j * (d + 2) + a)]))
-            squares = squares + gap * gap
+        squares = splat(0.0)
+        for variable in range(1, variables + 1):
+            gap, a = splat(0.0), variable
+            while a <= d:
+                gap = gap + (load(states, a * WIDTH) - splat(z[np.uint64(j * (d + 2) + a)]))
+                squares, a = squares + gap * gap, a + variables
         known = splat(j) < ends
         distance = where(known, square_root(squares), splat(np.inf))
         total, least = total + where(known, distance, splat(0.0)), smaller(distance, least)
@@ -234,50 +323,52 @@ def _add_weighted(z: Floats, d: int, weights: Floats, size: int, sums: Floats) -
 
 
 @kernel
-def smap(
-    x: Floats,
-    depth: Ints,
-    tau: Ints,
-    dimension: Ints,
-    theta: Floats,
-    origins: Ints,
-    leads: Ints,
-    limit: int,
-    result: Floats,
-    start: int,
-    stop: int,
-) -> None:
-    """Fill `result[row, origin, lead]`. A work item is eight origins of one lead of a series."""
-    packets, n = (origins.shape[1] + WIDTH - 1) // WIDTH, min(x.shape[1], limit + 1)
-    z, times = np.zeros(n * (dimension.max() + 2) + WIDTH), np.empty(n, np.int64)
-    sums, factor, inverses, fitted = _workspace(dimension.max())
-    weights, sizes, states = scratch(n + WIDTH), scratch(1), scratch(dimension.max() + 1)
+def smap(problem: Problem, theta: Floats, result: Floats, start: int, stop: int) -> None:
+    """Fill `result[row, origin, lead]`. A work item is eight origins of one lead of a row."""
+    packets = (problem.origins.shape[1] + WIDTH - 1) // WIDTH
+    n, most = min(problem.targets.shape[1], problem.limit + 1), problem.states.offsets.shape[1]
+    z, times = np.zeros(n * (most + 2) + WIDTH), np.empty(n, np.int64)
+    sums, factor, inverses, fitted = _workspace(most)
+    weights, sizes, states = scratch(n + WIDTH), scratch(1), scratch(most + 1)
     for task in range(start // packets, (stop - 1) // packets + 1):
-        row, column = divmod(task, len(leads))
-        d = dimension[row]
-        if not tau[row]:
+        row, column = divmod(task, len(problem.leads))
+        if not problem.states.active[row]:
             continue
-        whole = _lay_out(x[row, :n], depth[row], tau[row], d, leads[column], z, times)
+        series = _series(problem, row)
+        d, whole = (
+            series.delays * series.variables,
+            _lay_out(series, problem.leads[column], n, z, times),
+        )
         available = 0
         for packet in range(max(start - task * packets, 0), min(stop - task * packets, packets)):
-            own = origins[row, packet * WIDTH : (packet + 1) * WIDTH]
+            own = problem.origins[row, packet * WIDTH : (packet + 1) * WIDTH]
             store(sizes, 0, splat(0.0))
             size = _ZERO
             for lane in range(len(own)):
                 while available < whole and times[available] <= own[lane]:
                     available += 1
-                if own[lane] >= 0 and depth[row, own[lane]] >= d and available >= d + 2:
+                if (
+                    own[lane] >= 0
+                    and series.depth[own[lane]] >= series.delays
+                    and available >= d + 2
+                ):
                     sizes[lane] = size = available
                     for a in range(d + 1):
-                        states[a * WIDTH + lane] = _coordinate(x[row], own[lane], tau[row], a)
+                        states[a * WIDTH + lane] = _coordinate(series, own[lane], a)
             if not size:
                 continue
-            _weigh(z, d, theta[row], states, sizes, size, weights)
+            _weigh(z, series, theta[row], states, sizes, size, weights)
             sums[: _at(d + 1, 0, d)] = 0.0
             _add_weighted(z, d, weights, size, sums)
             for a in range(d + 1):
                 store(sums, _at(a, d + 2, d), load(states, a * WIDTH))
             _solve(sums, factor, inverses, fitted, d)
+            lowest = d
+            if problem.wanted == Wanted.SLOPES:
+                _back_substitute(factor, inverses, fitted, d)
+                lowest = 1
             for lane in range(len(own)):
-                if sizes[lane]:
-                    result[row, packet * WIDTH + lane, column] = fitted[d * WIDTH + lane]
+                for a in range(lowest, d + 1 if sizes[lane] else 0):
+                    result[row, packet * WIDTH + lane, column, a - lowest] = fitted[
+                        a * WIDTH + lane
+                    ]

@@ -9,53 +9,44 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction.models import Task, delay_states
-from xr_embed.kernels.prediction.plan import Plan
-
-_GROWTH = 1.2  # of a series' length from one fit to the next
+from xr_embed.kernels.prediction.plan import Choice, Regressor
+from xr_embed.kernels.prediction.task import Task
 
 
-def forecasts(task: Task, tau: Ints, d: Ints, plan: Plan) -> tuple[Floats, Bools]:
-    """Also tell for which series the regressor raised an error."""
-    result, failed = task.empty(), np.zeros(len(tau), bool)
-    depth = delay_states(task.signals, tau, d).depth
+def forecasts(
+    task: Task, choice: Choice, regressor: Regressor, fit_times: Ints, failed: Bools
+) -> Floats:
+    """Fit at the latest of `fit_times` before each origin. Mark the series that raise an error."""
+    result, states = task.empty(), task.states(choice.tau, choice.d)
+    whole = states.complete()
 
     def one_lead(item: int, _: int) -> None:
         row, column = divmod(item, len(task.leads))
-        x, origins, lead = task.x[row], task.origins[row], task.leads[column]
-        complete, lags = depth[row] >= d[row], tau[row] * np.arange(d[row])[::-1]
-        if not tau[row] or not complete.any():
-            return
+        x, origins, lead, complete = task.x[row], task.origins[row], task.leads[column], whole[row]
+        d, values = choice.d[row], states.values[row]
+        offsets = states.offsets[row].reshape(-1, task.variables)[:d][::-1].ravel()  # oldest first
         asked = np.flatnonzero((origins >= 0) & complete[origins])
-        ends = _fit_times(np.minimum(origins[asked], task.limit), int(np.isnan(x).argmin()), plan)
+        latest = np.searchsorted(fit_times, np.minimum(origins[asked], task.limit), "right") - 1
         members = np.flatnonzero(complete[:-lead] & ~np.isnan(x[lead:]))
-        for end in np.unique(ends):
-            library, served = members[members + lead <= end], asked[ends == end]
-            if len(library) < d[row] + 2:
+        for fit in np.unique(latest):
+            end, served = fit_times[fit], asked[latest == fit]
+            library = members[members + lead <= end]
+            if task.window:
+                library = library[library - (d - 1) * choice.tau[row] > end - task.window]
+            if len(library) < len(offsets) + 2:
                 continue
             try:
-                model = _unfitted(plan.regressor)
-                model.fit(x[library[:, None] - lags], x[library + lead])
-                values = model.predict(x[origins[served, None] - lags])
-                result[row, served, column] = np.ravel(values)
+                model = _unfitted(regressor)
+                model.fit(values[library[:, None] + offsets], x[library + lead])
+                predicted = model.predict(values[origins[served, None] + offsets])
+                result[row, served, column] = np.ravel(predicted)
             except Exception as error:  # one series must not stop the others
                 failed[row] = True
-                warnings.warn(f"{type(plan.regressor).__name__} failed: {error!r}", stacklevel=1)
+                warnings.warn(f"{type(regressor).__name__} failed: {error!r}", stacklevel=1)
 
-    in_pieces(one_lead, len(tau) * len(task.leads), np.inf)
+    in_pieces(one_lead, len(task.x) * len(task.leads), np.inf)
     result[np.isinf(result)] = np.nan
-    return result, failed
-
-
-def _fit_times(origins: Ints, first: int, plan: Plan) -> Ints:
-    """The latest scheduled fit at or before each origin. One fit is at `start`."""
-    start, refit = plan.start, plan.refit
-    known = max(start - first + 1, 1)
-    fits = np.floor(np.log(np.maximum(origins - first + 1, 1) / known) / np.log(_GROWTH))
-    times = np.minimum(first - 1 + np.ceil(known * _GROWTH**fits).astype(np.int64), origins)
-    if refit is None:
-        return np.asarray(times)
-    return np.where(origins < start, times, origins - (origins - start) % refit)
+    return result
 
 
 def _unfitted(regressor: Any) -> Any:

@@ -7,12 +7,24 @@ same origins, by a margin that fits the harm it could do, so noise keeps a small
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.base.counts import as_counts
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.prediction import models
 from xr_embed.kernels.prediction.contest import Candidate, Margin, least_error_dimension
 from xr_embed.kernels.prediction.intervals import spread_origins
-from xr_embed.kernels.prediction.models import Task
-from xr_embed.kernels.prediction.plan import LINEAR, NONE, REGRESSOR, SIMPLEX, SMAP, Choice, Plan
+from xr_embed.kernels.prediction.plan import (
+    HIGHEST_ORDER,
+    LINEAR,
+    NONE,
+    REGRESSOR,
+    SIMPLEX,
+    SMAP,
+    Choice,
+    Fixed,
+    Model,
+)
+from xr_embed.kernels.prediction.regression import Wanted
+from xr_embed.kernels.prediction.task import Task
 from xr_embed.kernels.reconstruction.correlation import first_below
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
 
@@ -21,145 +33,151 @@ _SAMPLES_PER_DIMENSION, _SAMPLES_PER_DELAY, _SAMPLES_PER_THETA = 8, 80, 10
 _HIGHEST_SIMPLEX = 8
 _MILD_THETA, _THETAS = 0.5, (2.0, 4.0, 8.0, 16.0, 32.0)
 # A backtest of S-map takes quadratic time, which a small gain is not worth for long.
-_LONGEST_SMAP, _LONGEST_MILD_SMAP = 30_000, 2_500
+_LONGEST_SMAP = 30_000
 
 
-def choose(past: Floats, plan: Plan, tau: Ints | None, d: Ints | None) -> Choice:
-    """Settle whatever is open. A `tau` or `d` of 0 rules a series out."""
-    model = plan.model
-    if model == NONE or tau is None or d is None or (model == SMAP and plan.theta is None):
-        found = _Search(past, plan, tau, d).run()
-        if model != REGRESSOR:
-            return found
-        tau, d = found.tau, found.d  # trying each with the regressor would take hundreds of fits
-    return Choice.of(model, tau * (d > 0), d, plan.theta)
+def choose(past: Task, model: Model, fixed: Fixed) -> Choice:
+    """Settle whatever is open for a model, at the leads of a task that ends at the start."""
+    if not fixed.settles(model):
+        search = _Search(past, fixed)
+        named = {SIMPLEX: search.simplex, SMAP: search.smap, LINEAR: search.linear}
+        choice = named.get(model.code, search.any_model)().choice
+        if model.code != REGRESSOR:
+            return choice
+        return Choice.of(REGRESSOR, choice.tau, choice.d)  # trying it would take hundreds of fits
+    assert fixed.tau is not None
+    assert fixed.d is not None
+    theta = fixed.theta if model.code == SMAP and fixed.theta is not None else np.nan
+    choice = Choice.of(model.code, as_counts(fixed.tau), as_counts(fixed.d), theta, _k(fixed))
+    return choice.only(~fixed.unset(len(past.x)))
 
 
-def _validation(past: Floats, leads: Ints) -> Task:
+def _k(fixed: Fixed) -> Ints | int:
+    return 0 if fixed.k is None else as_counts(fixed.k, absent=1)
+
+
+def _validation(past: Task) -> Task:
     """Origins in the later half of each series' latest samples, and three of the leads."""
-    leads = leads[np.unique(len(leads) * np.array([0, 2, 4]) // 5)]
-    window = max(_WINDOW, 10 * int(leads[-1]))
-    if past.shape[1] > window:
-        last = past.shape[1] - np.isnan(past[:, ::-1]).argmin(axis=1)
+    leads = past.leads[np.unique(len(past.leads) * np.array([0, 2, 4]) // 5)]
+    x, joint, window = past.x, past.joint, max(_WINDOW, 10 * int(leads[-1]))
+    if x.shape[1] > window:
+        last = x.shape[1] - np.isnan(x[:, ::-1]).argmin(axis=1)
         samples = last[:, None] + np.arange(-window, 0)
-        past = np.where(samples < 0, np.nan, np.take_along_axis(past, samples.clip(0), axis=1))
-    origins = spread_origins(~np.isnan(past), 0.5, min(_ORIGINS, past.shape[1] // 2 + 1))
-    return Task(past, origins, leads, past.shape[1] - 1)
+        x = np.where(samples < 0, np.nan, np.take_along_axis(x, samples.clip(0), axis=1))
+        if joint is not None:
+            samples = samples[:, None]
+            joint = np.where(samples < 0, np.nan, np.take_along_axis(joint, samples.clip(0), 2))
+    origins = spread_origins(~np.isnan(x), 0.5, min(_ORIGINS, x.shape[1] // 2 + 1))
+    return Task(x, origins, leads, x.shape[1] - 1, x.shape[1] - 1, joint=joint)
 
 
 class _Search:
-    def __init__(self, past: Floats, plan: Plan, tau: Ints | None, d: Ints | None) -> None:
-        self.task, self.plan, self.tau, self.d = _validation(past, plan.leads), plan, tau, d
-        self.summary = self.task.signals.summary
-        self.delays = self._delays()
-        self.past = past
+    def __init__(self, past: Task, fixed: Fixed) -> None:
+        self.task, self.theta, self.k = _validation(past), fixed.theta, _k(fixed)
+        self.tau = None if fixed.tau is None else as_counts(fixed.tau)
+        self.d = None if fixed.d is None else as_counts(fixed.d)
+        target = Signals.scalar(self.task.x)
+        self.valid, self.samples = target.valid, (~np.isnan(past.x)).sum(axis=1)
+        self.delays = self._delays(target, target.varying & ~fixed.unset(len(past.x)))
 
-    def run(self) -> Choice:
-        if self.plan.model == SIMPLEX:
-            return self._simplex().choice
-        best = self._linear()
-        if self.plan.model != LINEAR:
-            best = self._localise(best)
-        if self.plan.model != SMAP and self.tau is None and self.d is None:
-            best = self._avoid_last_gap(best)
-        return best.choice
-
-    def _localise(self, best: Candidate) -> Candidate:
-        """Let the nonlinear models challenge the linear one."""
-        only_smap, theta = self.plan.model == SMAP, self.plan.theta
-        samples = 0 if only_smap else (~np.isnan(self.past)).sum(axis=1)
-        offered, simplex = np.full(len(self.past), samples <= _LONGEST_SMAP), self._simplex()
-        one, other = best.choice, simplex.choice
-        local = self._smap(one, offered)
-        differs = (one.tau != other.tau) | (one.d != other.d)
-        local.challenge(self._smap(other, offered & differs), Margin.ANY)
-        if not only_smap:
-            local.challenge(simplex, Margin.ANY)
-        elif theta is not None:
-            return local
-        else:
-            one.model[:], one.theta[:] = SMAP, 0.0
-        if theta is None:
-            # So close to the linear fit that choosing it by mistake costs next to nothing.
-            tau = one.tau * (samples <= _LONGEST_MILD_SMAP)
-            best.challenge(self._score(SMAP, tau, one.d, _MILD_THETA), Margin.SLIGHT)
+    def any_model(self) -> Candidate:
+        """The linear model, unless a nonlinear one is clearly better."""
+        best, simplex = self.linear(), self.simplex()
+        local = self._local(best.choice, simplex.choice, self.samples <= _LONGEST_SMAP)
+        local.challenge(simplex, Margin.ANY)
         best.challenge(local, Margin.CLEAR)
         return best
 
-    def _avoid_last_gap(self, best: Candidate) -> Candidate:
-        """Where the last state has a gap, prefer a model that needs only the samples after it."""
+    def smap(self) -> Candidate:
+        best = self.linear()
+        local = self._local(best.choice, self.simplex().choice, best.choice.tau > 0)
+        if self.theta is not None:
+            return local
         tau, d = best.choice.tau, best.choice.d
-        broken = models.delay_states(Signals.scalar(self.past), tau, d).depth[:, -1] < d
-        unbroken = np.minimum(np.isnan(self.past[:, ::-1]).argmax(axis=1), d)
-        shorter = self._score(LINEAR, (broken & (unbroken > 0)).astype(np.int64), unbroken)
-        shorter.challenge(best, Margin.CLEAR)
-        return shorter
+        best.choice = Choice.of(SMAP, tau, d, 0.0)
+        # So close to the linear fit that choosing it by mistake costs next to nothing.
+        best.challenge(self._score(Choice.of(SMAP, tau, d, _MILD_THETA)), Margin.SLIGHT)
+        best.challenge(local, Margin.CLEAR)
+        return best
 
-    def _linear(self) -> Candidate:
+    def linear(self) -> Candidate:
         best = self._nothing()
         if self.tau is None and self.d is None:
             # AIC also foretells the error out of sample, and learns from the whole record.
-            order = models.autoregressive_order(self.task, self.task.limit)
-            best.challenge(self._score(LINEAR, self.delays[0], order), Margin.ANY)
+            by_aic = models.autoregression(self.task).only(self.delays[0] > 0)
+            best.challenge(self._score(by_aic), Margin.ANY)
         for tau in self.delays:
             d = self.d
             if d is None:
-                top = self._highest(tau, models.HIGHEST_ORDER)
-                forecasts = models.linear_by_dimension(self.task, tau, top, int(top.max()))
+                top = self._highest(tau, HIGHEST_ORDER)
+                forecasts = models.linear(
+                    self.task, Choice.of(LINEAR, tau, top), Wanted.BY_DIMENSION
+                )
                 d = least_error_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
-            best.challenge(self._score(LINEAR, tau, d), Margin.CLEAR)
+            best.challenge(self._score(Choice.of(LINEAR, tau, d)), Margin.CLEAR)
         return best
 
-    def _simplex(self) -> Candidate:
+    def simplex(self) -> Candidate:
         best = self._nothing()
         for tau in self.delays:
             if self.d is not None:
-                best.challenge(self._score(SIMPLEX, tau, self.d), Margin.ANY)
+                best.challenge(self._score(Choice.of(SIMPLEX, tau, self.d, k=self.k)), Margin.ANY)
                 continue
             # Each further dimension takes a multiple of the points to keep neighbours close.
-            filled = np.log2(self.summary.valid + 1).astype(np.int64) - 2
+            filled = np.log2(self.valid + 1).astype(np.int64) - 2
             top = self._highest(tau, np.minimum(filled, _HIGHEST_SIMPLEX))
-            forecasts = models.simplex_by_dimension(self.task, tau, 1, int(top.max()), self.plan.k)
+            lowest = Choice.of(SIMPLEX, tau, 1, k=self.k)
+            forecasts = models.simplex_by_dimension(self.task, lowest, int(top.max()))
             squares = (forecasts - self.task.observed[..., None]) ** 2
+            squares[self._needs_direction(squares) & (top > 1), ..., 0] = np.inf
             d = least_error_dimension(squares, top)
-            choice = Choice.of(SIMPLEX, tau, d)
-            best.challenge(Candidate(choice, squares[np.arange(len(d)), ..., d - 1]), Margin.ANY)
+            rival = Candidate(lowest._replace(d=d), squares[np.arange(len(d)), ..., d - 1])
+            best.challenge(rival, Margin.ANY)
         return best
 
-    def _smap(self, embedding: Choice, wanted: Bools) -> Candidate:
+    def _needs_direction(self, squares: Floats) -> Bools:
+        """Where one delay loses to persistence. A single value cannot tell a rise from a fall."""
+        changes = (self.task.observed - self.task.at_origins(self.task.x))[..., 0] ** 2
+        excess = np.nancumsum(squares[..., 0, 0] - changes, axis=1)[:, -1]
+        return np.asarray((excess > 0) & (self.task.variables == 1))
+
+    def _local(self, one: Choice, other: Choice, wanted: Bools) -> Candidate:
+        """The best S-map on either of two embeddings."""
+        best = self._raise_theta(one, wanted)
+        differs = (one.tau != other.tau) | (one.d != other.d)
+        best.challenge(self._raise_theta(other, wanted & differs), Margin.ANY)
+        return best
+
+    def _raise_theta(self, embedding: Choice, wanted: Bools) -> Candidate:
         """Raise theta on an embedding for as long as the error falls."""
         best = self._nothing()
-        for theta in _THETAS if self.plan.theta is None else [self.plan.theta]:
+        for theta in _THETAS if self.theta is None else [self.theta]:
             if not wanted.any():
                 break
-            rival = self._score(SMAP, embedding.tau * wanted, embedding.d, theta)
+            rival = self._score(Choice.of(SMAP, embedding.tau * wanted, embedding.d, theta))
             wanted = best.challenge(rival, Margin.SLIGHT)
-            wanted &= self.summary.valid >= 2 * theta * _SAMPLES_PER_THETA
+            wanted &= self.valid >= 2 * theta * _SAMPLES_PER_THETA
         return best
 
-    def _score(self, model: int, tau: Ints, d: Ints, theta: float | None = None) -> Candidate:
-        choice = Choice.of(model, tau, d, theta)
-        forecasts = models.predict(self.task, choice, self.plan.k)
-        return Candidate(choice, (forecasts - self.task.observed) ** 2)
+    def _score(self, choice: Choice) -> Candidate:
+        return Candidate(choice, (models.predict(self.task, choice) - self.task.observed) ** 2)
 
     def _nothing(self) -> Candidate:
-        tau, d = np.zeros((2, len(self.task.x)), np.int64)
-        return Candidate(Choice.of(NONE, tau, d), self.task.empty())
+        return Candidate(Choice.of(NONE, np.zeros(len(self.valid), np.int64), 0), self.task.empty())
 
-    def _delays(self) -> list[Ints]:
+    def _delays(self, target: Signals, usable: Bools) -> list[Ints]:
         """1, and shares of the decorrelation time. Each is 0 where it repeats the one before."""
-        usable = self.summary.std > 0
-        if self.d is not None:
-            usable &= self.d > 0
         if self.tau is not None:
             return [self.tau * usable]
-        most = self.summary.valid // _SAMPLES_PER_DELAY
-        memory = first_below(self.task.signals, DECORRELATED, most)
+        most = self.valid // _SAMPLES_PER_DELAY
+        memory = first_below(target, DECORRELATED, most)
         memory = np.where(memory > 0, memory, most)
         ladder = np.maximum(np.rint(np.outer([0, 1 / 4, 1 / 2, 1], memory)), 1).astype(np.int64)
         ladder *= (np.diff(ladder, axis=0, prepend=0) > 0) & usable
         return [ladder[0], *(tau for tau in ladder[1:] if tau.any())]
 
-    def _highest(self, tau: Ints, most: Ints | int) -> Ints:
-        room = self.summary.valid // np.maximum(_SAMPLES_PER_DIMENSION, 4 * tau)
-        return models.highest_dimension(self.task.signals, tau, np.minimum(room, most))
+    def _highest(self, tau: Ints, coordinates: Ints | int) -> Ints:
+        """The most delays that the record has room for, within a number of coordinates."""
+        room = self.valid // np.maximum(_SAMPLES_PER_DIMENSION, 4 * tau)
+        most = np.minimum(room, coordinates) // self.task.variables
+        return models.highest_dimension(self.task, tau, most)

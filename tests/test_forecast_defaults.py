@@ -1,0 +1,185 @@
+"""Default forecasts are safe on short, sparse, bounded, trending, seasonal and gappy records."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from tests.forecast_data import annual, henon, lorenz, monthly, noise, pooled, series, statuses
+from tests.random_series import red_noise
+
+BOUNDS = ["forecast", "lower", "upper"]
+
+
+def panel(values):
+    return xr.DataArray(values, dims=("series", "time"))
+
+
+@pytest.mark.parametrize(
+    "values", [[0.0] * 21 + [0.1, 1.8, 0], [0.0] * 50 + [0.1, 5] + [0] * 7 + [8]]
+)
+def test_a_dry_record_is_forecast_near_its_range(values):
+    result = series(values).embed.forecast(3)[BOUNDS].to_dataarray()
+    assert result.notnull().all()
+    assert 0 <= result.min() <= result.max() <= 2 * max(values)
+
+
+def test_no_dry_record_runs_away():
+    rng = np.random.default_rng(0)
+    x = panel(rng.gamma(0.5, size=(500, 60)) * (rng.random((500, 60)) < 0.08))
+    result = x.embed.forecast(3)
+    assert (result.forecast.notnull().all("lead") == (x.max("time") > 0)).all()
+    assert result.lower.min() >= 0
+    assert (result.upper / x.max("time")).max() < 2.5
+
+
+@pytest.mark.parametrize("model", ["auto", "linear", "smap"])
+@pytest.mark.parametrize("at", [0, 100, 300])
+def test_a_wild_value_costs_only_the_vectors_that_hold_it(model, at):
+    wild, gappy = noise(1, 400)[0], noise(1, 400)[0]
+    wild[[at, at + 20]], gappy[[at, at + 20]] = 1e20, np.nan
+    found, expected = (x.embed.hindcast(2, model=model) for x in (wild, gappy))
+    xr.testing.assert_equal(found, expected)
+
+
+def test_a_fill_value_teaches_nothing_but_a_jump_is_followed():
+    filled, jumped = 280 + noise(2, 400)
+    filled[[50, 250]] = -9999
+    assert abs(filled.embed.hindcast().forecast - 280).max() < 8
+    jumped[300:] += 1e4
+    assert abs(jumped.embed.forecast().forecast - 10_280) < 20
+
+
+def test_forecasts_and_intervals_keep_to_the_limits_that_the_past_shows():
+    rng = np.random.default_rng(0)
+    ice = np.clip(0.5 + annual(480, 0.8) + 0.1 * red_noise(0, 480), 0, 1)
+    x = monthly([ice, abs(rng.standard_t(4, 480)), rng.poisson(0.7, 480)])
+    result = x.embed.hindcast(3)[BOUNDS].to_dataarray()
+    assert result.min() == 0
+    assert result.isel(series=0).max() == 1
+    assert x.embed.hindcast(3, limits=None).lower.min(["init", "lead"]).max() < 0
+
+
+@pytest.mark.parametrize("model", ["auto", "linear"])
+def test_given_limits_hold(model):
+    result = noise(3, 200).embed.hindcast(2, model=model, limits=(-1, 0.5))[BOUNDS].to_dataarray()
+    assert (result.min(), result.max()) == (-1, 0.5)
+
+
+def test_a_falling_series_may_cross_zero():
+    np.testing.assert_allclose(series(np.arange(100)[::-1]).embed.forecast(2).forecast, [-1, -2])
+
+
+def test_a_trend_is_followed():
+    x = panel(np.random.default_rng(0).normal(size=(20, 200)) + np.arange(200) / 20)
+    assert (pooled(x.embed.skill([1, 10])) < 1).all()
+
+
+def test_the_cycle_is_a_baseline_and_no_skill():
+    x = monthly(annual(360) + np.random.default_rng(0).normal(size=(30, 360)))
+    skill = x.embed.skill([1, 6])
+    assert list(skill.forecaster) == ["auto", "persistence", "mean", "ar", "climatology"]
+    np.testing.assert_allclose(
+        skill.rmse.sel(forecaster=["ar", "climatology"]).mean(), 1, atol=0.04
+    )
+    np.testing.assert_allclose(pooled(skill), 1, atol=0.01)
+
+
+def test_the_climatology_of_a_sharp_cycle_is_the_calendar_mean():
+    rng = np.random.default_rng(0)
+    x = monthly(np.tile(10 * rng.normal(size=12), 20) + rng.normal(size=240) / 10)
+    found = x.embed.forecast(12, model="climatology").forecast
+    np.testing.assert_allclose(found, x.groupby("time.month").mean(), atol=0.01)
+
+
+def test_the_day_and_the_year_come_back_in_the_datas_units():
+    hours = np.arange(3 * 2920 + 8) * 3
+    year, day = np.sin(2 * np.pi * hours / 8766), np.cos(2 * np.pi * hours / 24)
+    cycle = 280 + 10 * year + (4 + 2 * year) * day
+    stamps = pd.date_range("2001", periods=len(hours), freq="3h")
+    x = xr.DataArray(cycle + np.random.default_rng(0).normal(size=len(hours)), {"time": stamps})
+    result = x[:-800].embed.forecast(np.arange(793, 801))
+    assert result.cycle == "annual and daily"
+    np.testing.assert_allclose(result.forecast, cycle[-8:], atol=0.5)
+
+
+def test_a_named_model_sees_a_cycle_only_if_asked():
+    x = monthly(annual(240) + red_noise(0, 240) / 10)
+    options = {"lead": [3], "model": "linear", "tau": 1, "d": 1}
+    plain = x.embed.hindcast(**options)
+    undated = x.drop_vars("time").embed
+    np.testing.assert_array_equal(plain.forecast, undated.hindcast(**options).forecast)
+    asked = x.embed.hindcast(cycle="annual", **options)
+    assert (
+        abs(asked.forecast - asked.observed).mean()
+        < abs(plain.forecast - plain.observed).mean() / 5
+    )
+    np.testing.assert_allclose(asked.forecast, undated.hindcast(cycle=12, **options).forecast)
+
+
+def test_the_climatology_needs_two_cycles():
+    x = monthly(red_noise(0, 24))
+    assert "climatology" in x.embed.skill(cycle=None).forecaster
+    assert "climatology" not in x[:23].embed.skill().forecaster
+
+
+def test_memory_may_depend_on_the_season():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=1200)
+    for t in range(1, 1200):
+        values[t] += 0.8 * np.cos(t * np.pi / 6) * values[t - 1]
+    assert pooled(monthly(values).embed.skill()) < 0.9
+
+
+def test_a_late_series_is_forecast_once_it_has_a_past_and_learns_as_it_grows():
+    x = henon(1500).drop_vars("time").where(np.arange(1500) >= 800)
+    past = x.embed.hindcast()
+    assert past.forecast.dropna("init").init[0] == 811
+    xr.testing.assert_equal(
+        past.forecast.sel(init=811, drop=True).variable, x[:812].embed.forecast().forecast.variable
+    )
+    assert abs(past.forecast - past.observed)[-200:].mean() < 0.02
+
+
+@pytest.mark.parametrize("model", ["auto", "linear", "simplex", "smap"])
+def test_an_origin_with_a_latest_sample_gets_a_forecast(model):
+    x = lorenz(3000)[::5].drop_vars("time")
+    x[np.random.default_rng(0).random(600) < 0.1] = np.nan
+    past = x.embed.hindcast(model=model)
+    assert past.d > 1
+    np.testing.assert_array_equal(past.forecast[:, 0].notnull(), x[300:].notnull())
+
+
+def test_mornings_are_scored():
+    stamps = pd.date_range("2020-01-06", periods=20 * 96, freq="15min")
+    stamps = stamps[(stamps.hour >= 9) & (stamps.hour < 16)]
+    x = xr.DataArray(np.sin(np.arange(560) / 3) + red_noise(0, 560) / 5, {"time": stamps})
+    skill = x.embed.skill(start="2020-01-16")
+    assert statuses(skill) == ["ok"]
+    assert (skill.n == 10 * 27).all()
+
+
+@pytest.mark.parametrize("period", [8, 20, 23.7, 50, 117.3])
+@pytest.mark.parametrize("n", [200, 1000])
+def test_a_sine_takes_two_dimensions(period, n):
+    skill = series(np.sin(2 * np.pi * np.arange(n) / period)).embed.skill(model="simplex")
+    assert skill.d >= 2
+
+
+def test_each_lead_is_as_if_asked_for_alone():
+    x = lorenz(2560)[::5]
+    together = x.embed.hindcast(300)
+    for lead in (1, 7, 40):
+        xr.testing.assert_equal(together[BOUNDS].sel(lead=[lead]), x.embed.hindcast([lead])[BOUNDS])
+    assert abs(together.forecast).max() < 2 * abs(x).max()
+
+
+@pytest.mark.parametrize("freq", ["B", "MS", "6h"])
+def test_a_forecast_equals_the_hindcast_whatever_stamps_follow(freq):
+    stamps = pd.date_range("1960", periods=701, freq=freq).delete(602)
+    wave = np.sin(2 * np.pi * (stamps.day_of_year / 365 + stamps.hour / 24))
+    x = xr.DataArray(5 * wave + red_noise(0, 700), {"time": stamps})
+    past = x.embed.hindcast(5, start=stamps[600]).isel(init=0)
+    np.testing.assert_array_equal(
+        past[BOUNDS].to_dataarray(), x[:601].embed.forecast(5)[BOUNDS].to_dataarray()
+    )

@@ -1,0 +1,125 @@
+"""The further variables of a forecast's state, from `state=` and `predictors=`."""
+
+import math
+from collections.abc import Hashable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Floats
+from xr_embed.kernels.prediction.plan import Joint, Phase
+from xr_embed.mapping.companions import with_data
+from xr_embed.mapping.joint import STATE, USUAL_COMPONENTS, joint_state
+from xr_embed.mapping.metadata import Output
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
+
+_MOST_PLAIN = 24  # variables of one array; more are reduced to their leading components
+_MOST_IN_ALL = 48
+_ALONE = "__alone__"
+
+
+class _Source(NamedTuple):
+    array: xr.DataArray  # on the record's rows
+    weighing: Weighing
+    weights: Weights
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.array.sizes[dim] for dim in self.weighing.dims)
+
+    @property
+    def names(self) -> list[str]:
+        name = "" if self.array.name is None else f"{self.array.name} "
+        if self.size > _MOST_PLAIN:
+            return _component_names(name)
+        if self.weighing.dims == (_ALONE,):
+            return [name.strip() or "predictor"]
+        labels = [self.array[dim].values for dim in self.weighing.dims]
+        return [
+            name + " ".join(str(each[at]) for each, at in zip(labels, place, strict=True))
+            for place in np.ndindex(*map(len, labels))
+        ]
+
+
+class Variables:
+    """Weights go to the state if there is one, and else to the predictors."""
+
+    def __init__(
+        self,
+        record: Record,
+        state: StateDims | None,
+        predictors: list[xr.DataArray],
+        weights: Weights,
+    ) -> None:
+        if weights is not None and state is None and not predictors:
+            raise ValueError(
+                "weights= has no effect here; leave it out, or give state= or predictors="
+            )
+        self.record, self.sources = record, []
+        if state is not None:
+            source = _Source(
+                record.data.rename(None), weigh(record.data, record.dim, state, weights), weights
+            )
+            self.sources += [source] if source.size > 1 else []
+        has_target = bool(self.sources)
+        for array in predictors:
+            dims = [dim for dim in array.dims if dim not in record.data.dims]
+            array, own = (
+                array if dims else array.expand_dims(_ALONE),
+                weights if state is None else None,
+            )
+            self.sources.append(_Source(array, weigh(array, record.dim, dims or _ALONE, own), own))
+
+        self.names = [name for source in self.sources for name in source.names]
+        self.components = USUAL_COMPONENTS * sum(each.size > _MOST_PLAIN for each in self.sources)
+        self._is_crowded = len(self.names) > _MOST_IN_ALL
+        if self._is_crowded:
+            self.names, self.components = _component_names(""), USUAL_COMPONENTS
+        self.joint = None
+        if self.sources:
+            first = self.sources[0]
+            in_own_units = first.size <= _MOST_PLAIN and first.weighing.weights is None
+            self.joint = Joint(has_target, weights is None and (bool(predictors) or in_own_units))
+        if not has_target:
+            self.names.insert(0, "target" if record.data.name is None else str(record.data.name))
+
+    def values(self, start: int, phases: tuple[Phase, ...], blended: bool) -> xr.DataArray:
+        """Over (..., variable, time). Cycles and components are fitted up to `start`."""
+        known = int(np.searchsorted(self.record.axis.slots, start, "right"))
+        clean = partial(_cleaned, start=start, phases=phases, blended=blended)
+        parts = [self._stacked(source, clean, known) for source in self.sources]
+        sizes = {dim: size for each in parts for dim, size in each.sizes.items()}
+        parts = [each.set_dims(sizes | {STATE: each.sizes[STATE]}) for each in parts]
+        values = xr.DataArray(xr.Variable.concat(parts, STATE))
+        if self._is_crowded:
+            values = joint_state(values, self.record.dim, STATE, known=known).data
+        return values.transpose(..., STATE, self.record.dim)
+
+    def _stacked(self, source: _Source, clean: partial[Floats], known: int) -> xr.Variable:
+        time, dims = self.record.dim, source.weighing.dims
+        array = with_data(self.record, source.array).map(clean, {STATE: Output("", (time,))})[STATE]
+        array = array.rename(None)
+        if source.size > _MOST_PLAIN:
+            return joint_state(array, time, dims, source.weights, known=known).data.variable
+        values, weights = array.variable.to_base_variable(), source.weighing.weights
+        if weights is not None and self.joint and not self.joint.standardise:
+            values = values * weights
+        values = values.transpose(..., *dims, time)
+        paired = values.ndim - len(dims) - 1
+        shape = (*values.shape[:paired], source.size, values.shape[-1])
+        return xr.Variable((*values.dims[:paired], STATE, time), values.data.reshape(shape))
+
+
+def _component_names(prefix: Hashable) -> list[str]:
+    return [f"{prefix}component {number}" for number in range(1, USUAL_COMPONENTS + 1)]
+
+
+def _cleaned(x: Floats, start: int, phases: tuple[Phase, ...], blended: bool) -> Floats:
+    from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
+    from xr_embed.kernels.prediction.screening import without_wild_values
+
+    x, size = without_wild_values(x, start, strict=blended), x.shape[1]
+    return x - mean_cycle(x, Waves.of(phases, size), 0, start, size)

@@ -1,0 +1,129 @@
+"""The one causal pipeline: screen, choose, predict and bound.
+
+A cohort is the series of a batch that begin at the same slot and start at the same origin. It is
+cut to begin with its first sample, so padding changes nothing.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.prediction import intervals, limits
+from xr_embed.kernels.prediction.automatic import Automatic
+from xr_embed.kernels.prediction.forecasters import Forecasters
+from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
+from xr_embed.kernels.prediction.screening import without_wild_values
+from xr_embed.kernels.prediction.task import Task
+
+# Of the samples before the start, the share that is forecast too, for the errors that the first
+# intervals and weights need. The rest is the first library.
+_CALIBRATED_SHARE, _BLENDED_SHARE = 2 / 3, 5 / 6
+
+
+class Issued(NamedTuple):
+    """By series, and then by init and lead."""
+
+    forecasts: Floats  # with a second axis for the model and then the baselines
+    observed: Floats
+    lower: Floats
+    upper: Floats
+    slopes: Floats  # with last axes for the variables and the delays, the newest first
+    choice: Choice
+    ar_order: Ints
+    failed: Bools
+    gap_at_origin: Bools  # there are whole states, but none at an init
+
+
+def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
+    blended = plan.model.code == AUTO
+    screened = without_wild_values(x, plan.start, strict=blended)
+    earlier = _earlier_origins(screened, plan, blended)
+    origins = np.hstack([earlier, np.tile(plan.inits, (len(x), 1))])
+    task = Task(screened, origins, plan.leads, plan.start, plan.limit, plan.window)
+    forecasters, inits = Forecasters(task, others, plan, fixed), slice(earlier.shape[1], None)
+
+    model, (floor, ceiling) = plan.model, _limits(task, plan)
+    forecast, choice = _predict(forecasters, floor, ceiling)
+    lower, upper = (np.clip(each, floor, ceiling) for each in _bounds(task, plan, forecast))
+    is_withheld = (origins < first_change(screened)[:, None]) | fixed.unset(len(x))[:, None]
+    for each in (forecast, lower, upper):
+        each[is_withheld] = np.nan
+    forecasts = [forecast]
+    forecasts += [forecasters.baseline(each.code, each.seasonal) for each in plan.baselines]
+    ar_order = np.zeros(len(x), np.int64)
+    for baseline in plan.baselines:
+        if baseline.code == AR:
+            ar_order = forecasters.autoregression(baseline.seasonal).d
+    slopes = forecasters.slopes(model, choice) if plan.delays else task.empty(0, 0)
+
+    needed = choice.d if fixed.d is not None and model.code != AUTO else 1
+    state = task if model.code in (AUTO, *BASELINES) else forecasters.with_state(task)
+    complete = state.states(choice.tau, needed).complete()
+    # A spike that no model should learn from may still be real, and so counts as an outcome.
+    outcomes = without_wild_values(x, plan.start, strict=False) if blended else screened
+    return Issued(
+        forecasts=np.stack([each[:, inits] for each in forecasts], axis=1),
+        observed=replace(task, origins=origins[:, inits]).at_leads(outcomes),
+        lower=lower[:, inits],
+        upper=upper[:, inits],
+        slopes=slopes[:, inits],
+        choice=choice,
+        ar_order=ar_order,
+        failed=forecasters.failed,
+        gap_at_origin=np.asarray(complete.any(axis=1) & ~complete[:, plan.inits].any(axis=1)),
+    )
+
+
+def first_change(x: Floats) -> Ints:
+    """The first sample that differs from those before; the length, if none does."""
+    first = np.take_along_axis(x, np.isnan(x).argmin(axis=1)[:, None], axis=1)
+    changed = np.abs(x - first) > 0
+    return np.asarray(np.where(changed.any(axis=1), changed.argmax(axis=1), x.shape[1]))
+
+
+def _earlier_origins(x: Floats, plan: Plan, blended: bool) -> Ints:
+    """Origins spread over the past. A blend also takes each of the latest ones."""
+    usable = ~np.isnan(x[:, : plan.start])
+    count = min(intervals.calibration_size(plan.level), plan.start)
+    if not blended:
+        return intervals.spread_origins(usable, _CALIBRATED_SHARE, count)
+    valid, seen = usable.sum(axis=1, keepdims=True), usable.cumsum(axis=1)
+    usable &= seen > (1 - _BLENDED_SHARE) * valid
+    latest = usable & (seen > valid - count)
+    parts = [intervals.spread_origins(each, 1.0, count) for each in (usable & ~latest, latest)]
+    origins = np.sort(np.hstack(parts), axis=1)
+    return origins[:, (origins >= 0).any(axis=0)]
+
+
+def _predict(forecasters: Forecasters, floor: Floats, ceiling: Floats) -> tuple[Floats, Choice]:
+    task, model, fixed = forecasters.task, forecasters.plan.model, forecasters.fixed
+    if model.code == AUTO:
+        automatic = Automatic(forecasters, model)
+        forecast, choice = automatic.forecasts(floor, ceiling), automatic.choice
+    elif model.code in BASELINES:
+        forecast = forecasters.baseline(model.code, model.seasonal)
+        d = forecasters.autoregression(model.seasonal).d if model.code == AR else 1
+        choice = Choice.of(model.code, np.ones(len(task.x), np.int64), d)
+    else:
+        choice = forecasters.choose(model)
+        forecast = forecasters.named(model, choice)
+    forecast, changes = np.clip(forecast, floor, ceiling), first_change(task.x)
+    if model.code == AUTO:  # its errors count from the outset, for a dry spell tells of the next
+        choice = choice.only(changes <= task.start)
+    else:
+        forecast[task.origins < changes[:, None]] = np.nan
+    return forecast, choice.only(~fixed.unset(len(task.x)))
+
+
+def _limits(task: Task, plan: Plan) -> tuple[Floats, Floats]:
+    if plan.limits is None and plan.model.code == AUTO:
+        return limits.shown(task)
+    floor, ceiling = plan.limits or (-np.inf, np.inf)
+    return np.array(floor), np.array(ceiling)
+
+
+def _bounds(task: Task, plan: Plan, forecast: Floats) -> tuple[Floats, Floats]:
+    width = intervals.half_widths(forecast - task.observed, task.origins, task.leads, plan.level)
+    return forecast - width, forecast + width

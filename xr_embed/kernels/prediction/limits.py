@@ -1,0 +1,56 @@
+"""The limits that a series' past shows, and how far past its range a forecast may go.
+
+Zero is a floor for a series that has never been negative, unless it is steadily on its way down.
+The least or greatest value so far is a limit if values crowd against it, as those of an ice
+fraction do against 1.
+"""
+
+import numpy as np
+
+from xr_embed.kernels import Floats
+from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.prediction.task import Task
+
+_EDGE = 1e-3  # of the range: values so close to an extreme are at it
+_CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
+_FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
+_MARGIN = 0.25  # of the range
+_GROWTH = 4.0  # times the pace at which the range has grown so far
+
+
+def shown(task: Task) -> tuple[Floats, Floats]:
+    """The floor and the ceiling at each origin; infinite where there is none."""
+    return task.at_origins(_floors(task.x, True)), -task.at_origins(_floors(-task.x, False))
+
+
+def plausible(task: Task) -> tuple[Floats, Floats]:
+    """Bounds on each forecast that leave room for a trend, but not for a fit that has run away."""
+    low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
+    high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
+    margin = (high - low) * (_MARGIN + _GROWTH * task.leads / (task.origins[..., None] + 1))
+    return low - margin, high + margin
+
+
+@kernel
+def _floors(x: Floats, zero_counts: bool) -> Floats:
+    floors = np.empty(x.shape)
+    for row in range(len(x)):
+        low, high, floor = np.inf, -np.inf, -np.inf
+        valid = crowd = lows = 0
+        anchor = np.inf  # the least value when the crowd began
+        for t, value in enumerate(x[row]):
+            if not np.isnan(value):
+                valid, lows = valid + 1, lows + (value < low)
+                low, high = min(low, value), max(high, value)
+                edge = _EDGE * (high - low)
+                if low < anchor - edge:
+                    anchor, crowd = low, 0
+                crowd += value <= low + edge
+                if crowd >= max(_CROWD * valid, _FEWEST_IN_CROWD):
+                    floor = low
+                elif zero_counts and low >= 0 and lows < max(_FALLING * valid, _FEWEST_LOWS):
+                    floor = 0.0
+                else:
+                    floor = -np.inf
+            floors[row, t] = floor
+    return floors

@@ -1,0 +1,101 @@
+"""Fits that are too costly for every origin are renewed in stages, as the record grows.
+
+A stage serves the origins from its fit up to the next. It has the cycle of the samples up to its
+fit, and the whole record so far as departures from that one cycle.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
+from xr_embed.kernels.prediction.plan import Phase
+from xr_embed.kernels.prediction.task import Task
+
+_GROWTH = 1.2  # of a record's length from one fit to the next
+
+
+def fit_times(task: Task, every: int | None = None) -> Ints:
+    """One fit is at the start. Others come `every` samples, or as a fifth of a library is new."""
+    known, end = task.start + 1, min(task.limit + 1, task.x.shape[1])
+    back, ahead = (
+        int(np.log(max(ratio, 1)) / np.log(_GROWTH)) + 1 for ratio in (known, end / known)
+    )
+    times = np.ceil(known * _GROWTH ** np.arange(-back, ahead + 1.0)).astype(np.int64) - 1
+    if every:
+        times = np.union1d(times[times < task.start], np.arange(task.start, end, every))
+    elif task.window:
+        every = max(round(task.window * (_GROWTH - 1)), 1)
+        times = np.union1d(times[times < task.window], np.arange(task.start % every, end, every))
+    return np.unique(times[times < end])
+
+
+class Stage(NamedTuple):
+    task: Task  # of departures, cut off after the stage's origins
+    columns: slice  # of those among all origins
+    first: int  # the samples from here...
+    last: int  # ...to here are the fit's
+    cycle: Floats  # at the valid times
+
+
+class Stages:
+    """The stages of a task, with the cycles of `phases` or with none."""
+
+    def __init__(self, task: Task, phases: tuple[Phase, ...]) -> None:
+        self.task, self.phases = task, phases
+        self.reach = min(int(task.leads[-1]), task.x.shape[1])
+        self.waves = Waves.of(phases, task.x.shape[1] + self.reach)
+
+    @cached_property
+    def past(self) -> Task:
+        """The departures in the library at the start, from which choices are made."""
+        task, first, stop = self.task, self._first(self.task.start), self.task.start + 1
+        departures = task.x[:, :stop] - mean_cycle(task.x, self.waves, first, task.start, stop)
+        last, no_origins = task.start - first, np.zeros((len(task.x), 0), np.int64)
+        return Task(np.ascontiguousarray(departures[:, first:]), no_origins, task.leads, last, last)
+
+    def apply(self, model: Callable[[Task], Floats], *, cycle_back: bool = True) -> Floats:
+        """Run a model that learns at every origin, and so needs stages only for the cycle."""
+        if not self.phases:
+            return model(self.task)
+        return self.collect(lambda stage: model(stage.task), cycle_back=cycle_back)
+
+    def collect(self, model: Callable[[Stage], Floats], *, cycle_back: bool = True) -> Floats:
+        """Join what a model gives in each stage. That may have further axes after the leads."""
+        result = None
+        for stage in self._stages:
+            values = model(stage)
+            if result is None:
+                result = self.task.empty(*values.shape[3:])
+            if cycle_back:
+                values = values + np.expand_dims(stage.cycle, tuple(range(3, values.ndim)))
+            served = stage.task.origins >= 0
+            result[:, stage.columns][served] = values[served]
+        assert result is not None
+        return result
+
+    @cached_property
+    def _stages(self) -> list[Stage]:
+        task, times, stages = self.task, fit_times(self.task), []
+        served_by = np.where(
+            task.origins < 0, -1, np.searchsorted(times, task.origins, "right") - 1
+        )
+        for fit in np.unique(served_by[served_by >= 0]).tolist():
+            used = np.flatnonzero((served_by == fit).any(axis=0))
+            columns = slice(used[0], used[-1] + 1)
+            origins = np.where(served_by[:, columns] == fit, task.origins[:, columns], -1)
+            last, stop = int(times[fit]), int(origins.max()) + 1
+            first = self._first(last)
+            cycle = mean_cycle(task.x, self.waves, first, last, stop + self.reach)
+            part = replace(task, x=task.x[:, :stop] - cycle[:, :stop], origins=origins, start=last)
+            # A lead longer than the past has no forecast, however much of the cycle is at hand.
+            ahead = np.where(task.leads <= origins[..., None], part.at_leads(cycle), np.nan)
+            stages.append(Stage(part, columns, first, last, ahead))
+        return stages
+
+    def _first(self, last: int) -> int:
+        return max(last + 1 - self.task.window, 0) if self.task.window else 0

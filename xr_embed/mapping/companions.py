@@ -1,0 +1,114 @@
+"""Further arrays on a record's time axis: predictors beside it, and other runs before it."""
+
+import copy
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Ints
+from xr_embed.mapping.partner import match_rows
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.axis import Step, TimeAxis
+
+Predictors: TypeAlias = xr.DataArray | xr.Dataset | Sequence[xr.DataArray]
+
+
+def with_data(record: Record, data: xr.DataArray) -> Record:
+    """Other values on the same rows of time."""
+    twin = copy.copy(record)
+    twin.data = data
+    return twin
+
+
+def predictor_arrays(
+    record: Record, predictors: Predictors, step: Step, start: int
+) -> list[xr.DataArray]:
+    """Each predictor on the record's rows, with NaN at the stamps that it lacks."""
+    if isinstance(predictors, xr.Dataset):
+        numeric = [each for each in predictors.data_vars.values() if each.dtype.kind in "biuf"]
+        is_along = record.dim in predictors.dims
+        arrays = [each for each in numeric if (record.dim in each.dims if is_along else each.ndim)]
+    else:
+        arrays = list(predictors) if isinstance(predictors, Sequence) else [predictors]
+    if not arrays:
+        raise ValueError("predictors holds no numbers along time; give some, or leave it out")
+    return [_on_rows(record, each, step, start) for each in arrays]
+
+
+def _on_rows(record: Record, array: object, step: Step, start: int) -> xr.DataArray:
+    if not isinstance(array, xr.DataArray):
+        raise TypeError(
+            f"predictors holds a {type(array).__name__}; give a DataArray, a Dataset or a list "
+            "of DataArrays"
+        )
+    name = "predictors" if array.name is None else f"predictor {array.name!r}"
+    second = record.second(name, array, step)
+    try:
+        slots, rows = match_rows(record.axis, second.axis, 0)
+    except ValueError as error:
+        raise ValueError(f"{name}, as the other array: {error}") from error
+    if not len(slots):
+        raise ValueError(f"{name} shares no stamp with the data; give both the same period")
+    if slots[0] > start or slots[-1] < start:
+        stamps, [origin] = second.axis.row_stamps, record.axis.stamps(np.array([start]))
+        raise ValueError(
+            f"{name} runs from {stamps.describe(0)} to {stamps.describe(-1)}, and the first "
+            f"forecast is issued at {origin}; cut the data to that period, or start within it"
+        )
+    by_slot = np.full(record.axis.size, -1)
+    by_slot[slots] = rows
+    return record.aligned(name, _picked(second, by_slot[record.axis.slots], record.dim))
+
+
+def _picked(record: Record, rows: Ints, dim: Hashable) -> xr.DataArray:
+    """Some rows, with NaN for -1, along `dim` and with no coordinate there."""
+    data = record.data
+    data = data.drop_vars([name for name, each in data.coords.items() if record.dim in each.dims])
+    data = data.rename({record.dim: dim})
+    if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():  # then no copy is needed
+        return data.isel({dim: slice(rows[0], rows[-1] + 1)})
+    return data.isel({dim: rows.clip(0)}).where(xr.Variable([dim], rows >= 0))
+
+
+class Prefixed(NamedTuple):
+    """A record with runs laid end to end before it, each followed by a gap."""
+
+    record: Record
+    runs: int
+    axis: TimeAxis  # of one run
+    stride: int  # from the beginning of one run to that of the next
+
+
+def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Prefixed:
+    """Dimensions that only `library` has count runs. No vector or lead can bridge a gap."""
+    second = record.second("library", library, step)
+    if not second.data.size or not record.axis.size:
+        raise ValueError("library or the data is empty; give samples in both")
+    ours, theirs = record.axis.step, second.axis.step
+    if ours and theirs and str(ours) != str(theirs):
+        raise ValueError(
+            f"library has a step of {theirs} and the data one of {ours}; "
+            "resample one of them, or state step="
+        )
+    stride = second.axis.size + max(second.axis.size, lead)
+    runs = record.aligned("library", _on_grid(second, stride, record.dim))
+    own = _on_grid(record, record.axis.size, record.dim)
+    extra = [dim for dim in runs.dims if dim not in own.dims]
+    parts = [
+        runs.variable.isel(dict(zip(extra, run, strict=True))).set_dims(
+            {**own.sizes, record.dim: stride}
+        )
+        for run in np.ndindex(*(runs.sizes[dim] for dim in extra))
+    ]
+    joined = xr.Variable.concat([*parts, own.variable], record.dim)
+    data = xr.DataArray(joined.astype(float), own.coords, name=own.name)
+    data.attrs = {name: own.attrs[name] for name in ("units", "grid_mapping") if name in own.attrs}
+    return Prefixed(Record(data, record.dim, "index"), len(parts), second.axis, stride)
+
+
+def _on_grid(record: Record, size: int, dim: Hashable) -> xr.DataArray:
+    rows = np.full(size, -1)
+    rows[record.axis.slots] = np.arange(len(record.axis.slots))
+    return _picked(record, rows, dim)
