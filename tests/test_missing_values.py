@@ -161,3 +161,15 @@ def test_clean_values_are_not_copied(tmp_path, dtype):
     write(tmp_path / "a.nc", np.arange(50, dtype=dtype), {"valid_min": np.array(0, dtype)})
     da = xr.load_dataarray(tmp_path / "a.nc")
     assert np.shares_memory(da.embed.delay_vectors(2, 3).values, da.values)
+
+
+@pytest.mark.parametrize("chunks", [None, {}])
+def test_floats_changed_in_place_are_not_lost_to_their_range(tmp_path, chunks):
+    values = np.random.default_rng(0).uniform(270, 300, 300)
+    xr.DataArray(values, dims="time", attrs={"valid_range": [200.0, 330.0]}).to_netcdf(
+        tmp_path / "a.nc"
+    )
+    with xr.open_dataarray(tmp_path / "a.nc", chunks=chunks) as da:
+        da -= da.mean("time")
+        with pytest.raises(ValueError, match="outside its valid range, 200 to 330"):
+            da.embed.acf(1).compute()

@@ -18,6 +18,8 @@ _PACKING = ("scale_factor", "add_offset", "_Unsigned")
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _STORAGE = (*_FILLS, *_PACKING, *_LIMITS)
 
+_MOST_FLAGS, _MOST_OUTSIDE = 20, 0.9  # distinct values, and their share of all distinct ones
+
 # What netCDF holds where nothing was written. Bytes have too few values to spare one.
 _FLOAT_FILL = 9.969209968386869e36
 _INTEGER_FILLS = {
@@ -51,14 +53,33 @@ def real_numbers(da: xr.DataArray) -> xr.DataArray:
         da = da.copy(data=pd.array(da.data).to_numpy(float, na_value=np.nan))
     decoder = Decoder.of(da.dtype, da.attrs, da.encoding)
     if da.chunks is None:
-        values = decoder.decode(da.to_numpy())
+        values = _decode_if_as_stored(da.to_numpy(), decoder)
     else:
-        values = da.data.map_blocks(decoder.decode_block, meta=np.empty(0, decoder.dtype))
+        meta = np.empty(0, decoder.dtype)
+        values = da.data.map_blocks(_decode_if_as_stored, decoder, decoder.dtype, meta=meta)
     decoded = da.copy(deep=False, data=values)
     # Without what it said of its storage, it is not decoded a second time.
     decoded.attrs, decoded.encoding = without_storage(da.attrs), without_storage(da.encoding)
     decoded.encoding.pop("dtype", None)
     return decoded
+
+
+def _decode_if_as_stored(
+    values: NDArray[Any], decoder: "Decoder", dtype: np.dtype[Any] | None = None
+) -> NDArray[Any]:
+    """`-=` and `copy(data=...)` keep the encoding. Flags are few values, and changed data many."""
+    decoded = decoder.decode(values)
+    if decoded is not values and decoder.packing is None and decoder.has_limits:
+        outside = values[(values < decoder.low) | (values > decoder.high)]
+        distinct = len(np.unique(outside))
+        if distinct > _MOST_FLAGS and distinct > _MOST_OUTSIDE * len(np.unique(values)):
+            raise ValueError(
+                f"nearly all of the data lies outside its valid range, {decoder.low:g} to "
+                f"{decoder.high:g}, as if it had been changed since it was read; delete "
+                "valid_range, valid_min and valid_max from its attrs to keep those values, or mask "
+                "them with .where()"
+            )
+    return decoded.astype(dtype or decoded.dtype, copy=False)
 
 
 def without_storage(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -108,11 +129,15 @@ class Decoder:
         return cls(meant if raw else dtype, marks, low, high, packing, unpacked=not raw)
 
     @property
+    def has_limits(self) -> bool:
+        return bool(np.isfinite([float(self.low), float(self.high)]).any())
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         """A type that holds the result whatever the values are."""
         if self.packing and not self.unpacked:
             return np.result_type(np.float32, self.given, *self.packing)
-        marked = self.fills or np.isfinite([float(self.low), float(self.high)]).any()
+        marked = self.fills or self.has_limits
         return np.result_type(np.float32, self.given) if marked else self.given
 
     def decode(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -124,9 +149,6 @@ class Decoder:
             values = values.astype(self.dtype)
             values[missing] = np.nan
         return values
-
-    def decode_block(self, values: NDArray[Any]) -> NDArray[Any]:
-        return self.decode(values).astype(self.dtype, copy=False)
 
     def _missing(self, values: NDArray[Any]) -> Any:
         if not (self.packing and self.unpacked):
