@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -38,6 +39,13 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # raised where no directory is writable
         compiled.enable_caching()
     return cast(F, compiled)
+
+
+def kernel_with(function: F, **constants: object) -> F:
+    """A kernel in which some globals have other values. Numba folds the branches on them away."""
+    variant = FunctionType(function.__code__, function.__globals__ | constants)
+    variant.__qualname__ += f"_{_hash(repr(constants))}"
+    return cast(F, kernel(variant))
 
 
 def helper(function: F) -> F:

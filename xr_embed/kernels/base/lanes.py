@@ -14,12 +14,15 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.jit import shared
 
 WIDTH = 8
+# The rows of a tile that stay in registers all through a loop. Only AVX-512 has room for eight.
+HELD_ROWS = WIDTH if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 4
 # These exist only in compiled code.
 Lanes: TypeAlias = Any
 Tile: TypeAlias = Any
@@ -99,6 +102,15 @@ def _llvm(name: str) -> _Emit:
     return emit
 
 
+def _plus_squared_gap(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    gap = builder.fsub(a, b)
+    return builder.fadd(total, builder.fmul(gap, gap))
+
+
+def _at_least_gap(builder: Any, most: Any, a: Any, b: Any) -> Any:
+    return _pick(">")(builder, most, _llvm("fabs")(builder, builder.fsub(a, b)))
+
+
 def _repeat(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_NUMBERS(ir.Undefined), number, _INT32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
@@ -127,14 +139,14 @@ def _loader(rows: int) -> Any:
     return intrinsic(lambda _, array, start: (_Rows(rows)(array, types.intp), generate))
 
 
-def _load_as_rows(_: Any, array: Any, start: Any) -> Any:
-    """Read eight numbers into a `Tile`, each filling a row."""
+def _row_loader(rows: int) -> Any:
+    """Read `rows` numbers, each filling a row."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature, values, ir.DoubleType(), WIDTH)
+        addresses = _addresses(context, builder, signature, values, ir.DoubleType(), rows)
         return cgutils.pack_array(builder, [_repeat(builder, builder.load(a)) for a in addresses])
 
-    return _Rows(WIDTH)(array, types.intp), generate
+    return intrinsic(lambda _, array, start: (_Rows(rows)(array, types.intp), generate))
 
 
 def _store(_: Any, array: Any, start: Any, numbers: Any) -> Any:
@@ -155,6 +167,12 @@ def _splat(_: Any, number: Any) -> Any:
         return cgutils.pack_array(builder, [_repeat(builder, values[0])])
 
     return _Rows(1)(types.float64), generate
+
+
+def _zeros_to_hold(_: Any) -> Any:
+    """A tile of `HELD_ROWS` rows of zeros."""
+    kind = _Rows(HELD_ROWS)
+    return kind(), lambda context, *_: context.get_constant_null(kind)
 
 
 def _least_row(_: Any, tile: Any) -> Any:
@@ -180,9 +198,12 @@ def _first_lane(_: Any, mask: Any) -> Any:
 
 
 load, load_tile = _loader(1), _loader(WIDTH)
-load_as_rows, store, splat = map(intrinsic, (_load_as_rows, _store, _splat))
+load_as_rows, load_as_held_rows = _row_loader(WIDTH), _row_loader(HELD_ROWS)
+store, splat, zeros_to_hold = map(intrinsic, (_store, _splat, _zeros_to_hold))
 least_row, first_lane = intrinsic(_least_row), intrinsic(_first_lane)
-magnitude = intrinsic(lambda _, a: (a(a), _by_row(_llvm("fabs"))))
+# These finish one row before they start the next. Taken step by step, a tile would spill.
+plus_squared_gap = intrinsic(lambda _, t, a, b: (t(t, a, b), _by_row(_plus_squared_gap)))
+at_least_gap = intrinsic(lambda _, t, a, b: (t(t, a, b), _by_row(_at_least_gap)))
 square_root = intrinsic(lambda _, a: (a(a), _by_row(_llvm("sqrt"))))
 smaller = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows))(a, b), _by_row(_pick("<"))))
 larger = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows))(a, b), _by_row(_pick(">"))))

@@ -10,7 +10,7 @@ from xr_embed.kernels import Bools, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.strategies import Neighbours, Request, prune, sweep
+from xr_embed.kernels.search.strategies import PRUNE, SWEEP, Neighbours, Request
 from xr_embed.kernels.search.tree import build_tree, lay_out
 
 Strategy = Literal["sweep", "pruned"]
@@ -22,8 +22,8 @@ _SMOOTH_SHARE, _MANY_SAMPLES = 0.02, 37  # a prime, and so no multiple of a shor
 _TINY_LIBRARY = 100  # vectors: too few to be worth sorting, even for several neighbours
 _FEW_QUERIES = 500  # per series: sweeping for these is quicker than building the trees
 # A tree built for many dimensions prunes badly in the first few, so a search of several starts a
-# new one at each of these. Few queries repay fewer trees.
-_TREE_STARTS, _TREE_STARTS_IF_FEW = (0, 1, 3), (0, 1)
+# new one at each of these. Few queries repay fewer trees, and a joint state starts with enough.
+_TREE_STARTS, _TREE_STARTS_IF_FEW, _TREE_STARTS_IF_JOINT = (0, 1, 3), (0, 1), (0, 3)
 _STEPS_PER_INSERTION = 50
 
 
@@ -66,14 +66,13 @@ def nearest(
     shape = (rows, places[:, -1:].max(initial=-1) + 1, dimensions, k)
     found = Neighbours(np.full(shape, -1, np.int32), np.full(shape, np.nan))
 
-    for first, stop in _stages(dimensions, as_tree, few):
+    for first, stop in _stages(dimensions, variables, as_tree, few):
         request = Request(
             coordinates=(d + first) * variables,
             variables=variables,
             dimensions=stop - first,
             before=states.theiler,
             after=np.full(rows, size) if past_only else states.theiler,
-            chebyshev=chebyshev,
             first_column=first,
             places=places,
         )
@@ -83,9 +82,9 @@ def nearest(
             asking = lay_out(states, in_queries, lowest, highest, as_tree=as_tree)
         # The sweep keeps one neighbour. For more, the walk does its job on vectors left unsorted.
         if as_tree or k > 1:
-            work = partial(prune, build_tree(offered), offered, asking, request, found)
+            work = partial(PRUNE[chebyshev], build_tree(offered), offered, asking, request, found)
         else:
-            work = partial(sweep, offered, asking, request, found)
+            work = partial(SWEEP[chebyshev], offered, asking, request, found)
         # A tree nearly always skips most of its vectors, and tiny pieces would keep threads idle.
         comparing = offered.vectors[:1].size * (1 if as_tree else WIDTH)
         inserting = WIDTH * _STEPS_PER_INSERTION * k * k
@@ -93,11 +92,13 @@ def nearest(
     return found
 
 
-def _stages(dimensions: int, as_tree: bool, few: bool) -> list[tuple[int, int]]:
+def _stages(dimensions: int, variables: int, as_tree: bool, few: bool) -> list[tuple[int, int]]:
     """Cut the dimensions into ranges that share one layout of the vectors."""
     if not as_tree:
         return [(0, dimensions)]
-    starts = _TREE_STARTS_IF_FEW if few else _TREE_STARTS
+    starts: tuple[int, ...] = _TREE_STARTS_IF_FEW if few else _TREE_STARTS
+    if variables > 2:
+        starts = _TREE_STARTS_IF_JOINT
     return list(pairwise([*(start for start in starts if start < dimensions), dimensions]))
 
 

@@ -10,22 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints, Samples
-from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.jit import helper, kernel_with
 from xr_embed.kernels.base.lanes import (
+    HELD_ROWS,
     WIDTH,
     Lanes,
     Tile,
+    at_least_gap,
     first_lane,
     larger,
     least_row,
     load,
-    load_as_rows,
-    magnitude,
+    load_as_held_rows,
+    plus_squared_gap,
     scratch,
     smaller,
     splat,
     store,
     where,
+    zeros_to_hold,
 )
 from xr_embed.kernels.search.tree import (
     LEAF_BLOCKS,
@@ -38,6 +41,8 @@ from xr_embed.kernels.search.tree import (
 
 _FAR = np.finfo(np.float64).max  # any real distance beats it, and an infinite one does not
 _ASK_NOTHING = -1.0  # no distance beats it
+_PARTS = WIDTH // HELD_ROWS  # a block of the library is met in so many
+_CHEBYSHEV = False  # each strategy is compiled for either value: a branch in its loop would spill
 _DEEPEST = 64  # nodes waiting in a walk; one per level of the tree
 
 
@@ -56,29 +61,34 @@ class Request(NamedTuple):
     dimensions: int
     before: Ints  # by row: vectors i - before to i + after cannot be neighbours of i
     after: Ints
-    chebyshev: bool
     first_column: int  # of the result's dimensions
     places: Ints  # by row and time: the query's place in the result
 
 
 @helper
-def extend(distance: Tile, gap: Tile, chebyshev: bool) -> Tile:
-    """Add one coordinate to a Chebyshev or a squared Euclidean distance."""
-    return larger(distance, magnitude(gap)) if chebyshev else distance + gap * gap
+def extend(distance: Tile, a: Tile, b: Tile, chebyshev: bool) -> Tile:
+    """Add the gap between `a` and `b` to a Chebyshev or a squared Euclidean distance."""
+    return at_least_gap(distance, a, b) if chebyshev else plus_squared_gap(distance, a, b)
 
 
 @helper
 def _extended(
     tile: Tile, queries: Floats, asking: int, library: Floats, at: int, c: int, chebyshev: bool
 ) -> Tile:
-    """Add coordinate `c` to the distances between a block of queries and one of the library."""
-    gap = load(queries, asking + c * WIDTH) - load_as_rows(library, at + c * WIDTH)
-    return extend(tile, gap, chebyshev)
+    """Add coordinate `c` to the distances between a block of queries and some library vectors."""
+    own, others = load(queries, asking + c * WIDTH), load_as_held_rows(library, at + c * WIDTH)
+    return extend(tile, own, others, chebyshev)
+
+
+@helper
+def _part_at(first: int, stride: int, part: int) -> int:
+    """Where a part of a block starts, if the blocks lie `stride` apart from `first` on."""
+    return first + part // _PARTS * stride + part % _PARTS * HELD_ROWS
 
 
 @helper
 def bar(sample: Tile, barred_from: Lanes, barred_to: Lanes) -> Tile:
-    """The distance to start from: infinite inside the query's excluded window, else 0."""
+    """What to add to a distance: infinity inside the query's excluded window, else 0."""
     return where((barred_from <= sample) & (sample <= barred_to), splat(np.inf), splat(0.0))
 
 
@@ -87,16 +97,15 @@ def _beats(distance: Lanes, sample: Lanes, best: Lanes, holder: Lanes) -> Lanes:
     return (distance < best) | ((distance == best) & (sample < holder))
 
 
-@kernel
-def sweep(
+def _sweep(
     offered: Blocks, asked: Blocks, request: Request, found: Neighbours, start: int, stop: int
 ) -> None:
     """Find one neighbour by comparing all pairs, in time order and without a branch on the data."""
     library, queries = offered.vectors, asked.vectors
-    coordinates, variables, dimensions, before, after, chebyshev, first_column, places = request
+    coordinates, variables, dimensions, before, after, first_column, places = request
     width = library.shape[2] - 1
     stride, time = (width + 1) * WIDTH, width * WIDTH  # of a block, and its row of times
-    best, best_block = scratch(dimensions), scratch(dimensions)
+    best, best_part = scratch(dimensions), scratch(dimensions)
     for item in range(start, stop):
         row, packet = divmod(item, queries.shape[1])
         if packet * WIDTH >= asked.sizes[row]:
@@ -106,42 +115,50 @@ def sweep(
         asking, first = item * stride, row * library.shape[1] * stride
         samples = load(queries, asking + time)
         barred_from, barred_to = samples - splat(before[row]), samples + splat(after[row])
+        window_start = queries[row, packet, width, 0] - before[row]  # of all eight together
+        window_end = queries[row, packet, width, WIDTH - 1] + after[row]
         for m in range(dimensions):
             store(best, m * WIDTH, splat(np.inf))
+            store(best_part, m * WIDTH, splat(0.0))
 
-        for block in range(count_blocks(offered.sizes[row])):
-            at = first + block * stride
-            tile = bar(load_as_rows(library, at + time), barred_from, barred_to)
+        for part in range(count_blocks(offered.sizes[row]) * _PARTS):
+            at = _part_at(first, stride, part)
+            tile = zeros_to_hold()
+            if library.flat[at + time] <= window_end and (
+                library.flat[at + time + HELD_ROWS - 1] >= window_start
+            ):
+                tile = bar(load_as_held_rows(library, at + time), barred_from, barred_to)
             due, slot = lowest - 1, 0  # the coordinate that completes the next dimension
             for c in range(highest):
-                tile = _extended(tile, queries, asking, library, at, c, chebyshev)
+                tile = _extended(tile, queries, asking, library, at, c, _CHEBYSHEV)
                 if c < due:
                     continue
                 least, held = least_row(tile), load(best, slot)
-                store(best_block, slot, where(least < held, splat(at), load(best_block, slot)))
+                # A sum, because a plain choice compiles to a masked store, which can be slow.
+                winner = load(best_part, slot)
+                store(best_part, slot, winner + where(least < held, splat(at) - winner, splat(0.0)))
                 store(best, slot, smaller(least, held))
                 due, slot = due + variables, slot + WIDTH
 
-        # Tracking only the winning block is cheaper; now see which of its vectors won.
+        # Tracking only the winning part is cheaper; now see which of its vectors won.
         for lane in range(min(WIDTH, asked.sizes[row] - packet * WIDTH)):
             i = int(queries[row, packet, width, lane])
             for m in range(dimensions):
                 value, used = best[np.uint64(m * WIDTH + lane)], lowest + m * variables
                 if not (value < np.inf and queries[row, packet, used - 1, lane] < np.inf):
                     break
-                at = int(best_block[np.uint64(m * WIDTH + lane)])
+                at = int(best_part[np.uint64(m * WIDTH + lane)]) // WIDTH * WIDTH
                 samples = load(library, at + time)
                 again = bar(samples, splat(i - before[row]), splat(i + after[row]))
                 for c in range(used):
                     own = splat(queries[row, packet, np.uint64(c), lane])
-                    again = extend(again, own - load(library, at + c * WIDTH), chebyshev)
+                    again = extend(again, own, load(library, at + c * WIDTH), _CHEBYSHEV)
                 entry = row, places[row, i], np.uint64(first_column + m), 0
                 found.sample[entry] = library.flat[at + time + first_lane(again == splat(value))]
-                found.distance[entry] = value if chebyshev else np.sqrt(value)
+                found.distance[entry] = value if _CHEBYSHEV else np.sqrt(value)
 
 
-@kernel
-def prune(
+def _prune(
     tree: Tree,
     offered: Blocks,
     asked: Blocks,
@@ -153,7 +170,7 @@ def prune(
     """Find k neighbours by walking a k-d tree, skipping nodes that no lane can gain from."""
     boxes, splits = tree
     library, queries = offered.vectors, asked.vectors
-    coordinates, variables, dimensions, before, after, chebyshev, first_column, places = request
+    coordinates, variables, dimensions, before, after, first_column, places = request
     k, width = found.sample.shape[3], library.shape[2] - 1
     stride, time = (width + 1) * WIDTH, width * WIDTH  # of a block, and its row of times
     ranks = k * WIDTH  # the room for one dimension's neighbours
@@ -191,9 +208,9 @@ def prune(
             needed, due, worst = 0, lowest - 1, ranks - WIDTH
             for c in range(highest):
                 own = load(queries, asking + c * WIDTH)
-                below = splat(boxes[row, node, np.uint64(c), 0]) - own
-                above = own - splat(boxes[row, node, np.uint64(c), 1])
-                bound = extend(bound, larger(larger(below, above), splat(0.0)), chebyshev)
+                low, high = boxes[row, node, np.uint64(c), 0], boxes[row, node, np.uint64(c), 1]
+                closest = larger(splat(low), smaller(own, splat(high)))
+                bound = extend(bound, own, closest, _CHEBYSHEV)
                 if c < due:
                     continue
                 hopeful = _beats(bound, earliest, load(best, worst), load(holders, worst))
@@ -212,28 +229,30 @@ def prune(
                 continue
 
             leaf = stack[pending, 0]
-            for block in range(
-                first_block(leaf, level, blocks), first_block(leaf + 1, level, blocks)
-            ):
-                at = first + block * stride
-                tile = bar(load_as_rows(library, at + time), barred_from, barred_to)
-                due, worst = lowest - 1, -WIDTH
+            begin, end = first_block(leaf, level, blocks), first_block(leaf + 1, level, blocks)
+            for part in range(begin * _PARTS, end * _PARTS):
+                at = _part_at(first, stride, part)
+                tile, due, worst = zeros_to_hold(), lowest - 1, -WIDTH
                 for c in range(needed):
-                    tile = _extended(tile, queries, asking, library, at, c, chebyshev)
+                    tile = _extended(tile, queries, asking, library, at, c, _CHEBYSHEV)
                     if c < due:
                         continue
                     due, worst = due + variables, worst + ranks
-                    least, limit = least_row(tile), load(best, worst)
-                    if first_lane(least <= limit) == WIDTH:
+                    limit = load(best, worst)
+                    if first_lane(least_row(tile) <= limit) == WIDTH:
                         continue
-                    if first_lane(_beats(least, earliest, limit, load(holders, worst))) == WIDTH:
-                        continue  # a mere tie, which tied data is full of
+                    # Few tiles come this far, so only these are tested against the window.
+                    times = load_as_held_rows(library, at + time)
+                    tile = tile + bar(times, barred_from, barred_to)
+                    better = _beats(least_row(tile), earliest, limit, load(holders, worst))
+                    if first_lane(better) == WIDTH:
+                        continue  # barred, or a mere tie, which tied data is full of
                     # Each rank keeps the winner and hands the losers on to the next.
                     store(rivals, 0, tile)
-                    store(rival_samples, 0, load_as_rows(library, at + time))
+                    store(rival_samples, 0, times)
                     for slot in range(worst + WIDTH - ranks, worst + 1, WIDTH):
                         held, holder = load(best, slot), load(holders, slot)
-                        for place in range(0, WIDTH * WIDTH, WIDTH):
+                        for place in range(0, HELD_ROWS * WIDTH, WIDTH):
                             rival, sample = load(rivals, place), load(rival_samples, place)
                             wins = _beats(rival, sample, held, holder)
                             store(rivals, place, where(wins, held, rival))
@@ -251,4 +270,9 @@ def prune(
                     if holder >= 0:
                         entry = row, place, np.uint64(first_column + m), rank
                         found.sample[entry] = holder
-                        found.distance[entry] = value if chebyshev else np.sqrt(value)
+                        found.distance[entry] = value if _CHEBYSHEV else np.sqrt(value)
+
+
+# By whether the distance is Chebyshev's.
+SWEEP = {each: kernel_with(_sweep, _CHEBYSHEV=each) for each in (False, True)}
+PRUNE = {each: kernel_with(_prune, _CHEBYSHEV=each) for each in (False, True)}
