@@ -20,7 +20,7 @@ CALLS = {
     "delay_vectors-per-series": lambda da, **axis: da.embed.delay_vectors(
         da.embed.delay(**axis), 3, **axis
     ).drop_vars("lag", errors="ignore"),
-    "delay_vectors-uneven": lambda da, **axis: da.embed.delay_vectors(lags=[0, 5, 2], **axis),
+    "delay_vectors-uneven": lambda da, **axis: da.embed.delay_vectors(lags=[0, 4, 1], **axis),
     "fnn": lambda da, **axis: da.embed.fnn(max_d=4, **axis),
     "sampled_fnn": lambda da, **axis: da.embed.sampled_fnn(2, 3, size=50, **axis),
     "estimate": lambda da, **axis: da.embed.estimate(**axis),

@@ -181,8 +181,10 @@ def test_dropping_stamps_is_masking_them(call, seed):
     assert_same_values(at_labels_of(masked, dropped), dropped, rtol=0)
 
 
-# Delay vectors are a view, and show such values as they are.
-@pytest.mark.parametrize("name", [name for name in CALLS if name != "delay_vectors"])
+# Delay vectors with the same lags for all series show such values as they are.
+@pytest.mark.parametrize(
+    "name", [name for name in CALLS if name not in ("delay_vectors", "delay_vectors-uneven")]
+)
 def test_infinities_and_values_that_would_overflow_are_gaps(name):
     values = chaos()
     values[[20, 90, 130]] = np.inf, -np.inf, np.finfo(float).min

@@ -44,6 +44,6 @@ def chaos(rng):
 
 
 if __name__ == "__main__":
-    generator = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 1)
+    generator = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 2)
     noise(generator)
     chaos(generator)

@@ -16,6 +16,7 @@ EXPECTED = {
     "climate_grid.py": ("of 1813 cells have a dimension", "detrended.png"),
     "currencies.py": ("\n0 of ", "estimate.png"),
     "el_nino.py": ("persistence", "el_nino.png"),
+    "joint_state.py": ("Saving to", "joint.png"),
     "many_files.py": ("of 96 cells have a dimension", "estimate.nc"),
     "overview.py": ("overview.png", "overview.png"),
 }

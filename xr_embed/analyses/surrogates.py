@@ -68,8 +68,7 @@ def surrogates(
     References
     ----------
     Theiler, Eubank, Longtin, Galdrikian and Farmer (1992), Physica D 58, 77.
-    Prichard and Theiler (1994), Phys. Rev. Lett. 73, 951.
-    Schreiber and Schmitz (1996), Phys. Rev. Lett. 77, 635.
+    Schreiber and Schmitz (1996), Phys. Rev. Lett. 77, 635, and (2000), Physica D 142, 346.
 
     Examples
     --------

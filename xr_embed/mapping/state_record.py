@@ -109,6 +109,8 @@ class StateRecord(Record):
         With `in_levels`, rounded values arrive as whole numbers of their step, so that no change
         of units can break a tie. The outputs must then have no units.
         """
+        if self.joint is not None and self.joint.weighing.word == "standardised":
+            in_levels = False  # each variable was counted in its own step before it was scaled
         batch_function = partial(_on_signals, function, (self.variables, self.runs), in_levels)
         parameters = {**parameters, **self._parameters}
         result = self.map(batch_function, outputs, parameters=parameters, **settings)

@@ -1,7 +1,7 @@
 """Random series that share chosen properties with a given one, and its gaps.
 
 Here a batch is over (row, variable, time). The variables of a row are scrambled alike, which keeps
-their correlations (Prichard and Theiler 1994), and each may have gaps of its own.
+their correlations, and each may have gaps of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -198,7 +198,8 @@ def _impose_values(
 def _impose_spectra(spectra: Spectra, rows: Ints, wanted: Spectra, errors: Floats) -> Bools:
     """Replace each frequency's terms by the `wanted` ones, turned together to lie closest.
 
-    That restores their sizes and their phases relative to each other (Schreiber and Schmitz 2000).
+    That restores their sizes and their phases relative to each other (Schreiber and Schmitz 2000,
+    section 4.6).
     Returns which rows are still closing in on their spectra.
     """
     _, variables, frequencies = spectra.shape

@@ -35,6 +35,7 @@ _HOPELESS = 1.2  # times max_error: no fit to several neighbours gains more than
 _SAME_ERROR, _NEGLIGIBLE = 1.3, 0.01  # errors within this factor, plus this much, count as equal
 _EVIDENT = 0.06  # but a fall by this much always counts
 _SHARP = 0.04  # under a larger error, a weak dependence on one more coordinate can hide
+_MOST_SPARE = 2  # coordinates that a delay may add for safety, once forecasts have levelled off
 # A closed loop needs a plane, and no flow in a plane is chaotic (Poincaré-Bendixson).
 _LEAST_FOR_MAP, _LEAST_FOR_LOOP, _LEAST_FOR_FLOW = 1, 2, 3  # coordinates
 
@@ -65,7 +66,9 @@ def unfold(
     least = np.select(
         [forecasts.periodic, is_flow], [_LEAST_FOR_LOOP, _LEAST_FOR_FLOW], _LEAST_FOR_MAP
     )
-    d = np.maximum(_dimension(forecasts.error, unfolds), _delays_for(least, signals))
+    d = np.maximum(
+        _dimension(forecasts.error, unfolds, signals.variables), _delays_for(least, signals)
+    )
     error = np.fmin.reduce(forecasts.error, axis=1)
     lawful = forecasts.periodic | (forecasts.ratio < limits.max_ratio)
     accepted = lawful & (error < limits.max_error) & (d <= highest)
@@ -117,14 +120,14 @@ def _false_neighbours(
     return curves
 
 
-def _dimension(error: Floats, unfolds: Ints) -> Ints:
+def _dimension(error: Floats, unfolds: Ints, variables: int) -> Ints:
     """Take the dimension where false neighbours end, and mend its known faults."""
     at_unfolding = error[np.arange(len(error)), np.minimum(unfolds, error.shape[1]) - 1]
     safe = unfolds + (at_unfolding > _SHARP)
     # Noise makes false neighbours long after more coordinates have stopped helping.
     best = np.fmin.reduce(error, axis=1, keepdims=True)
     levels_off = _first(error <= np.minimum(_SAME_ERROR * best + _NEGLIGIBLE, best + _EVIDENT))
-    return np.asarray(np.minimum(safe, levels_off + 1))
+    return np.asarray(np.minimum(safe, levels_off + (variables <= _MOST_SPARE)))
 
 
 def _forecasts(
