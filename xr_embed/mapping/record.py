@@ -220,8 +220,7 @@ class Record:
         labels |= _labels(xr.Coordinates(coords), lambda _: True)
         # Built in one go, because each step through xarray's own methods aligns everything anew.
         indexes = {name: index for name, (_, index) in labels.items() if index is not None}
-        chunks = {dim: c for each in variables.values() for dim, c in each.chunksizes.items()}
-        chunked = {name: _fit_chunks(each, chunks) for name, (each, _) in labels.items()}
+        chunked = {name: _fit_chunks(each, variables) for name, (each, _) in labels.items()}
         return xr.Dataset(variables, xr.Coordinates(chunked, indexes), attrs)
 
     def check_names(
@@ -290,10 +289,11 @@ def _labels(
     }
 
 
-def _fit_chunks(label: xr.Variable, chunks: Mapping[Hashable, tuple[int, ...]]) -> xr.Variable:
+def _fit_chunks(label: xr.Variable, results: Mapping[str, xr.Variable]) -> xr.Variable:
     """Give a lazy coordinate the result's chunks; those of its own store would stop `to_zarr`."""
     if label.chunks is None:
         return label
+    chunks = {dim: sizes for each in results.values() for dim, sizes in each.chunksizes.items()}
     label = label.chunk({dim: chunks.get(dim, -1) for dim in label.dims})
     label.encoding = {k: v for k, v in label.encoding.items() if k not in ("chunks", "shards")}
     return label

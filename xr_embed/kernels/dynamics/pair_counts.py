@@ -1,9 +1,10 @@
 """How many pairs of delay vectors lie within each of a ladder of radii."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xr_embed.kernels import Ints
-from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import listed, sample_of
 from xr_embed.kernels.search.states import States
@@ -14,7 +15,7 @@ _LOWEST, _HIGHEST = -28, 8
 RADII = np.sqrt(2.0 ** np.arange(_LOWEST, _HIGHEST + 1))
 
 _BIAS, _MANTISSA_BITS = 1023, 52
-_TABLES = 4  # used in turn, so that no increment waits for the one before
+_TABLES = 8  # used in turn, so that no increment waits for the one before
 _STRIP = 512  # vectors that stay in the fastest cache
 _STEPS_TO_BIN = 20
 _PAIRS_PER_PART = 20_000_000  # a long series comes in parts, to share among threads
@@ -37,6 +38,17 @@ def count_pairs(states: States, most: int, seed: int) -> Ints:
     steps_per_pair = _STEPS_TO_BIN + states.offsets.shape[1]
     in_pieces(work, len(sizes) * parts, longest**2 / parts * steps_per_pair)
     return np.asarray(counts.sum(axis=1).cumsum(axis=2))
+
+
+@helper
+def _tally(table: Ints, places: NDArray[np.uint32], size: int) -> None:
+    """Several at a time, since the loop around a single increment would cost as much again."""
+    whole = size // _TABLES * _TABLES
+    for j in range(0, whole, _TABLES):
+        for offset in range(_TABLES):
+            table[places[np.uint64(j + offset)]] += 1
+    for j in range(whole, size):
+        table[places[np.uint64(j)]] += 1
 
 
 @kernel
@@ -64,20 +76,17 @@ def _count(states: States, samples: Ints, sizes: Ints, counts: Ints, start: int,
             for first in range(allowed, len(times), _STRIP):
                 size = min(_STRIP, len(times) - first)
                 squares[:size] = 0.0
-                m, due = 0, lowest - 1  # the next dimension, and the coordinate that completes it
-                for c in range(len(vectors)):
-                    own, others = vectors[c, i], vectors[c, first : first + size]
-                    for j in range(size):
-                        squares[j] += (others[j] - own) ** 2
-                    if c < due:
-                        continue
+                for m in range(DIMENSIONS):
+                    used = lowest + m * variables
+                    for c in range(used - variables if m else 0, used):
+                        own, others = vectors[c, i], vectors[c, first : first + size]
+                        for j in range(size):
+                            squares[j] += (others[j] - own) ** 2
                     for j in range(size):
                         place = (bits[j] >> _MANTISSA_BITS) - (_BIAS + _LOWEST - 1)
-                        places[j] = min(max(place, 0), bins - 1) * _TABLES + (j & (_TABLES - 1))
-                    table = tables[m]
-                    for j in range(size):
-                        table[places[j]] += 1
-                    m, due = m + 1, due + variables
+                        place = min(max(np.int32(place), np.int32(0)), np.int32(bins - 1))
+                        places[j] = np.int32(place) * _TABLES + (j & (_TABLES - 1))
+                    _tally(tables[m], places, size)
         for m in range(DIMENSIONS):
             for place in range(bins * _TABLES):
                 counts[row, part, m, place // _TABLES] += tables[m, place]

@@ -22,7 +22,8 @@ _SMOOTH_SHARE, _MANY_SAMPLES = 0.02, 37  # a prime, and so no multiple of a shor
 _TINY_LIBRARY = 100  # vectors: too few to be worth sorting, even for several neighbours
 _FEW_QUERIES = 500  # per series: sweeping for these is quicker than building the trees
 # A tree built for many dimensions prunes badly in the first few, so a search of several starts a
-# new one at each of these. Few queries repay fewer trees, and a joint state starts with enough.
+# new one at each of these. Few queries repay fewer trees, and so does a smooth joint state, whose
+# first delay has unfolded it.
 _TREE_STARTS, _TREE_STARTS_IF_FEW, _TREE_STARTS_IF_JOINT = (0, 1, 3), (0, 1), (0, 3)
 _STEPS_PER_INSERTION = 50
 
@@ -66,7 +67,7 @@ def nearest(
     shape = (rows, places[:, -1:].max(initial=-1) + 1, dimensions, k)
     found = Neighbours(np.full(shape, -1, np.int32), np.full(shape, np.nan))
 
-    for first, stop in _stages(dimensions, variables, as_tree, few):
+    for first, stop in _stages(states, dimensions, as_tree, few):
         request = Request(
             coordinates=(d + first) * variables,
             variables=variables,
@@ -92,12 +93,12 @@ def nearest(
     return found
 
 
-def _stages(dimensions: int, variables: int, as_tree: bool, few: bool) -> list[tuple[int, int]]:
+def _stages(states: States, dimensions: int, as_tree: bool, few: bool) -> list[tuple[int, int]]:
     """Cut the dimensions into ranges that share one layout of the vectors."""
     if not as_tree:
         return [(0, dimensions)]
     starts: tuple[int, ...] = _TREE_STARTS_IF_FEW if few else _TREE_STARTS
-    if variables > 2:
+    if dimensions > 1 and states.variables > 2 and _is_smooth(states):
         starts = _TREE_STARTS_IF_JOINT
     return list(pairwise([*(start for start in starts if start < dimensions), dimensions]))
 
