@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 from xr_embed import open_archive
+from xr_embed.fronts.cli.main import main
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 PACKINGS = {
@@ -171,5 +172,66 @@ def test_floats_changed_in_place_are_not_lost_to_their_range(tmp_path, chunks):
     )
     with xr.open_dataarray(tmp_path / "a.nc", chunks=chunks) as da:
         da -= da.mean("time")
-        with pytest.raises(ValueError, match="outside its valid range, 200 to 330"):
+        with pytest.raises(ValueError, match="outside the valid range, 200 to 330"):
             da.embed.acf(1).compute()
+
+
+SEA = np.random.default_rng(0).normal(15, 5, 400).astype("f4")
+SEA_RANGE = {"valid_range": np.float32([-1.8, 45])}
+
+
+def assert_all_readers_refuse(path, cause):
+    tiny_chunks = lambda path: xr.load_dataset(path).x.chunk(time=3)  # noqa: E731
+    for read in (*READERS.values(), tiny_chunks):
+        with pytest.raises(ValueError, match=f"outside the valid range.*{cause}.*attrs.*ncatted"):
+            seen(read(path))
+
+
+@pytest.mark.parametrize("shift", [-15, 273.15])
+def test_a_range_that_was_saved_with_changed_values_is_refused(tmp_path, shift, capsys):
+    path = tmp_path / "a.nc"
+    xr.DataArray(SEA + shift, dims="time", name="x", attrs=SEA_RANGE).to_netcdf(path)
+    assert_all_readers_refuse(path, "predate")
+    assert main(["acf", str(path), "-q", "-o", str(tmp_path / "b.nc")]) != 0
+    message = capsys.readouterr().err
+    assert "a.nc" in message
+    assert "ncatted" in message
+    assert ".where" not in message
+
+
+def test_values_that_contradict_their_actual_range_too_are_refused(tmp_path):
+    attrs = SEA_RANGE | {"actual_range": [SEA.min(), SEA.max()], "_FillValue": -999}
+    write(tmp_path / "a.nc", SEA - 15, attrs)
+    assert_all_readers_refuse(tmp_path / "a.nc", "predate")
+
+
+@pytest.mark.parametrize("spread", [400, 3000])
+def test_a_range_of_integers_that_is_meant_in_kelvin_is_refused(tmp_path, spread):
+    stored = np.int16((SEA - 15) / 5 * spread)
+    write(tmp_path / "a.nc", stored, {"valid_range": np.int16([150, 400])} | PACKINGS["single"])
+    assert_all_readers_refuse(tmp_path / "a.nc", "unpacked values")
+
+
+@pytest.mark.parametrize(("dtype", "packing"), [("f4", {}), ("i2", {"scale_factor": 0.01})])
+def test_a_true_range_may_cut_half_of_the_values(tmp_path, dtype, packing):
+    stored = np.sort(100 * SEA).astype(dtype)  # so that whole chunks lie outside
+    attrs = {"valid_range": np.array([0, 1500], dtype), "actual_range": stored[[0, -1]]}
+    expected = write(tmp_path / "a.nc", stored, attrs | packing)
+    assert 0.45 < np.isnan(expected).mean() < 0.55
+    assert_all_readers_see(tmp_path / "a.nc", expected)
+
+
+def test_flags_are_gaps_however_many_and_whoever_wrote_them(tmp_path):
+    flagged = np.where(np.arange(400) < 380, 248 + np.arange(400) % 8, SEA).astype("f4")
+    attrs = SEA_RANGE | {"actual_range": [0, 30]}
+    xr.DataArray(flagged, dims="time", name="x", attrs=attrs).to_netcdf(tmp_path / "a.nc")
+    assert_all_readers_see(tmp_path / "a.nc", np.where(flagged > 45, np.nan, flagged))
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_results_carry_no_range(tmp_path, reader):
+    write(tmp_path / "a.nc", SEA, SEA_RANGE | {"valid_min": np.float32(-1.8)})
+    embed = READERS[reader](tmp_path / "a.nc").embed
+    ahead = embed.forecast(1, model="linear", tau=1, d=1).forecast
+    for result in (embed.anomalies(), embed.delay_vectors(2, 1), embed.surrogates(1), ahead):
+        assert not [key for key in (*result.attrs, *result.encoding) if key.startswith("valid_")]

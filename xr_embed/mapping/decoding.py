@@ -4,6 +4,7 @@ What is missing follows the netCDF conventions. xarray applies only `_FillValue`
 `missing_value`, and leaves the default fill and the valid range to us.
 """
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +14,16 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from xr_embed.wording import advice
+
 _FILLS = ("_FillValue", "missing_value")
 _PACKING = ("scale_factor", "add_offset", "_Unsigned")
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _STORAGE = (*_FILLS, *_PACKING, *_LIMITS)
 
-_MOST_FLAGS, _MOST_OUTSIDE = 20, 0.9  # distinct values, and their share of all distinct ones
+_MOST_FLAGS = 20  # distinct values outside a valid range; more are measurements
+_NEARLY_ALL, _MOST = 0.9, 0.6  # of the values. A true range may well cut half of them.
+_ENOUGH_TO_JUDGE = 1 << 16  # values, for whether a range is stale
 
 # What netCDF holds where nothing was written. Bytes have too few values to spare one.
 _FLOAT_FILL = 9.969209968386869e36
@@ -52,11 +57,7 @@ def real_numbers(da: xr.DataArray) -> xr.DataArray:
     if not isinstance(da.dtype, np.dtype):  # pandas' nullable types
         da = da.copy(data=pd.array(da.data).to_numpy(float, na_value=np.nan))
     decoder = Decoder.of(da.dtype, da.attrs, da.encoding)
-    if da.chunks is None:
-        values = _decode_if_as_stored(da.to_numpy(), decoder)
-    else:
-        meta = np.empty(0, decoder.dtype)
-        values = da.data.map_blocks(_decode_if_as_stored, decoder, decoder.dtype, meta=meta)
+    values = decoder.decode(da.to_numpy()) if da.chunks is None else _lazily(decoder, da.data)
     decoded = da.copy(deep=False, data=values)
     # Without what it said of its storage, it is not decoded a second time.
     decoded.attrs, decoded.encoding = without_storage(da.attrs), without_storage(da.encoding)
@@ -64,22 +65,18 @@ def real_numbers(da: xr.DataArray) -> xr.DataArray:
     return decoded
 
 
-def _decode_if_as_stored(
-    values: NDArray[Any], decoder: "Decoder", dtype: np.dtype[Any] | None = None
-) -> NDArray[Any]:
-    """`-=` and `copy(data=...)` keep the encoding. Flags are few values, and changed data many."""
-    decoded = decoder.decode(values)
-    if decoded is not values and decoder.packing is None and decoder.has_limits:
-        outside = values[(values < decoder.low) | (values > decoder.high)]
-        distinct = len(np.unique(outside))
-        if distinct > _MOST_FLAGS and distinct > _MOST_OUTSIDE * len(np.unique(values)):
-            raise ValueError(
-                f"nearly all of the data lies outside its valid range, {decoder.low:g} to "
-                f"{decoder.high:g}, as if it had been changed since it was read; delete "
-                "valid_range, valid_min and valid_max from its attrs to keep those values, or mask "
-                "them with .where()"
-            )
-    return decoded.astype(dtype or decoded.dtype, copy=False)
+def _lazily(decoder: "Decoder", data: Any) -> Any:
+    """Small chunks are decoded together, since a few values cannot show that a range is stale."""
+    blocks = data
+    if decoder.has_limits and 0 < math.prod(data.chunksize) < _ENOUGH_TO_JUDGE:
+        together = -1 if data.size <= _ENOUGH_TO_JUDGE else "auto"
+        blocks = data.rechunk(together, block_size_limit=_ENOUGH_TO_JUDGE * data.itemsize)
+    decoded = blocks.map_blocks(_decode_block, decoder, meta=np.empty(0, decoder.dtype))
+    return decoded.rechunk(data.chunks)
+
+
+def _decode_block(values: NDArray[Any], decoder: "Decoder") -> NDArray[Any]:
+    return decoder.decode(values).astype(decoder.dtype, copy=False)
 
 
 def without_storage(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -96,6 +93,8 @@ class Decoder:
     high: Any = np.inf
     packing: tuple[Any, Any] | None = None  # scale and offset
     unpacked: bool = False  # whether xarray has applied them already
+    actual: tuple[Any, Any] = (-np.inf, np.inf)  # the `actual_range` that the file declares
+    rewritten: bool = False  # the fill is NaN, which xarray writes after arithmetic
 
     @classmethod
     def of(
@@ -124,9 +123,12 @@ class Decoder:
             fills.append(_FLOAT_FILL)
         marks = tuple(_as_stored(each, stored, meant) for each in fills)
         low, high = _limits(attrs if from_file or raw else {}, stored, meant, packing)
+        actual = _limits({"valid_range": attrs.get("actual_range")}, stored, meant, packing)
+        fill = np.asarray(attrs.get("_FillValue", encoding.get("_FillValue")))
+        rewritten = fill.dtype.kind == "f" and bool(np.isnan(fill).any())
         if not raw and stored.kind != dtype.kind == "f":
             packing = packing or (1, 0)  # so that only whole numbers pass for stored ones
-        return cls(meant if raw else dtype, marks, low, high, packing, unpacked=not raw)
+        return cls(meant if raw else dtype, marks, low, high, packing, not raw, actual, rewritten)
 
     @property
     def has_limits(self) -> bool:
@@ -142,7 +144,9 @@ class Decoder:
 
     def decode(self, values: NDArray[Any]) -> NDArray[Any]:
         values = values.astype(self.given, copy=False)
-        missing = self._missing(values)
+        missing = self._marked(values, self.fills, self.low, self.high)
+        if self.has_limits and missing.any():
+            self._refuse_stale_range(values, missing)
         if self.packing and not self.unpacked:
             values = self._unpack(values)
         if missing.any():
@@ -150,12 +154,39 @@ class Decoder:
             values[missing] = np.nan
         return values
 
-    def _missing(self, values: NDArray[Any]) -> Any:
+    def _refuse_stale_range(self, values: NDArray[Any], missing: Any) -> None:
+        """Flags are few values. Many, with a sign that the range is not theirs, may be data."""
+        outside = values[missing]
+        outside = outside[~np.broadcast_to(self._marked(outside, self.fills), outside.shape)]
+        distinct = pd.unique(outside)
+        if len(distinct) <= _MOST_FLAGS:
+            return
+        share = outside.size / (outside.size + np.count_nonzero(~missing & ~np.isnan(values)))
+        physical = self._unpack(distinct) if self.packing and not self.unpacked else distinct
+        fits_unpacked = self.low <= physical.min() and physical.max() <= self.high
+        unforeseen = np.count_nonzero(self._marked(distinct, (), *self.actual)) > _MOST_FLAGS
+        if self.rewritten or unforeseen or share > (_MOST if fits_unpacked else _NEARLY_ALL):
+            cause = "be meant for unpacked values" if fits_unpacked else "predate a change to them"
+            in_file = "ncatted -a valid_range,,d,, -a valid_min,,d,, -a valid_max,,d,, FILE"
+            mend = advice(
+                python=f"delete valid_range, valid_min and valid_max from .attrs, or run {in_file}"
+                "; to lose them, mask them with .where()",
+                shell=f"run {in_file}; to lose them, use cdo setvrange",
+            )
+            raise ValueError(
+                f"many different values lie outside the valid range, {self.low:g} to "
+                f"{self.high:g}, which may {cause}; to keep them, {mend}"
+            )
+
+    def _marked(
+        self, values: NDArray[Any], fills: tuple[Any, ...], low: Any = -np.inf, high: Any = np.inf
+    ) -> Any:
+        """Find the values that were stored as one of `fills`, or outside the limits."""
         if not (self.packing and self.unpacked):
-            return _marked(values, self.fills, self.low, self.high)
+            return _matching(values, fills, low, high)
         scale, offset = self.packing
-        low, high = self._unpack(np.array([self.low, self.high]))[:: 1 if scale > 0 else -1]
-        missing = _marked(values, tuple(self._unpack(np.array(self.fills))), low, high)
+        low, high = self._unpack(np.array([low, high]))[:: 1 if scale > 0 else -1]
+        missing = _matching(values, tuple(self._unpack(np.array(fills))), low, high)
         if missing.any():
             # Only what the packing can give is as stored. The encoding outlives `-=`, and joined
             # files keep that of the first.
@@ -175,7 +206,7 @@ class Decoder:
         return values
 
 
-def _marked(values: NDArray[Any], fills: tuple[Any, ...], low: Any, high: Any) -> Any:
+def _matching(values: NDArray[Any], fills: tuple[Any, ...], low: Any, high: Any) -> Any:
     """The extremes rule most marks out, so that clean values cost no array of booleans."""
     missing: Any = np.False_
     if not values.size or (not fills and low == -np.inf and high == np.inf):

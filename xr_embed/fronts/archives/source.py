@@ -40,8 +40,11 @@ class Part:
             for pieces in product(*map(_pieces, picks, chunks, sides)):
                 cover, within, target = zip(*pieces, strict=True)
                 block = xr.Variable(tuple(self.chunks), stored[cover])[within]
-                block = xr.Variable(block.dims, self.decoder.decode(block.to_numpy()))
-                into[dict(zip(self.chunks, target, strict=True))] = block
+                try:
+                    values = self.decoder.decode(block.to_numpy())
+                except ValueError as error:
+                    raise ValueError(f"'{self.var}' in {self.path}: {error}") from error
+                into[dict(zip(self.chunks, target, strict=True))] = xr.Variable(block.dims, values)
 
 
 @dataclass(frozen=True, eq=False)
