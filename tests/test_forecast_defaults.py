@@ -183,3 +183,15 @@ def test_a_forecast_equals_the_hindcast_whatever_stamps_follow(freq):
     np.testing.assert_array_equal(
         past[BOUNDS].to_dataarray(), x[:601].embed.forecast(5)[BOUNDS].to_dataarray()
     )
+
+
+def test_a_peg_is_expected_to_hold():
+    x = noise(1, 400)[0]
+    x[250:], x[300] = 1.5, np.nan
+    assert (x.embed.forecast(5).forecast == 1.5).all()
+
+
+def test_a_long_period_in_noise_is_found():
+    wave = np.sin(np.arange(4000) * 2 * np.pi / 150)
+    x = series(wave + np.random.default_rng(0).normal(size=4000) / 2)
+    assert pooled(x.embed.skill([40])) < 0.9

@@ -69,6 +69,7 @@ CASES = {
     "state": lambda x: {"state": "lon"},
     "smap": lambda x: {"state": "lon", "model": "smap", "cycle": "annual"},
     "window": lambda x: {"library": 60},
+    "long window": lambda x: {"library": 150},
     "fixed": lambda x: {"library": "fixed", "state": "lon"},
 }
 

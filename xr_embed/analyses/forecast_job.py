@@ -93,8 +93,6 @@ class Job:
             delays=self._delays(),
         )
         self.library = self.plan.window or ("other runs" if is_outside else request.library)
-        if self.plan.window and self.plan.window >= record.axis.size:
-            self.plan = replace(self.plan, window=None)
 
         predictors = []
         if request.predictors is not None:

@@ -38,12 +38,13 @@ class Automatic:
         task = forecasters.task
         self.anchors = _anchors(task.leads)
         past = forecasters.stages(model.seasonal).past
+        self.order = forecasters.autoregression(model.seasonal)
         self.states: list[Callable[[Task], Task]] = [lambda task: task]
         if 0 < forecasters.others.shape[1] <= _MOST_JOINT:
             self.states.append(forecasters.with_state)
         self.choices = {
-            (anchor, state): selection.choose(
-                replace(with_state(past), leads=np.array([anchor])), model, forecasters.fixed
+            (anchor, state): selection.challenger(
+                replace(with_state(past), leads=np.array([anchor])), forecasters.fixed, self.order.d
             )
             for anchor in np.unique(self.anchors).tolist()
             for state, with_state in enumerate(self.states)
@@ -53,7 +54,7 @@ class Automatic:
     def choice(self) -> Choice:
         """The state-space model at the first lead, on the fullest state; or the autoregression."""
         chosen = self.choices[int(self.anchors[0]), len(self.states) - 1]
-        return chosen.where(chosen.tau > 0, self.forecasters.autoregression(self.model.seasonal))
+        return chosen.where(chosen.tau > 0, self.order)
 
     def forecasts(self, floor: Floats, ceiling: Floats) -> Floats:
         """Each candidate is held within the limits first, and is judged as it would count."""
@@ -66,15 +67,16 @@ class Automatic:
                 stages = Stages(replace(whole, leads=whole.leads[columns]), stages.phases)
             candidates, priors = [], []
             for forecasts, prior in self._candidates(stages, columns):
-                candidates.append(forecasts if forecasts.ndim > 3 else forecasts[..., None])
-                priors += [prior] * candidates[-1].shape[3]
-            together = np.concatenate(candidates, axis=3)
+                several = np.moveaxis(forecasts, 3, 0) if forecasts.ndim > 3 else [forecasts]
+                candidates += list(several)
+                priors += [prior] * len(several)
             low, high = (np.clip(each, floor, ceiling) for each in limits.plausible(stages.task))
             # Without a latest sample, or with a lead longer than the past, there is no forecast.
             possible = stages.task.leads <= whole.origins[..., None]
             low = np.where(possible & ~np.isnan(whole.at_origins(whole.x)), low, np.nan)
-            np.clip(together, low[..., None], high[..., None], out=together)
-            result[..., columns] = blend(stages.task, together, np.array(priors))
+            result[..., columns] = blend(
+                stages.task, np.array(candidates), np.array(priors), low, high
+            )
         return result
 
     def _candidates(self, stages: Stages, columns: slice) -> Iterator[tuple[Floats, float]]:
@@ -85,7 +87,7 @@ class Automatic:
             yield baseline(code, seasonal)[..., columns], _FITTED_PRIOR
         yield stages.collect(lambda s: simple.smoothers(s.task, s.first, s.last)), _PLAIN_PRIOR
         others = self.forecasters.others
-        yield stages.collect(partial(_ridge, stages, others[:, :0])), _FITTED_PRIOR
+        yield stages.collect(partial(_ridge, stages, others[:, :0])), _PLAIN_PRIOR
         if others.shape[1]:
             yield (
                 stages.collect(partial(_ridge, stages, self.forecasters.predictors)),
@@ -95,11 +97,10 @@ class Automatic:
             yield self._state_space(stages, state, self.anchors[columns]), _FITTED_PRIOR
 
     def _state_space(self, stages: Stages, state: int, anchors: Ints) -> Floats:
-        order = self.forecasters.autoregression(self.model.seasonal).d
         choices = {}
         for anchor in np.unique(anchors).tolist():
             choice = self.choices[anchor, state]
-            is_baseline = (choice.model == LINEAR) & (choice.tau == 1) & (choice.d == order)
+            is_baseline = (choice.model == LINEAR) & (choice.tau == 1) & (choice.d == self.order.d)
             choice = choice if state else choice.only(~is_baseline)
             if choice.tau.any():
                 choices[anchor] = choice

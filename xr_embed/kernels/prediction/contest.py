@@ -23,6 +23,7 @@ class Margin(Enum):
 
     ANY = auto()
     SLIGHT = auto()  # more than the charge for one parameter
+    LIKELY = auto()  # half of a clear gain
     CLEAR = auto()  # a real gain, and a steady one
 
 
@@ -34,8 +35,9 @@ class Candidate:
     def challenge(self, rival: "Candidate", margin: Margin) -> Bools:
         """Take the rival's place in the series where it wins, or where there is no model yet."""
         gain, steadiness, count = _compare(self.squares, rival.squares)
-        if margin is Margin.CLEAR:
-            wins = (gain > _CLEAR_GAIN) & (steadiness > _CLEAR_T)
+        if margin in (Margin.LIKELY, Margin.CLEAR):
+            share = 1.0 if margin is Margin.CLEAR else 0.5
+            wins = (gain > share * _CLEAR_GAIN) & (steadiness > share * _CLEAR_T)
         else:
             wins = gain > (_CHARGE / count if margin is Margin.SLIGHT else 0)
         wins = (wins | (self.choice.tau == 0)) & _is_scored(rival.squares)

@@ -16,6 +16,7 @@ _CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
 _FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
 _MARGIN = 0.25  # of the range
 _GROWTH = 4.0  # times the pace at which the range has grown so far
+_PEGGED, _PEGGED_LEADS = 60, 10  # in samples, and in leads
 
 
 def shown(task: Task) -> tuple[Floats, Floats]:
@@ -24,11 +25,25 @@ def shown(task: Task) -> tuple[Floats, Floats]:
 
 
 def plausible(task: Task) -> tuple[Floats, Floats]:
-    """Bounds on each forecast that leave room for a trend, but not for a fit that has run away."""
+    """Bounds on each forecast that leave room for a trend, but not for a fit that has run away.
+
+    A value that has long stood still, as a pegged currency does, is expected to stay.
+    """
     low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
     high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
     margin = (high - low) * (_MARGIN + _GROWTH * task.leads / (task.origins[..., None] + 1))
-    return low - margin, high + margin
+    is_pegged = task.at_origins(_runs(task.x)) >= np.maximum(_PEGGED, _PEGGED_LEADS * task.leads)
+    latest = task.at_origins(task.x)
+    return np.where(is_pegged, latest, low - margin), np.where(is_pegged, latest, high + margin)
+
+
+def _runs(x: Floats) -> Floats:
+    """At each valid sample, how many in a row have had its value."""
+    is_valid = ~np.isnan(x)
+    seen = np.cumsum(is_valid, axis=1)
+    latest = np.maximum.accumulate(is_valid * np.arange(x.shape[1]), axis=1)
+    is_new = np.diff(np.take_along_axis(x, latest, axis=1), axis=1, prepend=np.nan) != 0
+    return np.asarray(seen - np.maximum.accumulate(is_new * seen, axis=1) + 1.0)
 
 
 @kernel

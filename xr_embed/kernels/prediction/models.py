@@ -138,11 +138,11 @@ def _in_windows(model: Callable[[Task, Choice], Floats], task: Task, choice: Cho
         padding = np.full((*values.shape[:-1], last), np.nan)
         return sliding_window_view(np.concatenate([padding, values], axis=-1), last + 1, axis=-1)
 
-    last = task.window - 1
+    last = min(task.window, task.x.shape[1]) - 1
     targets, joint = windows(task.x), None if task.joint is None else windows(task.joint)
     result = model(replace(task, origins=np.full(task.origins.shape, -1), window=None), choice)
     all_rows, all_columns = np.nonzero(task.origins >= 0)
-    count = max(_WINDOW_SAMPLES // (task.window * task.variables), 1)
+    count = max(_WINDOW_SAMPLES // ((last + 1) * task.variables), 1)
     for at in range(0, len(all_rows), count):
         rows, columns = all_rows[at : at + count], all_columns[at : at + count]
         ends = task.origins[rows, columns]

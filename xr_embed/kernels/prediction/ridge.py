@@ -82,10 +82,10 @@ class Problem(NamedTuple):
 
 
 def forecasts(problem: Problem) -> Floats:
-    """By series, origin, lead and fit. The second fit leans on the few terms that matter most."""
+    """By series, origin, lead and fit. With predictors, a second fit favours strong terms."""
     variables = problem.predictors.shape[1]
     terms = Terms.of(variables, problem.seasons.shape[1])
-    result = np.full((*problem.origins.shape, len(problem.leads), 2), np.nan)
+    result = np.full((*problem.origins.shape, len(problem.leads), 2 if variables else 1), np.nan)
     width = padded(len(terms.prior) + 3)
     steps = width**2 * (problem.x.shape[1] + width * len(problem.leads))
     in_pieces(partial(_forecasts, problem, terms, width, result), len(problem.x), steps)
@@ -210,11 +210,12 @@ def _forecasts(
             if targets < _FEWEST_TARGETS:
                 continue
             noise = 1.0
-            for step in range(2 + _SHARPENINGS):
-                _penalise(terms, lead, noise, coefficients, step > 1, penalties)
+            for step in range(1 if result.shape[3] == 1 else 1 + _SHARPENINGS):
+                _penalise(terms, lead, noise, coefficients, step > 0, penalties)
                 noise = max(solve(gram, penalties, work, coefficients) / targets, _LEAST_NOISE)
-                if step == 1 or step == 1 + _SHARPENINGS:
-                    for at, origin in enumerate(problem.origins[row]):
-                        if origin >= first and design[origin - first, size - 1]:
-                            value = dot(design, origin - first, coefficients)
-                            result[row, at, column, int(step > 1)] = mean + spread * value
+                if step not in (0, _SHARPENINGS):
+                    continue
+                for at, origin in enumerate(problem.origins[row]):
+                    if origin >= first and design[origin - first, size - 1]:
+                        value = dot(design, origin - first, coefficients)
+                        result[row, at, column, int(step > 0)] = mean + spread * value

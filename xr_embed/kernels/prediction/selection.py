@@ -30,7 +30,10 @@ from xr_embed.kernels.reconstruction.delay import DECORRELATED
 
 _WINDOW, _ORIGINS = 5_000, 192  # the most samples and origins that a choice looks at
 _SAMPLES_PER_DIMENSION, _SAMPLES_PER_DELAY, _SAMPLES_PER_THETA = 8, 80, 10
+_SAMPLES_PER_LEAD = 8  # fewer leave too few independent errors to choose by
 _HIGHEST_SIMPLEX = 8
+_PROBED_COORDINATES = 3  # beyond the latest sample of each variable
+_LONG_ORDER = 12  # an autoregression that needs so many lags may want to see further still
 _MILD_THETA, _THETAS = 0.5, (2.0, 4.0, 8.0, 16.0, 32.0)
 # A backtest of S-map takes quadratic time, which a small gain is not worth for long.
 _LONGEST_SMAP = 30_000
@@ -50,6 +53,26 @@ def choose(past: Task, model: Model, fixed: Fixed) -> Choice:
     theta = fixed.theta if model.code == SMAP and fixed.theta is not None else np.nan
     choice = Choice.of(model.code, as_counts(fixed.tau), as_counts(fixed.d), theta, _k(fixed))
     return choice.only(~fixed.unset(len(past.x)))
+
+
+def challenger(past: Task, fixed: Fixed, order: Ints) -> Choice:
+    """The model that a blend adds to an autoregression of some `order`, if any shows promise.
+
+    Most series are noise, and a quick probe spares them the search.
+    """
+    if any(each is not None for each in fixed):
+        return _Search(past, fixed).any_model().choice
+    choice = Choice.of(NONE, np.zeros(len(past.x), np.int64), 0)
+    if past.x.shape[1] < _SAMPLES_PER_LEAD * past.leads[-1]:
+        return choice
+    is_nonlinear = _Search(past, fixed).seems_nonlinear()
+    has_long_memory = ~is_nonlinear & (order >= _LONG_ORDER) & (past.variables == 1)
+    for wanted, method in ((is_nonlinear, _Search.any_model), (has_long_memory, _Search.spaced)):
+        if (rows := np.flatnonzero(wanted)).size:
+            found = method(_Search(past.take(rows), fixed)).choice
+            for values, own in zip(choice, found, strict=True):
+                values[rows] = own
+    return choice
 
 
 def _k(fixed: Fixed) -> Ints | int:
@@ -78,7 +101,31 @@ class _Search:
         self.d = None if fixed.d is None else as_counts(fixed.d)
         target = Signals.scalar(self.task.x)
         self.valid, self.samples = target.valid, (~np.isnan(past.x)).sum(axis=1)
-        self.delays = self._delays(target, target.varying & ~fixed.unset(len(past.x)))
+        ladder = self._ladder(target) * (target.varying & ~fixed.unset(len(past.x)))
+        middle = ladder[len(ladder) // 2]
+        self.middle_delay = middle * (middle > 1)
+        ladder *= np.diff(ladder, axis=0, prepend=0) > 0  # 0 skips a delay that has been tried
+        self.delays = [ladder[0], *(tau for tau in ladder[1:] if tau.any())]
+
+    def seems_nonlinear(self) -> Bools:
+        """Whether an S-map on a few coordinates gains on the linear fit to the same ones."""
+        seems = np.zeros(len(self.valid), np.bool_)
+        for tau in (self.delays[0], self.middle_delay):
+            if (tau := tau * ~seems).any():
+                d = self._highest(tau, _PROBED_COORDINATES + self.task.variables)
+                linear = self._score(Choice.of(LINEAR, tau, d))
+                local = self._score(Choice.of(SMAP, tau, d, _THETAS[0]))
+                seems |= linear.challenge(local, Margin.LIKELY)
+        return seems
+
+    def spaced(self) -> Candidate:
+        """A linear model on delays further apart, where that clearly beats the plain one."""
+        if not self.middle_delay.any():
+            return self._nothing()
+        best = self._by_aic()
+        wins = best.challenge(self._linear_at(self.middle_delay), Margin.CLEAR)
+        best.choice = best.choice.only(wins)
+        return best
 
     def any_model(self) -> Candidate:
         """The linear model, unless a nonlinear one is clearly better."""
@@ -101,21 +148,25 @@ class _Search:
         return best
 
     def linear(self) -> Candidate:
-        best = self._nothing()
-        if self.tau is None and self.d is None:
-            # AIC also foretells the error out of sample, and learns from the whole record.
-            by_aic = models.autoregression(self.task).only(self.delays[0] > 0)
-            best.challenge(self._score(by_aic), Margin.ANY)
+        best = self._by_aic() if self.tau is None and self.d is None else self._nothing()
         for tau in self.delays:
-            d = self.d
-            if d is None:
-                top = self._highest(tau, HIGHEST_ORDER)
-                forecasts = models.linear(
-                    self.task, Choice.of(LINEAR, tau, top), Wanted.BY_DIMENSION
-                )
-                d = least_error_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
-            best.challenge(self._score(Choice.of(LINEAR, tau, d)), Margin.CLEAR)
+            best.challenge(self._linear_at(tau), Margin.CLEAR)
         return best
+
+    def _by_aic(self) -> Candidate:
+        """AIC also foretells the error out of sample, and learns from the whole record."""
+        best = self._nothing()
+        choice = models.autoregression(self.task).only(self.delays[0] > 0)
+        best.challenge(self._score(choice), Margin.ANY)
+        return best
+
+    def _linear_at(self, tau: Ints) -> Candidate:
+        d = self.d
+        if d is None:
+            top = self._highest(tau, HIGHEST_ORDER)
+            forecasts = models.linear(self.task, Choice.of(LINEAR, tau, top), Wanted.BY_DIMENSION)
+            d = least_error_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
+        return self._score(Choice.of(LINEAR, tau, d))
 
     def simplex(self) -> Candidate:
         best = self._nothing()
@@ -165,16 +216,14 @@ class _Search:
     def _nothing(self) -> Candidate:
         return Candidate(Choice.of(NONE, np.zeros(len(self.valid), np.int64), 0), self.task.empty())
 
-    def _delays(self, target: Signals, usable: Bools) -> list[Ints]:
-        """1, and shares of the decorrelation time. Each is 0 where it repeats the one before."""
+    def _ladder(self, target: Signals) -> Ints:
+        """The delays to try, by series: 1, and shares of the decorrelation time."""
         if self.tau is not None:
-            return [self.tau * usable]
+            return self.tau[None]
         most = self.valid // _SAMPLES_PER_DELAY
         memory = first_below(target, DECORRELATED, most)
         memory = np.where(memory > 0, memory, most)
-        ladder = np.maximum(np.rint(np.outer([0, 1 / 4, 1 / 2, 1], memory)), 1).astype(np.int64)
-        ladder *= (np.diff(ladder, axis=0, prepend=0) > 0) & usable
-        return [ladder[0], *(tau for tau in ladder[1:] if tau.any())]
+        return np.maximum(np.rint(np.outer([0, 1 / 4, 1 / 2, 1], memory)), 1).astype(np.int64)
 
     def _highest(self, tau: Ints, coordinates: Ints | int) -> Ints:
         """The most delays that the record has room for, within a number of coordinates."""

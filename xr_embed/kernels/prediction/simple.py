@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.prediction.task import Task
 
 _QUICK, _SLOW = 0.3, 0.08  # the weights of the latest sample in two smoothed levels
+_MEAN, _QUICK_LEVEL, _SLOW_LEVEL, _DRIFT, _DELAY = range(5)
 
 
 def persistence(task: Task) -> Floats:
@@ -14,8 +15,7 @@ def persistence(task: Task) -> Floats:
 
 
 def mean(task: Task) -> Floats:
-    means = task.running_mean(task.centred) + task.centre[..., None]
-    return np.repeat(means, len(task.leads), axis=2)
+    return np.repeat(_levels(task)[_MEAN], len(task.leads), axis=2)
 
 
 def smoothers(task: Task, first: int, last: int) -> Floats:
@@ -24,31 +24,54 @@ def smoothers(task: Task, first: int, last: int) -> Floats:
     They are a decay to the mean, a slow level, a quick level, and that with the drift which has
     carried it from the mean.
     """
-    x = task.centred
-    times = np.where(np.isnan(x), np.nan, np.arange(x.shape[1]))
-    average, quick = task.running_mean(x), task.at_origins(_smoothed(x, _QUICK))
-    middle, lately = task.running_mean(times), task.at_origins(_smoothed(times, _QUICK))
-    drift = (quick - average) / np.maximum(lately - middle, 1)
-    memory = _memory(x, first, last)[:, None, None]
-    result = task.empty(4)
-    result[..., 0] = average + memory**task.leads * (task.at_origins(x) - average)
-    result[..., 1] = task.at_origins(_smoothed(x, _SLOW))
-    result[..., 2] = quick
-    result[..., 3] = quick + drift * (task.origins[..., None] + task.leads - lately)
-    return result + task.centre[..., None, None]
+    levels, result = _levels(task), task.empty(4)
+    remaining = _memory(task.x, first, last)[:, None, None] ** task.leads
+    result[..., 0] = levels[_MEAN] + remaining * (task.at_origins(task.x) - levels[_MEAN])
+    result[..., 1] = levels[_SLOW_LEVEL]
+    result[..., 2] = levels[_QUICK_LEVEL]
+    result[..., 3] = levels[_QUICK_LEVEL] + levels[_DRIFT] * (levels[_DELAY] + task.leads)
+    return result
+
+
+def _levels(task: Task) -> Floats:
+    """By quantity, series and origin, with an axis for the leads."""
+    levels = np.full((5, *task.origins.shape), np.nan)
+    origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
+    _follow(task.x, origins, task.limit, window, levels)
+    return levels[..., None]
 
 
 @kernel
-def _smoothed(x: Floats, rate: float) -> Floats:
-    """The exponentially weighted mean of the valid samples so far."""
-    result = np.empty(x.shape)
+def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Floats) -> None:
+    """Keep the library's mean and the smoothed levels, each with the mean time of its samples."""
     for row in range(len(x)):
-        total = weights = 0.0
-        for t, value in enumerate(x[row]):
-            if not np.isnan(value):
-                total, weights = (1 - rate) * total + value, (1 - rate) * weights + 1
-            result[row, t] = total / weights
-    return result
+        count = total = times = seen = quick = quick_time = slow = quick_kept = slow_kept = 0.0
+        base, t = np.nan, 0  # sums are measured from the first sample, so a constant stays exact
+        for at, origin in enumerate(origins[row]):
+            while t <= origin:
+                if t >= window and not np.isnan(x[row, t - window]):
+                    count, times = count - 1, times - (t - window)
+                    total -= x[row, t - window] - base
+                if not np.isnan(x[row, t]):
+                    base, seen = base if seen else x[row, t], seen + 1
+                    value = x[row, t] - base
+                    if t <= limit:
+                        count, total, times = count + 1, total + value, times + t
+                    quick += (value - quick) * max(1 - quick_kept, 1 / seen)
+                    quick_time += (t - quick_time) * max(1 - quick_kept, 1 / seen)
+                    slow += (value - slow) * max(1 - slow_kept, 1 / seen)
+                    quick_kept = slow_kept = 1.0
+                quick_kept *= 1 - _QUICK  # in a gap too, so that a long one is a fresh start
+                slow_kept *= 1 - _SLOW
+                t += 1
+            if origin >= 0 and count:
+                levels[_MEAN, row, at] = base + total / count
+                levels[_QUICK_LEVEL, row, at] = base + quick
+                levels[_SLOW_LEVEL, row, at] = base + slow
+                levels[_DRIFT, row, at] = (quick - total / count) / max(
+                    quick_time - times / count, 1
+                )
+                levels[_DELAY, row, at] = origin - quick_time
 
 
 @kernel
@@ -56,15 +79,15 @@ def _memory(x: Floats, first: int, last: int) -> Floats:
     """The correlation of successive samples, from 0 to 1, less its bias (Kendall 1954)."""
     result = np.zeros(len(x))
     for row in range(len(x)):
-        count = pairs = 0
-        total = squares = steps = 0.0
+        count = pairs = average = squares = steps = 0.0
         for t in range(first, last + 1):
             if not np.isnan(x[row, t]):
-                count, total, squares = count + 1, total + x[row, t], squares + x[row, t] ** 2
+                count, departure = count + 1, x[row, t] - average
+                average += departure / count
+                squares += departure * (x[row, t] - average)
                 if t > first and not np.isnan(x[row, t - 1]):
                     pairs, steps = pairs + 1, steps + (x[row, t] - x[row, t - 1]) ** 2
-        variance = squares / count - (total / count) ** 2
-        if pairs and variance > 0:
-            correlation = max(1 - steps / pairs / (2 * variance), 0.0)
+        if pairs and squares > 0:
+            correlation = max(1 - steps / pairs / (2 * squares / count), 0.0)
             result[row] = min(correlation + (1 + 3 * correlation) / count, 1.0)
     return result

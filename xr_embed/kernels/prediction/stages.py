@@ -17,6 +17,8 @@ from xr_embed.kernels.prediction.plan import Phase
 from xr_embed.kernels.prediction.task import Task
 
 _GROWTH = 1.2  # of a record's length from one fit to the next
+_AMPLE_SAMPLES, _AMPLE_CYCLES = 3_000, 8
+_STRIDE_IF_AMPLE = 4  # so many times that growth doubles the record
 
 
 def fit_times(task: Task, every: int | None = None) -> Ints:
@@ -80,7 +82,7 @@ class Stages:
 
     @cached_property
     def _stages(self) -> list[Stage]:
-        task, times, stages = self.task, fit_times(self.task), []
+        task, times, stages = self.task, self._fit_times(), []
         served_by = np.where(
             task.origins < 0, -1, np.searchsorted(times, task.origins, "right") - 1
         )
@@ -96,6 +98,16 @@ class Stages:
             ahead = np.where(task.leads <= origins[..., None], part.at_leads(cycle), np.nan)
             stages.append(Stage(part, columns, first, last, ahead))
         return stages
+
+    def _fit_times(self) -> Ints:
+        """Skip fits that would change little: some before the start, and most on a long past."""
+        times = fit_times(self.task)
+        if self.task.window:
+            return times
+        ample = max([_AMPLE_SAMPLES, *(_AMPLE_CYCLES * each.period for each in self.phases)])
+        places = np.arange(len(times)) - np.searchsorted(times, self.task.start)
+        stride = np.where(times >= ample, _STRIDE_IF_AMPLE, np.where(places < 0, 2, 1))
+        return np.union1d(times[:1], times[places % stride == 0])
 
     def _first(self, last: int) -> int:
         return max(last + 1 - self.task.window, 0) if self.task.window else 0

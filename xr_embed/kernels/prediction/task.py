@@ -49,16 +49,6 @@ class Task:
         times = np.minimum(np.where(self.origins < 0, n, self.origins)[..., None] + self.leads, n)
         return padded[np.arange(rows)[:, None, None], times]
 
-    def running_mean(self, values: Floats) -> Floats:
-        """At each origin, the mean of an array like `x` over the samples in its library."""
-        sums = np.pad(np.nancumsum(values, axis=1), ((0, 0), (1, 0)))
-        counts = np.pad(np.cumsum(~np.isnan(values), axis=1), ((0, 0), (1, 0)))
-        stop = np.minimum(self.origins, self.limit) + 1
-        first = np.maximum(stop - (self.window or values.shape[1]), 0)
-        rows = np.arange(len(values))[:, None]
-        means = (sums[rows, stop] - sums[rows, first]) / (counts[rows, stop] - counts[rows, first])
-        return np.asarray(means[..., None])
-
     def states(self, tau: Ints, d: Ints | int, spare: int = 0) -> States:
         """A series whose `tau` is 0 is left out."""
         return States.delays(self.signals, tau, d, active=tau > 0, spare=spare)
