@@ -1,8 +1,8 @@
 """Pairing the series of two arrays by the coordinates that say which is which."""
 
-import re
 from collections.abc import Hashable, Iterable
-from typing import Any
+from itertools import product
+from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -15,7 +15,8 @@ from xr_embed.wording import advice
 _SINGLE_PRECISION = 2e-7
 SAME_PLACE = 5e-5  # in degrees: single precision near 360, or about 5 m
 _SORTING_DECIMALS = 3  # of a degree: coarse enough that rounding seldom changes the order
-_ID = re.compile(r"(^|_)(id|code|number|wmo|wban|permno)(_|$)|^(stations?|stn|site)_?(id|no)?$")
+
+_Labels: TypeAlias = dict[Hashable, xr.DataArray]
 
 
 def paired(
@@ -42,22 +43,18 @@ def pair_orders(
     """
     orders = {}
     for dim in set(data.dims) & set(other.dims) - set(skip):
-        if data.sizes[dim] != other.sizes[dim] or not (keys := _keys(data, other, dim)):
+        indexed = all(dim in each.coords and not _numbers_rows(each[dim]) for each in (data, other))
+        if data.sizes[dim] != other.sizes[dim] or indexed:
             continue
-        ours, theirs = ([_labels(each[key]) for key in keys] for each in (data, other))
-        order = np.arange(data.sizes[dim])
-        if not all(map(same_labels, ours, theirs)):
-            order[_sorting(ours)] = _sorting(theirs)
-            same = all(same_labels(a, b[order]) for a, b in zip(ours, theirs, strict=True))
-            if not same or not _distinct(ours):
-                raise ValueError(_unpaired(both, dim, keys))
-        orders[dim] = order
+        order = _order(_along(data, other, dim), _along(other, data, dim), both, dim)
+        if order is not None:
+            orders[dim] = order
     return orders
 
 
 def identifies(coord: xr.DataArray) -> bool:
     """Tell whether it is a name, an id, or the latitude or longitude of points."""
-    return coord.ndim == 1 and (_is_name(coord) or _is_id(coord) or _is_place(coord))
+    return coord.ndim == 1 and (_is_name(coord) or _is_place(coord) or _may_be_id(coord))
 
 
 def same_labels(a: xr.DataArray, b: xr.DataArray) -> bool:
@@ -86,22 +83,65 @@ def as_text(labels: NDArray[Any]) -> NDArray[np.str_]:
     return np.strings.strip(labels.astype(str))
 
 
-def _keys(data: xr.DataArray, other: xr.DataArray, dim: Hashable) -> list[Hashable]:
+def _along(da: xr.DataArray, other: xr.DataArray, dim: Hashable) -> _Labels:
+    """The coordinates that may say which series is which."""
+    return {
+        name: coord
+        for name, coord in da.coords.items()
+        if coord.dims == (dim,) and not (name == dim and _numbers_rows(coord))
+        if not (name in other.coords and _same_task(coord, other[name]))
+    }
+
+
+def _order(ours: _Labels, theirs: _Labels, both: str, dim: Hashable) -> Ints | None:
+    """Pair by ids, names or places. Failing those, by any labels that are the same and distinct."""
+    keys = _keys({name: coord for name, coord in ours.items() if name in theirs})
+    known = [_labels(ours[key]) for key in keys]
+    order = _match(known, [_labels(theirs[key]) for key in keys]) if keys else None
+    if order is not None and _distinct(known):
+        return order
+    differing = keys if order is None else []
+    for a, b in product(ours.values(), theirs.values()):
+        if any(map(_is_id, known)) or not _comparable(a, b):
+            continue
+        x, y = _labels(a), _labels(b)
+        found = _match([x], [y])
+        if found is None:
+            overlap = _is_name(x) and _distinct([x]) and np.isin(x, y).any()
+            if not differing and identifies(x) and (a.name == b.name or overlap):
+                differing = [a.name]
+            continue
+        # Any two arrays may agree in one label, or in counting their rows.
+        by_chance = x.size == 1 or (_numbers_rows(x) and (a.name != b.name or same_labels(x, y)))
+        if _distinct([x]) and not by_chance:
+            return found
+    if differing:
+        raise ValueError(_unpaired(both, dim, differing))
+    return order
+
+
+def _keys(shared: _Labels) -> list[Hashable]:
     """Choose one coordinate that tells all series apart, or else all that may do so together."""
-    if all(dim in each.coords and not _numbers_rows(each[dim]) for each in (data, other)):
-        return []
-    shared = [
-        name
-        for name, coord in data.coords.items()
-        if name != dim and name in other.coords and coord.dims == other[name].dims == (dim,)
-    ]
-    keys = [name for name in shared if identifies(data[name])]
-    if all(_same_task(data[name], other[name]) for name in keys):
-        return []
-    names = sorted(
-        (key for key in keys if not _is_place(data[key])), key=lambda k: not _is_id(data[k])
-    )
-    return next(([name] for name in names if _distinct([_labels(data[name])])), keys)
+    names = [name for kind in (_is_id, _is_name) for name in shared if kind(shared[name])]
+    places = [name for name in shared if _is_place(shared[name])]
+    return next(([name] for name in names if _distinct([_labels(shared[name])])), names + places)
+
+
+def _match(ours: list[xr.DataArray], theirs: list[xr.DataArray]) -> Ints | None:
+    """Return the place in `theirs` of each series, if the labels allow just one."""
+    order = np.arange(ours[0].size)
+    if all(map(same_labels, ours, theirs)):
+        return order
+    order[_sorting(ours)] = _sorting(theirs)
+    same = all(same_labels(a, b[order]) for a, b in zip(ours, theirs, strict=True))
+    return order if same and _distinct(ours) else None
+
+
+def _comparable(a: xr.DataArray, b: xr.DataArray) -> bool:
+    """Names and ids may stand under other names. A latitude alone tells no station."""
+    if a.name == b.name:
+        return not _is_place(a)
+    return (_is_name(a) and _is_name(b)) or (a.dtype.kind in "iu" and b.dtype.kind in "iu")
 
 
 def _same_task(a: xr.DataArray, b: xr.DataArray) -> bool:
@@ -154,8 +194,14 @@ def _is_name(coord: xr.DataArray) -> bool:
 
 
 def _is_id(coord: xr.DataArray) -> bool:
-    role = str(coord.attrs.get("cf_role"))
-    return role.endswith("_id") or bool(_ID.search(str(coord.name).lower()))
+    return str(coord.attrs.get("cf_role")).endswith("_id")
+
+
+def _may_be_id(coord: xr.DataArray) -> bool:
+    """Distinct whole numbers that measure nothing."""
+    if coord.dtype.kind not in "iuf" or str(coord.attrs.get("units", "")) not in ("", "1"):
+        return _is_id(coord)
+    return _is_id(coord) or (_is_whole(coord.to_numpy()) and _distinct([coord]))
 
 
 def _is_place(coord: xr.DataArray) -> bool:

@@ -88,7 +88,7 @@ def _match_cells(first: Header, other: Header) -> tuple[dict[Hashable, Ints], se
         if name in theirs and times.isdisjoint([*ours[name].dims, *theirs[name].dims])
         if not ours[name].equals(theirs[name])
     ]
-    if not unequal:
+    if not unequal and ours.keys() - times == theirs.keys() - times:
         return {}, set()
     orders = pair_orders(a, b, both, skip=times)
     differing = {
