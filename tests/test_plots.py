@@ -268,6 +268,8 @@ def test_a_long_sweep_is_a_chart_of_points():
 def test_a_region_across_the_date_line_stays_whole():
     ax = mixed_grid().assign_coords(lon=[170, -180, -170]).embed.plot.estimate().axes[0]
     assert ax.get_xlim() == (165, 195)
+    ax = mixed_grid().assign_coords(lon=[350, 0, 10]).embed.plot.estimate().axes[0]
+    assert ax.get_xlim() == (-15, 15)
 
 
 def test_levels_get_rows_and_say_what_was_left_out():

@@ -96,6 +96,8 @@ def geometry_of(da: xr.DataArray) -> Geometry:
     if len(dims) == 2 and east.ndim == north.ndim == 1:
         # A region across the date line may run 170, 180, -170.
         unwrapped = np.unwrap(east.values.astype(float), period=360)
+        if unwrapped.max() > 360:  # and one across Greenwich 350, 0, 10
+            unwrapped -= 360
         return Geometry(dims, east.copy(data=unwrapped), north, True)
     for order in (dims, dims[::-1]):
         x, y = (each.transpose(*order) for each in xr.broadcast(east, north))
