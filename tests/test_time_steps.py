@@ -1,4 +1,4 @@
-"""Sessions, weekends, composites, zones and bounds, from the caller's side."""
+"""Sessions, weekends, composites and zones, from the caller's side."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 import xr_embed
-from tests.time_axes import cf_range, composites, mid_month, series_on
-from xr_embed.mapping.partner import match_rows
+from tests.time_axes import composites, series_on
 from xr_embed.mapping.time.axis import read_time_axis
 from xr_embed.wording import advising_the_shell
 
@@ -64,6 +63,23 @@ def test_composites_have_46_steps_a_year(step):
     np.testing.assert_array_equal(axis.season(), np.arange(460) % 46)
 
 
+DAYS = pd.date_range("1995", "2014")
+PENTADS = {
+    "the last is longer": DAYS[(DAYS.day_of_year % 5 == 1) & (DAYS.day_of_year < 366)],
+    "31 December stands alone": DAYS[DAYS.day_of_year % 5 == 1],
+    "on fixed dates": DAYS[(DAYS.day_of_year - (DAYS.is_leap_year & (DAYS.month > 2))) % 5 == 1],
+}
+
+
+@pytest.mark.parametrize("stamps", PENTADS.values(), ids=PENTADS)
+def test_pentads_whatever_a_leap_year_does_to_them(stamps):
+    axis = axis_of(stamps[:700].delete(300))
+    assert axis.attrs == {"time_step": "5D (73 a year)", "absent_samples": 1}
+    assert stamps_after(axis, 600).tolist() == stamps[700:1300].tolist()
+    in_year = pd.Series(stamps[:700]).groupby(stamps[:700].year).cumcount()
+    np.testing.assert_array_equal(axis.season(), np.minimum(in_year, 72))
+
+
 @pytest.mark.parametrize(("unit", "freq"), [("us", "YS"), ("us", "400D"), ("ns", "B"), ("ns", "D")])
 def test_stamps_past_the_end_of_their_type_are_refused(unit, freq):
     axis = axis_of(pd.date_range("1900", periods=99, freq=freq, unit=unit))
@@ -96,6 +112,12 @@ def test_zoned_forecasts_align_with_the_input_and_can_be_saved(tmp_path):
     np.testing.assert_array_equal(da.sel(time=early.valid_time), early.observed)
     ahead = da[:290].embed.forecast(3, model="linear", tau=1, d=1)
     np.testing.assert_array_equal(da.reindex(time=ahead.valid_time.values), da[290:293])
+    zoned = past.assign_coords(init=pd.DatetimeIndex(past.init.values))  # as the manual advises
+    assert zoned.sel(init=slice("2024-03-11", "2024-03-12")).sizes["init"] == 48
+    assert zoned.forecast.resample(init="D").count()[:2, 0].values.tolist() == [24, 23]
+    assert (zoned.forecast.rename(init="time") - da).count() == 2 * 108
+    past.assign_coords(init=zoned.indexes["init"].tz_convert(None)).to_netcdf(tmp_path / "utc.nc")
+    assert xr.load_dataset(tmp_path / "utc.nc").init.dt.hour[0] == 5
     for result in (past, ahead):
         result.to_netcdf(tmp_path / "result.nc")
         saved = xr.load_dataset(tmp_path / "result.nc").valid_time.values.ravel()
@@ -115,18 +137,6 @@ def test_plots_name_the_zone(tmp_path):
     assert [ax.get_xlabel() for ax in drawn] == ["time [Asia/Tokyo]"] * 2 + ["time [UTC]"]
     for ax in drawn[1:]:
         assert ax.lines[0].get_xdata()[-1] == np.datetime64("2024-03-04T19")
-
-
-def test_means_that_may_be_stamped_at_their_end_are_not_paired_by_guess():
-    starts, middles = pd.date_range("2000", periods=25, freq="MS"), axis_of(mid_month(24))
-    model = axis_of(cf_range(24, "MS", "noleap"), bounds="time_bnds")
-    for ends in (axis_of(starts[1:], bounds="time_bnds"), model):
-        for pair in ((ends, middles), (middles, ends)):
-            with pytest.raises(ValueError, match=r"time bounds.*open_archive"):
-                match_rows(*pair, 0)
-        assert len(match_rows(ends, ends, 0)[0]) == 24
-    for ordinary in (axis_of(starts, bounds="time_bnds"), axis_of(cf_range(24, "MS", "noleap"))):
-        np.testing.assert_array_equal(match_rows(ordinary, middles, 0), [np.arange(24)] * 2)
 
 
 @pytest.mark.parametrize("rows", [[0, 1, 1, 2], [0, 2, 1, 3], [0, 1, 2, 0, 1, 2]])

@@ -19,6 +19,7 @@ from xr_embed.wording import advice
 _TILE_SAMPLES = 1 << 23  # of the partner, held at once
 _SHARED_TARGETS_PER_SEARCH = 256  # about as many look-ups take as long as one neighbour search
 _SAME_STAMP = 0.01  # in steps, for stamps that are plain numbers
+_SAME_INSTANTS = 0.9  # of the shared dates; zones that agree only in winter share about half
 
 
 class Partner(NamedTuple):
@@ -63,13 +64,15 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
             f"other has a step of {other.step} and the data one of {axis.step}; "
             "bring one to the step of the other, or state step="
         )
-    _refuse_unseen_bounds(axis, other)
+    _refuse_doubtful_months(axis, other)
     ours, theirs = pd.Index(_labels(axis, wanted)), pd.Index(_labels(other, other.slots))
     if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
         tolerance = _SAME_STAMP * axis.label_step.width(axis.row_stamps)
         rows = theirs.astype(float).get_indexer(ours.astype(float), "nearest", tolerance=tolerance)
+    elif type(ours[0]) is type(theirs[0]):
+        rows = _or_by_day(theirs.get_indexer(ours), axis, other, wanted)
     else:
-        rows = theirs.get_indexer(ours) if type(ours[0]) is type(theirs[0]) else np.array([-1])
+        rows = np.array([-1])
     if (rows < 0).all():
         mine, its = axis.row_stamps, other.row_stamps
         raise ValueError(
@@ -80,34 +83,39 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
     return np.asarray(rows)
 
 
-def _refuse_unseen_bounds(axis: TimeAxis, other: TimeAxis) -> None:
-    """A mean stamped on 1 February may be January's. Only its bounds say, and they are not here."""
-    edges = [_month_on_edge(each) for each in (axis, other)]
-    calendars = [getattr(each.row_stamps.calendar, "epoch", None) for each in (axis, other)]
-    if None not in edges and type(calendars[0]) is type(calendars[1]):
-        return  # stamped alike, so they pair as xarray would pair them
-    for name, each, month, model in zip(
-        ("the data", "other"), (axis, other), edges, calendars, strict=True
-    ):
-        # Models stamp the end of a mean; observations that begin in January, its start.
-        if each.has_bounds and month is not None and (model is not None or month != 0):
+def _or_by_day(rows: Array, axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
+    """Daily data pairs by local date, whichever hour stands for it, unless the instants agree."""
+    calendar, theirs = axis.row_stamps.calendar, other.row_stamps
+    if not calendar or not theirs.calendar or isinstance(axis.step, Months):
+        return rows
+    days = pd.Index(theirs.days())
+    if axis.label_step.width(axis.row_stamps) < calendar.day or not days.is_unique:
+        return rows
+    by_day = days.get_indexer(pd.Index(axis.clock(wanted) // calendar.day))
+    return rows if (rows >= 0).sum() >= _SAME_INSTANTS * (by_day >= 0).sum() else by_day
+
+
+def _refuse_doubtful_months(axis: TimeAxis, other: TimeAxis) -> None:
+    """A mean stamped on 1 February may be January's, and only its bounds say."""
+    for name, one, two in (("the data", axis, other), ("other", other, axis)):
+        ours, theirs = (getattr(each.row_stamps.calendar, "epoch", None) for each in (one, two))
+        # Two that are stamped alike pair as xarray would pair them.
+        alike = two.edge not in (None, "end") and type(ours) is type(theirs)
+        doubtful = one.edge == "unseen bounds" and not alike
+        if one.edge == "no bounds" and two.edge == "end" and type(ours) is type(theirs):
+            doubtful = np.array_equal(one.stamps(one.slots), two.stamps(two.slots))  # a copy?
+        if doubtful:
             mend = advice(
-                python="open it with xr_embed.open_archive, or stamp each period's start "
-                "with ds.assign_coords(time=ds.time_bnds[:, 0].values)",
-                shell="give a file that holds its time bounds",
+                python="use xr_embed.open_archive, or stamp the periods' starts in both with "
+                ".assign_coords(time=ds.time_bnds[:, 0].values), or if the stamps are starts "
+                "already with .assign_coords(time=da.time.values)",
+                shell="give a file that holds them or, if the stamps are starts, "
+                "run ncatted -a bounds,time,d,, FILE",
             )
             raise ValueError(
-                f"the stamps of {name}, such as {each.row_stamps.describe(0)}, may start or end "
-                f"their periods, and the time bounds that would tell are not in the array; {mend}"
+                f"the stamps of {name}, such as {one.row_stamps.describe(0)}, may start or end "
+                f"their periods, and the time bounds that would tell cannot be found; {mend}"
             )
-
-
-def _month_on_edge(axis: TimeAxis) -> int | None:
-    """Return the first stamp's month, from 0, if the stamps lie between two months."""
-    if not isinstance(axis.step, Months):
-        return None
-    month, anchor, offset = axis.step.style(axis.row_stamps, axis.slots)
-    return month % 12 if anchor == offset == 0 else None
 
 
 def _same_step(ours: Spacing | None, theirs: Spacing | None) -> bool:

@@ -44,7 +44,7 @@ def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
     stamps = decoded(time)
     reckoning = {key: time.attrs[key] for key in ("units", "calendar") if key in time.attrs}
     fitting = bounds.shape == (*time.shape, 2) and bounds.dtype.kind in "iuf"
-    if not fitting or time.dtype.kind not in "iuf" or " since " not in str(reckoning.get("units")):
+    if not fitting or time.dtype.kind not in "iuf":
         return stamps
     ends = np.sort(bounds).reshape(-1, 2)
     edges = xr.Variable(("row", "end"), ends, reckoning | bounds.attrs, bounds.encoding)

@@ -1,6 +1,5 @@
 """What one file says about a variable: its layout, labels and attributes, but not its values."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +21,7 @@ from xr_embed.fronts.archives.variables import (
 )
 from xr_embed.mapping.decoding import Decoder, without_storage
 from xr_embed.mapping.pairing import identifies
+from xr_embed.mapping.time.bounds import bounds_name, holds_instants
 from xr_embed.mapping.time.dimension import find_time_dim
 from xr_embed.mapping.time.stamps import holds_dates
 
@@ -109,10 +109,16 @@ def _labels(dataset: xr.Dataset, source: xr.DataArray) -> dict[Hashable, xr.Vari
 
 def _read(dataset: xr.Dataset, source: xr.DataArray, name: Hashable) -> xr.Variable:
     coordinate = dataset.variables[name]
-    links = (str(coordinate.attrs.get("bounds")), f"{name}_bnds", f"{name}_bounds")
-    bounds = [dataset.variables[link] for link in links if link in dataset.variables]
-    instants = re.search(r"time\w*: *point", str(source.attrs.get("cell_methods")))
-    return inside_bounds(coordinate, bounds[0]) if bounds and not instants else decoded(coordinate)
+    link = bounds_name(coordinate)
+    if holds_instants(source) or " since " not in str(coordinate.attrs.get("units")):
+        return decoded(coordinate)
+    for each in (link, f"{name}_bnds", f"{name}_bounds"):
+        if each in dataset.variables:
+            return inside_bounds(coordinate, dataset.variables[each])
+    stamps = decoded(coordinate)
+    if link:  # the file has lost its bounds, so what its stamps stand for stays in doubt
+        stamps.attrs["bounds"] = link
+    return stamps
 
 
 def _spare_dates(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from numbers import Real
-from typing import Any, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.checks import plain
+from xr_embed.mapping.time.bounds import bounds_name, holds_instants, stamped_at_end
 from xr_embed.mapping.time.calendars import NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
@@ -44,7 +45,8 @@ class TimeAxis:
     step: Spacing | None  # None where the rows are taken as they stand
     row_stamps: Stamps  # positions, where there is no coordinate to read
     label_step: Spacing  # what made-up stamps advance by
-    has_bounds: bool = False  # the coordinate names bounds, which a DataArray cannot carry
+    # For stamps that lie between two months, what their bounds say of them:
+    edge: Literal["start", "end", "unseen bounds", "no bounds"] | None = None
 
     @property
     def size(self) -> int:
@@ -90,7 +92,8 @@ class TimeAxis:
         """
         # A hindcast asks for each slot once per lead, and cftime dates are slow to make.
         distinct, where = np.unique(slots, return_inverse=True)
-        return self.row_stamps.labels(self._values(distinct))[where].reshape(np.shape(slots))
+        ends = self.edge == "end"  # `row_stamps` start the periods, and the input's end them
+        return self.row_stamps.labels(self._values(distinct + ends))[where].reshape(np.shape(slots))
 
     def coordinate(self, dims: tuple[Hashable, ...], slots: Ints, long_name: str) -> xr.Variable:
         """Label slots by a variable that aligns with the input, and that can be saved."""
@@ -119,6 +122,8 @@ class TimeAxis:
         label = plain(label)
         value, end = stamps.span(name, label)
         width = self.label_step.width(stamps)
+        if self.edge == "end" and value == end:  # an instant, such as one of the input's stamps
+            stamps = replace(stamps, values=self._values(self.slots + 1))
         if stamps.values.dtype.kind == "f":  # 0.3 is to find 0.1 + 0.2, and float32 years
             value -= min(1e-7 * abs(value), 0.1 * width)
         if (exact := stamps.values == value).any():  # rows as they stand may be in any order
@@ -151,7 +156,7 @@ class TimeAxis:
         if isinstance(step, Months):
             return calendar.month_of(days) % 12
         if isinstance(step, Composites):
-            return step.numbers(days) % step.per_year
+            return np.minimum(step.in_year(days) // (step.nanoseconds // DAY), step.per_year - 1)
         year = int(calendar.days_per_year)
         return calendar.day_of_year(days) * (year // max(round(width / calendar.day), 1)) // year
 
@@ -166,10 +171,11 @@ class TimeAxis:
         groups: Ints = np.rint(phase - offset).astype(np.int64) % round(calendar.day / width)
         return groups
 
-    def clock(self) -> Ints:
-        """Return the local time of every slot of a dated axis, in its calendar's ticks."""
+    def clock(self, slots: Ints | None = None) -> Ints:
+        """Return the local time of some or all slots of a dated axis, in its calendar's ticks."""
         assert self.row_stamps.calendar
-        return self.row_stamps.calendar.to_clock(self._values(np.arange(self.size)))
+        slots = np.arange(self.size) if slots is None else slots
+        return self.row_stamps.calendar.to_clock(self._values(slots))
 
     def _count_duration(self, name: str, value: str | timedelta | np.timedelta64) -> int:
         nanoseconds = parse_duration(name, value)
@@ -239,8 +245,25 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
         # A Sunday alone is a market's working day, and must not be lost.
         if len(np.unique(days[weekend] % 7)) == 2:
             rows, stamps = positions[rows][~weekend], stamps.take(np.flatnonzero(~weekend))
-    has_bounds = "bounds" in coordinate.attrs or "bounds" in coordinate.encoding
-    return TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing, has_bounds)
+    axis = TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing)
+    return axis if holds_instants(da) else _within_bounds(axis, coordinate)
+
+
+def _within_bounds(axis: TimeAxis, coordinate: xr.DataArray) -> TimeAxis:
+    """Move stamps that end their months to the start, if the file's bounds say that they do."""
+    stamps, step = axis.row_stamps, axis.step
+    if not isinstance(step, Months) or not len(stamps):
+        return axis
+    first_month, anchor, offset = step.style(stamps, axis.slots)
+    if anchor or offset:
+        return axis
+    if not bounds_name(coordinate):
+        return replace(axis, edge="no bounds")
+    at_end = stamped_at_end(coordinate, first_month, step.count)
+    if not at_end:
+        return replace(axis, edge="unseen bounds" if at_end is None else "start")
+    starts = step.advance(stamps, axis.slots, np.arange(len(stamps)), np.full(len(stamps), -1))
+    return replace(axis, edge="end", row_stamps=replace(stamps, values=starts))
 
 
 def _with_labels(axis: TimeAxis, da: xr.DataArray) -> TimeAxis:

@@ -51,11 +51,6 @@ class Calendar(ABC):
         months = np.arange(first - 3, last + 4)
         return months[np.searchsorted(self.first_day(months), days, side="right") - 1]
 
-    def year_and_day(self, days: Ints) -> tuple[Ints, Ints]:
-        """Return the year, from 1970, and the days since it began."""
-        years = self.month_of(days) // 12
-        return years, days - self.first_day(12 * years)
-
     def day_of_year(self, days: Ints) -> Ints:
         """Count days from 0 as a common year does: a leap day shares 28 February's number."""
         months = self.month_of(days)

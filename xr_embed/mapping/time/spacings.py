@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from xr_embed.mapping.time.calendars import Calendar, is_weekend
 from xr_embed.mapping.time.durations import DAY, UNITS, format_duration, natural_unit
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.wording import counted
+
+# A leap day lengthens the year's last composite, or that of its date, or adds one on 31 December.
+Leap: TypeAlias = Literal["last", "dated", "added"]
 
 CALENDAR_PERIODS = (1, 3, 12)  # in months
 _LONGEST_HOLIDAY = 4  # absent trading days in a row
@@ -106,6 +109,7 @@ class Composites(Duration):
 
     calendar: Calendar
     first_day: int  # of the year, from 0
+    leap: Leap
 
     def __str__(self) -> str:
         return f"{super().__str__()} ({self.per_year} a year)"
@@ -114,19 +118,33 @@ class Composites(Duration):
     def per_year(self) -> int:
         return len(range(self.first_day, int(self.calendar.days_per_year), self.nanoseconds // DAY))
 
-    def numbers(self, days: Ints) -> Ints:
-        """Count the steps from the start of 1970."""
-        years, day = self.calendar.year_and_day(days)
-        return years * self.per_year + day // (self.nanoseconds // DAY)
+    def in_year(self, days: Ints) -> Ints:
+        if self.leap == "dated":
+            return self.calendar.day_of_year(days)
+        return days - self.calendar.first_day(self.calendar.month_of(days) // 12 * 12)
+
+    def starts(self, days: Ints, beyond: int = 0) -> Ints:
+        """List the first days of all composites in the years of `days`, and `beyond` steps more."""
+        years, more = self.calendar.month_of(days) // 12, beyond // self.per_year + 1
+        new_years = self.calendar.first_day(
+            12 * np.arange(years.min() - more, years.max() + more + 2)
+        )
+        offsets = self.first_day + np.arange(self.per_year + 1) * (self.nanoseconds // DAY)
+        starts: Ints = new_years[:-1, None] + offsets
+        if self.leap == "added":
+            return starts[starts < new_years[1:, None]]
+        if self.leap == "dated":
+            starts += self.calendar.day_of_year(starts) < offsets
+        return starts[:, :-1].ravel()
 
     def steps_between(self, stamps: Stamps) -> Floats:
-        return np.diff(self.numbers(stamps.days())).astype(np.float64)
+        days = stamps.days()
+        return np.diff(np.searchsorted(self.starts(days), days)).astype(np.float64)
 
     def advance(self, stamps: Stamps, slots: Ints, rows: Ints, steps: Ints) -> NDArray[Any]:
         days, time = np.divmod(self.calendar.to_clock(stamps.values[rows]), self.calendar.day)
-        years, part = np.divmod(self.numbers(days) + steps, self.per_year)
-        day = self.first_day + part * (self.nanoseconds // DAY)
-        later = self.calendar.first_day(12 * years) + day
+        starts = self.starts(days, int(np.abs(steps).max()))
+        later = starts[np.searchsorted(starts, days) + steps]
         return self.calendar.from_clock(later * self.calendar.day + time)
 
 

@@ -1,8 +1,10 @@
 """Inferring or reading the sampling step, and placing the stamps on its grid."""
 
 import math
+from dataclasses import replace
 from datetime import timedelta
 from numbers import Real
+from typing import get_args
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from xr_embed.mapping.time.spacings import (
     Composites,
     Duration,
     Interval,
+    Leap,
     Months,
     Session,
     Spacing,
@@ -171,14 +174,17 @@ def _monthly(calendar: Calendar, stamps: Stamps, width: float) -> Months | None:
 def _yearly_restart(stamps: Stamps, fixed: Duration) -> Duration:
     """Return the step of composites, if the stamps keep to the same days in every year."""
     length, rest = divmod(fixed.nanoseconds, DAY)
-    if rest or length < 2 or not stamps.calendar:
+    if rest or length < 2 or not (calendar := stamps.calendar):
         return fixed
     days = stamps.days()
     if not np.any(np.diff(days) % length):
         return fixed
-    part, offset = np.divmod(stamps.calendar.year_and_day(days)[1], length)
-    composites = Composites(fixed.nanoseconds, stamps.calendar, int(offset[0]))
-    return composites if np.ptp(offset) == 0 and part.max() < composites.per_year else fixed
+    for leap in get_args(Leap):
+        composites = Composites(fixed.nanoseconds, calendar, 0, leap)
+        composites = replace(composites, first_day=int(composites.in_year(days[:1])[0] % length))
+        if composites.per_year and np.isin(days, composites.starts(days)).all():
+            return composites
+    return fixed
 
 
 def _working_week(days: Ints) -> str | None:
