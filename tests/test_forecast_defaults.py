@@ -7,6 +7,7 @@ import xarray as xr
 
 from tests.forecast_data import annual, henon, lorenz, monthly, noise, pooled, series, statuses
 from tests.random_series import red_noise
+from xr_embed import systems
 
 BOUNDS = ["forecast", "lower", "upper"]
 
@@ -195,3 +196,14 @@ def test_a_long_period_in_noise_is_found():
     wave = np.sin(np.arange(4000) * 2 * np.pi / 150)
     x = series(wave + np.random.default_rng(0).normal(size=4000) / 2)
     assert pooled(x.embed.skill([40])) < 0.9
+
+
+def test_an_early_failure_does_not_bar_the_best_model():
+    assert (pooled(systems.rossler(1000).isel(component=0).embed.skill([1, 4])) < 1).all()
+
+
+def test_a_year_and_a_half_of_days_is_enough_for_the_cycle():
+    days = pd.date_range("2000", periods=1095)
+    values = 15 * np.sin(np.arange(1095) * 2 * np.pi / 365) + 2 * red_noise(0, (6, 1095))
+    x = xr.DataArray(values, {"time": days}, ("series", "time"))
+    assert (pooled(x.embed.skill([30, 90])) < 1.03).all()

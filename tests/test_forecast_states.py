@@ -257,3 +257,14 @@ def test_smap_coefficients_follow_the_jacobian_in_the_datas_units():
 def test_bad_arguments_raise_at_the_call(options, error, message):
     with pytest.raises(error, match=message):
         noise(2, 100).chunk().embed.hindcast(**options)
+
+
+def test_a_joint_simplex_equals_pyedm():
+    """pyEDM 2.5.7, on three columns that it takes as embedded."""
+    table = pytest.importorskip("pyEDM").sampleData["block_3sp"]
+    x = xr.DataArray(table[["x_t", "y_t", "z_t"]].to_numpy(), dims=("time", "species"))
+    options = {"tau": 1, "d": 1, "model": "simplex", "start": 98, "library": "fixed"}
+    past = x.embed.hindcast(state="species", weights=1, **options).isel(species=0, lead=0)
+    past = past.sel(init=slice(99, 196))
+    np.testing.assert_allclose(past.forecast[:3], [0.829063, 0.196982, 0.545527], atol=1e-6)
+    np.testing.assert_allclose(xr.corr(past.forecast, past.observed), 0.781975, atol=1e-6)

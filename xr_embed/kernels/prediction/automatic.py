@@ -28,7 +28,6 @@ from xr_embed.kernels.prediction.task import Task
 
 _BAND_RATIO = 4  # leads up to 2, 8, 32, ... share a choice, made at lead 1, 4, 16, ...
 _MOST_JOINT = 6  # variables; among more, no neighbour is near
-_PLAIN_PRIOR, _FITTED_PRIOR = 2.0, 1.0  # with few errors to go by, less fitting is safer
 _MOST_HELD = 1 << 21  # forecasts of each candidate at once
 
 
@@ -36,24 +35,34 @@ class Automatic:
     def __init__(self, forecasters: Forecasters, model: Model) -> None:
         self.forecasters, self.model = forecasters, model
         task = forecasters.task
-        self.anchors = _anchors(task.leads)
+        ladder = _ladder(task.leads[-1])
+        self.anchors = ladder[np.searchsorted(2 * ladder, task.leads)]  # by lead
         past = forecasters.stages(model.seasonal).past
         self.order = forecasters.autoregression(model.seasonal)
         self.states: list[Callable[[Task], Task]] = [lambda task: task]
         if 0 < forecasters.others.shape[1] <= _MOST_JOINT:
             self.states.append(forecasters.with_state)
-        self.choices = {
-            (anchor, state): selection.challenger(
-                replace(with_state(past), leads=np.array([anchor])), forecasters.fixed, self.order.d
+        self.choices = [self._choose(with_state(past)) for with_state in self.states]
+
+    def _choose(self, past: Task) -> dict[int, Choice]:
+        """By anchor. A model that has won one band of leads also gets a try at the next."""
+        choices, before = {}, Choice.none(len(past.x))
+        for anchor in _ladder(past.leads[-1]).tolist():
+            is_nonlinear = (before.tau > 0) & (before.model != LINEAR)
+            found = selection.challenger(
+                replace(past, leads=np.array([anchor])),
+                self.forecasters.fixed,
+                self.order.d,
+                is_nonlinear,
             )
-            for anchor in np.unique(self.anchors).tolist()
-            for state, with_state in enumerate(self.states)
-        }
+            has_faded = is_nonlinear & ((found.tau == 0) | (found.model == LINEAR))
+            choices[anchor], before = before.where(has_faded, found), found
+        return choices
 
     @property
     def choice(self) -> Choice:
         """The state-space model at the first lead, on the fullest state; or the autoregression."""
-        chosen = self.choices[int(self.anchors[0]), len(self.states) - 1]
+        chosen = self.choices[-1][int(self.anchors[0])]
         return chosen.where(chosen.tau > 0, self.order)
 
     def forecasts(self, floor: Floats, ceiling: Floats) -> Floats:
@@ -65,41 +74,34 @@ class Automatic:
             stages = self.forecasters.stages(self.model.seasonal)
             if size < len(whole.leads):
                 stages = Stages(replace(whole, leads=whole.leads[columns]), stages.phases)
-            candidates, priors = [], []
-            for forecasts, prior in self._candidates(stages, columns):
-                several = np.moveaxis(forecasts, 3, 0) if forecasts.ndim > 3 else [forecasts]
-                candidates += list(several)
-                priors += [prior] * len(several)
+            candidates = np.array(list(self._candidates(stages, columns)))
             low, high = (np.clip(each, floor, ceiling) for each in limits.plausible(stages.task))
             # Without a latest sample, or with a lead longer than the past, there is no forecast.
             possible = stages.task.leads <= whole.origins[..., None]
             low = np.where(possible & ~np.isnan(whole.at_origins(whole.x)), low, np.nan)
-            result[..., columns] = blend(
-                stages.task, np.array(candidates), np.array(priors), low, high
-            )
+            result[..., columns] = blend(stages.task, candidates, low, high)
         return result
 
-    def _candidates(self, stages: Stages, columns: slice) -> Iterator[tuple[Floats, float]]:
-        """Forecasts at some of the leads, perhaps with a last axis of several, and their prior."""
-        baseline, seasonal = self.forecasters.baseline, self.model.seasonal
-        yield baseline(PERSISTENCE, seasonal)[..., columns], _PLAIN_PRIOR
-        for code in (MEAN, CLIMATOLOGY if seasonal else MEAN, AR):
-            yield baseline(code, seasonal)[..., columns], _FITTED_PRIOR
-        yield stages.collect(lambda s: simple.smoothers(s.task, s.first, s.last)), _PLAIN_PRIOR
-        others = self.forecasters.others
-        yield stages.collect(partial(_ridge, stages, others[:, :0])), _PLAIN_PRIOR
-        if others.shape[1]:
-            yield (
-                stages.collect(partial(_ridge, stages, self.forecasters.predictors)),
-                _FITTED_PRIOR,
-            )
+    def _candidates(self, stages: Stages, columns: slice) -> Iterator[Floats]:
+        """Forecasts at some of the leads."""
+        forecasters, seasonal = self.forecasters, self.model.seasonal
+        for code in (PERSISTENCE, MEAN, CLIMATOLOGY if seasonal else MEAN, AR):
+            yield forecasters.baseline(code, seasonal)[..., columns]
+        families: list[Callable[[Stage], Floats]] = [
+            _smoothers,
+            partial(_ridge, stages, forecasters.others[:, :0]),
+        ]
+        if forecasters.others.shape[1]:
+            families.append(partial(_ridge, stages, forecasters.predictors))
+        for family in families:
+            yield from np.moveaxis(stages.collect(family), 3, 0)
         for state in range(len(self.states)):
-            yield self._state_space(stages, state, self.anchors[columns]), _FITTED_PRIOR
+            yield self._state_space(stages, state, self.anchors[columns])
 
     def _state_space(self, stages: Stages, state: int, anchors: Ints) -> Floats:
         choices = {}
         for anchor in np.unique(anchors).tolist():
-            choice = self.choices[anchor, state]
+            choice = self.choices[state][anchor]
             is_baseline = (choice.model == LINEAR) & (choice.tau == 1) & (choice.d == self.order.d)
             choice = choice if state else choice.only(~is_baseline)
             if choice.tau.any():
@@ -115,10 +117,16 @@ class Automatic:
         return stages.apply(predict) if choices else stages.task.empty()
 
 
-def _anchors(leads: Ints) -> Ints:
-    """The lead at which the choice for each lead is made."""
-    anchors = _BAND_RATIO ** np.arange(int(leads[-1]).bit_length())
-    return anchors[np.searchsorted(2 * anchors, leads)]
+def _ladder(lead: int) -> Ints:
+    """The anchors: the leads at which choices are made, up to the one that serves `lead`."""
+    anchors = [1]
+    while 2 * anchors[-1] < lead:
+        anchors.append(_BAND_RATIO * anchors[-1])
+    return np.array(anchors)
+
+
+def _smoothers(stage: Stage) -> Floats:
+    return simple.smoothers(stage.task, stage.first, stage.last)
 
 
 def _ridge(stages: Stages, predictors: Floats, stage: Stage) -> Floats:

@@ -1,8 +1,11 @@
 """A weighted mean of several forecasts, with weights from the errors known at each origin.
 
-A forecaster's weight is its prior times its mean squared error to the power of -n / 2, as for the
-likelihood of n independent errors; here n is tempered, since errors are neither independent nor
-Gaussian. So equals are averaged, and one that is clearly the best takes all the weight.
+A forecaster's weight is its mean squared error to the power of -n / 2, as for the likelihood of n
+independent errors; here n is tempered, since errors are neither independent nor Gaussian. So
+equals are averaged, and one that is clearly the best takes all the weight.
+
+A fit to a short library can go far astray and still be the best later. So an error counts in
+proportion to the length of its library, and for no more than a few errors of persistence.
 """
 
 from functools import partial
@@ -14,44 +17,45 @@ from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.prediction.task import Task
 
-_TEMPER = 0.35  # the exponent for each independent error
+_TEMPER = 1 / 3  # the exponent for each independent error
 _OVERLAP_POWER = 0.8  # of the lead: errors within so many samples count as one
 _MEMORY = 400.0  # independent errors: older ones fade
+_WORST = 4.0  # times the squared errors of persistence, the latest and the mean together
+_TINY = 1e-300  # where persistence is exact, any other error must still count
 _NEGLIGIBLE = 40.0  # the exponent beyond which a weight is lost in rounding
 _RENEWAL = 0.25  # of an independent error: the weights stand until so much is new
 _STEPS_PER_FORECAST = 50
 
 
-def blend(task: Task, forecasts: Floats, priors: Floats, low: Floats, high: Floats) -> Floats:
+def blend(task: Task, forecasts: Floats, low: Floats, high: Floats) -> Floats:
     """`forecasts` has a first axis of forecasters, which are each held from `low` to `high`.
 
-    Where `low` is NaN there is no forecast; elsewhere the first must have one.
+    Where `low` is NaN there is no forecast; the first forecaster is persistence.
     Errors after the task's limit teach nothing.
     """
     result, origins = task.empty(), np.ascontiguousarray(task.origins)
-    inputs = (forecasts, priors, low, high, task.observed, origins, task.leads, task.limit)
+    inputs = (forecasts, low, high, task.observed, origins, task.leads, task.limit)
     steps = _STEPS_PER_FORECAST * forecasts[:, :1].size
     in_pieces(partial(_blend, *inputs, result), len(origins), steps)
     return result
 
 
 @helper
-def _weigh(squares: Floats, count: float, priors: Floats, offered: Floats, weights: Floats) -> None:
+def _weigh(squares: Floats, count: float, offered: Floats, weights: Floats) -> None:
     """A forecaster that has offered nothing gets NaN."""
     least = np.inf
-    for i in range(len(priors)):
+    for i in range(len(squares)):
         if not np.isnan(offered[i]):
             least = min(least, squares[i])
-    for i in range(len(priors)):
+    for i in range(len(squares)):
         loss = _TEMPER * count * np.log(squares[i] / least) if squares[i] > least else 0.0
-        weight = priors[i] * np.exp(-loss) if loss < _NEGLIGIBLE else 0.0
+        weight = np.exp(-loss) if loss < _NEGLIGIBLE else 0.0
         weights[i] = np.nan if np.isnan(offered[i]) else weight
 
 
 @kernel
 def _blend(
     forecasts: Floats,
-    priors: Floats,
     low: Floats,
     high: Floats,
     observed: Floats,
@@ -62,26 +66,32 @@ def _blend(
     start: int,
     stop: int,
 ) -> None:
-    size = len(priors)
+    size = len(forecasts)
     squares, weights, held = np.empty(size), np.empty(size), np.empty((origins.shape[1], size))
     for item in range(start * len(leads), stop * len(leads)):
         row, column = item // len(leads), item % len(leads)
-        lead, count, news, due, previous = leads[column], 0.0, np.inf, 0, -1
+        lead, due, previous = leads[column], 0, -1
+        count, mass, news = 0.0, 0.0, np.inf  # independent errors; their weight; those not yet used
         overlap = lead**_OVERLAP_POWER
         for i in range(size):
             squares[i] = 0.0
         for at in range(origins.shape[1]):
             while due < at and origins[row, due] + lead <= min(origins[row, at], limit):
-                common = result[row, due, column] - observed[row, due, column]
+                outcome, issued = observed[row, due, column], origins[row, due]
+                common = (result[row, due, column] - outcome) ** 2
                 if not np.isnan(common):
-                    worth = min((origins[row, due] - previous) / overlap, 1.0)
-                    fading, previous = 1 - worth / _MEMORY, origins[row, due]
-                    count, news = fading * count + worth, news + worth
+                    worth = min((issued - previous) / overlap, 1.0)
+                    fading = 1 - worth / _MEMORY
+                    kept = fading * (previous + 1) / (issued + 1)
+                    most = _WORST * ((held[due, 0] - outcome) ** 2 + squares[0] / max(mass, worth))
+                    most = max(most, _TINY)
                     for i in range(size):
-                        error = held[due, i] - observed[row, due, column]
+                        square = (held[due, i] - outcome) ** 2
                         # One that gave no forecast neither gains nor loses on the blend.
-                        error = common if np.isnan(error) else error
-                        squares[i] = fading * squares[i] + worth * error**2
+                        square = min(common if np.isnan(square) else square, most)
+                        squares[i] = kept * squares[i] + worth * square
+                    count, mass = fading * count + worth, kept * mass + worth
+                    news, previous = news + worth, issued
                 due += 1
             floor, ceiling = low[row, at, column], high[row, at, column]
             if np.isnan(floor):
@@ -92,7 +102,7 @@ def _blend(
                 held[at, i] = floor if value < floor else ceiling if value > ceiling else value
                 is_stale |= np.isnan(value) != np.isnan(weights[i])
             if is_stale:
-                _weigh(squares, count, priors, held[at], weights)
+                _weigh(squares, count, held[at], weights)
                 news = 0.0
             total = shares = 0.0
             for i in range(size):

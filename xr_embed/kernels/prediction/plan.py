@@ -111,6 +111,10 @@ class Choice(NamedTuple):
 
         return cls(by_row(model), by_row(tau), by_row(d), np.full(len(tau), theta), by_row(k))
 
+    @classmethod
+    def none(cls, rows: int) -> "Choice":
+        return cls.of(NONE, np.zeros(rows, np.int64), 0)
+
     def take(self, rows: Ints) -> "Choice":
         return Choice._make(each[rows] for each in self)
 

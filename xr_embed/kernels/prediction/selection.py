@@ -15,7 +15,6 @@ from xr_embed.kernels.prediction.intervals import spread_origins
 from xr_embed.kernels.prediction.plan import (
     HIGHEST_ORDER,
     LINEAR,
-    NONE,
     REGRESSOR,
     SIMPLEX,
     SMAP,
@@ -55,17 +54,18 @@ def choose(past: Task, model: Model, fixed: Fixed) -> Choice:
     return choice.only(~fixed.unset(len(past.x)))
 
 
-def challenger(past: Task, fixed: Fixed, order: Ints) -> Choice:
+def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choice:
     """The model that a blend adds to an autoregression of some `order`, if any shows promise.
 
-    Most series are noise, and a quick probe spares them the search.
+    Most series are noise, and a quick probe spares them the search. Those that are known to be
+    `promising` need none.
     """
     if any(each is not None for each in fixed):
         return _Search(past, fixed).any_model().choice
-    choice = Choice.of(NONE, np.zeros(len(past.x), np.int64), 0)
+    choice = Choice.none(len(past.x))
     if past.x.shape[1] < _SAMPLES_PER_LEAD * past.leads[-1]:
         return choice
-    is_nonlinear = _Search(past, fixed).seems_nonlinear()
+    is_nonlinear = promising if promising.all() else _Search(past, fixed).seems_nonlinear(promising)
     has_long_memory = ~is_nonlinear & (order >= _LONG_ORDER) & (past.variables == 1)
     for wanted, method in ((is_nonlinear, _Search.any_model), (has_long_memory, _Search.spaced)):
         if (rows := np.flatnonzero(wanted)).size:
@@ -107,9 +107,9 @@ class _Search:
         ladder *= np.diff(ladder, axis=0, prepend=0) > 0  # 0 skips a delay that has been tried
         self.delays = [ladder[0], *(tau for tau in ladder[1:] if tau.any())]
 
-    def seems_nonlinear(self) -> Bools:
+    def seems_nonlinear(self, known: Bools) -> Bools:
         """Whether an S-map on a few coordinates gains on the linear fit to the same ones."""
-        seems = np.zeros(len(self.valid), np.bool_)
+        seems = known.copy()
         for tau in (self.delays[0], self.middle_delay):
             if (tau := tau * ~seems).any():
                 d = self._highest(tau, _PROBED_COORDINATES + self.task.variables)
@@ -214,7 +214,7 @@ class _Search:
         return Candidate(choice, (models.predict(self.task, choice) - self.task.observed) ** 2)
 
     def _nothing(self) -> Candidate:
-        return Candidate(Choice.of(NONE, np.zeros(len(self.valid), np.int64), 0), self.task.empty())
+        return Candidate(Choice.none(len(self.valid)), self.task.empty())
 
     def _ladder(self, target: Signals) -> Ints:
         """The delays to try, by series: 1, and shares of the decorrelation time."""

@@ -19,17 +19,16 @@ def mean(task: Task) -> Floats:
 
 
 def smoothers(task: Task, first: int, last: int) -> Floats:
-    """Add an axis for four forecasts; the samples from `first` to `last` set the rate of decay.
+    """Add an axis for three forecasts; the samples from `first` to `last` set the rate of decay.
 
-    They are a decay to the mean, a slow level, a quick level, and that with the drift which has
-    carried it from the mean.
+    They are a decay to the mean, a slow level, and a quick level with the drift that has carried
+    it from the mean.
     """
-    levels, result = _levels(task), task.empty(4)
+    levels, result = _levels(task), task.empty(3)
     remaining = _memory(task.x, first, last)[:, None, None] ** task.leads
     result[..., 0] = levels[_MEAN] + remaining * (task.at_origins(task.x) - levels[_MEAN])
     result[..., 1] = levels[_SLOW_LEVEL]
-    result[..., 2] = levels[_QUICK_LEVEL]
-    result[..., 3] = levels[_QUICK_LEVEL] + levels[_DRIFT] * (levels[_DELAY] + task.leads)
+    result[..., 2] = levels[_QUICK_LEVEL] + levels[_DRIFT] * (levels[_DELAY] + task.leads)
     return result
 
 

@@ -17,6 +17,7 @@ from xr_embed.kernels.prediction.plan import Phase
 from xr_embed.kernels.prediction.task import Task
 
 _GROWTH = 1.2  # of a record's length from one fit to the next
+_FINE_CYCLE = 50  # samples
 _AMPLE_SAMPLES, _AMPLE_CYCLES = 3_000, 8
 _STRIDE_IF_AMPLE = 4  # so many times that growth doubles the record
 
@@ -92,7 +93,8 @@ class Stages:
             origins = np.where(served_by[:, columns] == fit, task.origins[:, columns], -1)
             last, stop = int(times[fit]), int(origins.max()) + 1
             first = self._first(last)
-            cycle = mean_cycle(task.x, self.waves, first, last, stop + self.reach)
+            known = max(last, self._earliest_cycle)
+            cycle = mean_cycle(task.x, self.waves, self._first(known), known, stop + self.reach)
             part = replace(task, x=task.x[:, :stop] - cycle[:, :stop], origins=origins, start=last)
             # A lead longer than the past has no forecast, however much of the cycle is at hand.
             ahead = np.where(task.leads <= origins[..., None], part.at_leads(cycle), np.nan)
@@ -108,6 +110,15 @@ class Stages:
         places = np.arange(len(times)) - np.searchsorted(times, self.task.start)
         stride = np.where(times >= ample, _STRIDE_IF_AMPLE, np.where(places < 0, 2, 1))
         return np.union1d(times[:1], times[places % stride == 0])
+
+    @cached_property
+    def _earliest_cycle(self) -> int:
+        """Stages before this slot borrow its cycle, or their errors would speak against the cycle.
+
+        That is harmless only before the start, and where samples far outnumber the harmonics.
+        """
+        periods = [each.period for each in self.phases if each.period >= _FINE_CYCLE]
+        return min(round(2 * max(periods, default=0)), self.task.start)
 
     def _first(self, last: int) -> int:
         return max(last + 1 - self.task.window, 0) if self.task.window else 0

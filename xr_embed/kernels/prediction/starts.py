@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.prediction import cohort
 from xr_embed.kernels.prediction.cohort import Issued
-from xr_embed.kernels.prediction.plan import NONE, Choice, Fixed, Plan
+from xr_embed.kernels.prediction.plan import Choice, Fixed, Plan
 from xr_embed.kernels.prediction.screening import without_wild_values
 from xr_embed.kernels.prediction.task import Task
 
@@ -89,7 +89,7 @@ def _blank(x: Floats, others: Floats, plan: Plan) -> Issued:
         lower=task.empty(),
         upper=task.empty(),
         slopes=task.empty(variables, plan.delays),
-        choice=Choice.of(NONE, np.zeros(rows, np.int64), 0),
+        choice=Choice.none(rows),
         ar_order=np.zeros(rows, np.int64),
         failed=np.zeros(rows, np.bool_),
         gap_at_origin=np.zeros(rows, np.bool_),
