@@ -48,7 +48,53 @@ def test_long_records_get_a_mean_per_date_and_hour(calendar, freq, per_day):
     if calendar == "standard":
         day = day.where(day != 229, 228)
     key = (100 * day + da.time.dt.hour).values
-    assert_close(da.embed.anomalies(), da - da.to_series().groupby(key).transform("mean").values)
+    means = da.to_series().groupby(key).transform("mean").values
+    assert_close(da.embed.anomalies(harmonics="all"), da - means)
+
+
+@pytest.mark.parametrize("freq", ["D", "B", "12h"])
+@pytest.mark.parametrize("detrend", [0, 1])
+def test_means_per_date_lose_their_weather(freq, detrend):
+    stamps = pd.date_range("1990", "2009-12-31", freq=freq)
+    noise = with_gaps(noise_on(stamps).rolling(time=3, min_periods=1).sum())
+    da = noise + annual_wave(noise) + detrend * np.linspace(0, 9, noise.size)
+
+    def error(**options):
+        return (da.embed.anomalies(base=(None, "2002"), detrend=detrend, **options) - noise).std()
+
+    assert error() < 0.5 * error(harmonics="all")
+
+
+def test_a_sharp_cycle_stays_sharp_and_a_still_season_stays_zero():
+    noise = noise_on(pd.date_range("1990", "2001-12-31"))
+    holiday = 30 * ((noise.time.dt.month == 12) & (noise.time.dt.day == 25))
+    assert abs((noise + holiday).embed.anomalies()).max() < 5
+    summer = noise.time.dt.month.isin([6, 7, 8])
+    assert not (5 + noise).where(~summer, 0).embed.anomalies()[summer].any()
+
+
+def test_smoothing_sees_only_the_base():
+    da = noise_on(pd.date_range("1990", "2003-12-31"))
+    first, second = (
+        each.embed.anomalies(base=(None, "1999"), standardize=True)[:4000]
+        for each in (da, da.where(da.time < da.time[4000], 50))
+    )
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize(("freq", "period", "count"), [("D", 365, 3), ("D", 365, 9), ("MS", 12, 2)])
+def test_stated_harmonics_are_a_least_squares_fit(freq, period, count):
+    da = noise_on(cf_range(10 * period, freq, "noleap"))
+    angles = 2 * np.pi * np.outer(np.arange(da.size), np.arange(1, count + 1)) / period
+    design = np.column_stack([np.ones(da.size), np.cos(angles), np.sin(angles)])
+    fitted = design @ np.linalg.lstsq(design, da.values)[0]
+    assert_close(da.embed.anomalies(harmonics=count), da - fitted)
+
+
+def test_the_hours_of_one_year_are_too_few_for_a_mean_per_date():
+    days = noise_on(pd.date_range("2003", periods=365))
+    hours = series_on(pd.date_range("2003", periods=8760, freq="h"), days.values.repeat(24))
+    assert hours.embed.anomalies(cycle="annual").std() > 0.9
 
 
 @pytest.mark.parametrize("degree", [0, 1, 3, 10])
@@ -182,6 +228,7 @@ def test_an_archive_chunked_in_time_gives_a_modest_graph():
     [{"cycle": each} for each in ("weekly", "daily", 1, 2.5, True)]
     + [{"detrend": each} for each in (-1, 11, 1.5, "linear", True)]
     + [{"base": each} for each in ("1990", ("2050", "2060"), ("soon", None), (1, 2, 3))]
+    + [{"harmonics": each} for each in (-1, 51, 1.5, "some")]
     + [{"standardize": "yes"}],
 )
 def test_bad_arguments(bad):

@@ -9,7 +9,7 @@ import xarray as xr
 
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Bools, Floats
-from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
@@ -20,7 +20,7 @@ from xr_embed.wording import advice
 CycleName = Literal["auto", "annual", "daily", "none"]
 
 _NAME = "anomalies"
-_MAX_DEGREE = 10
+_MAX_DEGREE, _MAX_HARMONICS = 10, 50
 _ANNUAL = 0.95  # years; a longer step has no annual cycle
 
 
@@ -29,6 +29,7 @@ def anomalies(
     da: xr.DataArray,
     *,
     cycle: CycleName | int | None = "auto",
+    harmonics: int | Literal["auto", "all"] = "auto",
     detrend: int = 0,
     base: slice | tuple[Any, Any] | None = None,
     standardize: bool = False,
@@ -37,7 +38,8 @@ def anomalies(
 ) -> xr.DataArray:
     """The series minus their mean cycle c and a polynomial trend p: x[t] - c(t) - p(t).
 
-    c is the mean of each calendar month, or of each day of the year and time of day. A series
+    c is the mean of each calendar month, or of each day of the year and time of day. Means per
+    day keep only as many harmonics as stand out from the differences between the years. A series
     with too few years for such means (under 2 for months, under 8 for days) gets up to four
     harmonics of the year instead. c and p are fitted together by least squares, so that neither
     takes up a part of the other.
@@ -47,6 +49,9 @@ def anomalies(
     cycle : {"auto", "annual", "daily", "none"}, int or None
         "auto" removes the cycles that the dates resolve: the annual one, and for sub-daily data
         the daily one too. An integer is a period in samples. None or "none" removes the mean.
+    harmonics : int, "auto" or "all"
+        How many harmonics of the slowest cycle c has, up to 50. "all" gives the plain mean of
+        each month or date.
     detrend : int
         The degree of p, up to 10. The default, 0, leaves any trend in.
     base : slice or pair of labels, optional
@@ -76,6 +81,7 @@ def anomalies(
     cycles = chosen_cycles(record.axis, cycle)
     if cycle == "auto" and not cycles:
         _refuse_unseen_cycle(record.axis)
+    harmonics = _checked_harmonics(harmonics, bool(cycles))
     degree = checks.whole("detrend", detrend, 0, _MAX_DEGREE)
     standardize = checks.flag("standardize", standardize)
     in_base, base_text = _base(record.axis, base)
@@ -86,10 +92,11 @@ def anomalies(
         np.float32 if da.dtype == np.float32 else np.float64,
     )
     result = record.map(
-        partial(_anomalies, list(cycles.values()), degree, in_base, standardize),
+        partial(_anomalies, list(cycles.values()), degree, in_base, standardize, harmonics),
         {_NAME: output},
         parameters={
             "cycle": " and ".join(cycles) or "none",
+            "harmonics": harmonics,
             "detrend": degree,
             "base": base_text,
             "standardize": standardize,
@@ -98,19 +105,37 @@ def anomalies(
     return _in_input_order(result, da, record.axis)
 
 
+def _checked_harmonics(harmonics: Harmonics, has_cycle: bool) -> Harmonics:
+    if isinstance(harmonics, str):
+        checks.choice("harmonics", harmonics, ("auto", "all"))
+        return harmonics
+    count = checks.whole("harmonics", harmonics, 0, _MAX_HARMONICS)
+    if count and not has_cycle:
+        raise ValueError(
+            f"harmonics={count} needs a cycle, and there is none; give a period in samples, "
+            "such as cycle=12, or leave it out"
+        )
+    return count
+
+
 def _long_name(da: xr.DataArray, standardize: bool) -> str:
     subject = str(da.attrs.get("long_name") or da.name or "").removesuffix(_NAME).strip()
     return " ".join(filter(None, ["standardised" if standardize else "", subject, _NAME]))
 
 
 def _anomalies(
-    cycles: list[Cycle], degree: int, base: Bools, standardize: bool, x: Floats
+    cycles: list[Cycle],
+    degree: int,
+    base: Bools,
+    standardize: bool,
+    harmonics: Harmonics,
+    x: Floats,
 ) -> Floats:
     from xr_embed.kernels.seasons import climatology
 
     if not len(base):
         return x
-    return climatology.anomalies(x, cycles, degree, base, standardize)
+    return climatology.anomalies(x, cycles, degree, base, standardize, harmonics)
 
 
 def chosen_cycles(axis: TimeAxis, cycle: CycleName | int | None) -> dict[str, Cycle]:

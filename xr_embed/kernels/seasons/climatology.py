@@ -1,7 +1,8 @@
 """Least-squares cycles and trends, and what is left without them.
 
 A cycle is a mean per group of samples, such as a calendar month. With few samples per group that
-would remove the signal too, so a few harmonics stand in for the means.
+would remove the signal too, so a few harmonics stand in for the means. Means per date are noisy
+even with many samples, and are smoothed.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,8 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.least_squares import back_substitute, eliminate
-from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
+from xr_embed.kernels.seasons.smoothing import weather_in_means
 
 _SAMPLES_PER_COEFFICIENT = 3
 _SAMPLES_PER_SPREAD = 8
@@ -19,31 +21,44 @@ _ROUNDING = 1e-13  # a spread this small, relative to the values, is none
 
 
 def anomalies(
-    batch: Floats, cycles: Sequence[Cycle], degree: int, base: Bools, standardize: bool
+    batch: Floats,
+    cycles: Sequence[Cycle],
+    degree: int,
+    base: Bools,
+    standardize: bool,
+    stated: Harmonics = "auto",
 ) -> Floats:
     """Remove nested cycles, fastest first, and a polynomial trend from each row.
 
     Each row takes group means for as many of the cycles as its samples in `base` allow, and
-    harmonics for the next.
+    harmonics for the next. What is `stated` holds for the slowest cycle, whatever the samples.
     """
     out = np.empty_like(batch)
     todo = np.ones(len(batch), np.bool_)
     groups = np.zeros(batch.shape[1], np.int64)
 
-    def fit(rows: Bools, waves: Floats, harmonics: Ints, spread_groups: Ints) -> None:
+    def fit(
+        rows: Bools, waves: Floats, harmonics: Ints, spread_groups: Ints, per_date: int = 0
+    ) -> None:
         for count in set(harmonics[rows].tolist()):
             chosen = np.flatnonzero(rows & (harmonics == count))
-            _subtract(batch, chosen, groups, waves, 2 * count + 1, degree, base, out)
+            _subtract(batch, chosen, groups, waves, 2 * count + 1, degree, base, per_date, out)
             if standardize:
                 _standardize(batch, chosen, spread_groups, base, out)
 
+    per_date, spread_groups = 0, groups
     for cycle in cycles:
-        short = todo & (_per_group(batch, base, cycle.groups) < cycle.enough)
+        if stated == "auto":
+            short = todo & (_per_group(batch, base, cycle.groups) < cycle.enough)
+        else:
+            short = todo & (cycle is cycles[-1] and stated != "all")
+        parts = groups * 12 + cycle.parts
         if short.any():
             covered = _covered(batch, base, cycle.parts)
             affordable = (_per_group(batch, base, groups) // _SAMPLES_PER_COEFFICIENT - 1) // 2
             harmonics = np.minimum(covered.sum(axis=1) // 3, affordable).clip(0).astype(np.int64)
-            parts = groups * 12 + cycle.parts
+            if isinstance(stated, int):
+                harmonics[:] = stated
             by_part = (harmonics > 0) & (_per_group(batch, base, parts) >= _SAMPLES_PER_SPREAD)
             fit(short & by_part, cycle.waves, harmonics, parts)
             fit(short & ~by_part, cycle.waves, harmonics, groups)
@@ -51,8 +66,9 @@ def anomalies(
             for row in np.flatnonzero(short & (harmonics > 0) & ~covered.all(axis=1)):
                 out[row, ~covered[row, cycle.parts]] = np.nan
         todo &= ~short
-        groups = cycle.groups
-    fit(todo, np.empty((0, 2)), np.zeros(len(batch), np.int64), groups)
+        groups, per_date = cycle.groups, cycle.per_date if stated == "auto" else 0
+        spread_groups = parts if per_date else groups
+    fit(todo, np.empty((0, 2)), np.zeros(len(batch), np.int64), spread_groups, per_date)
     return out
 
 
@@ -64,14 +80,24 @@ def _subtract(
     local: int,
     degree: int,
     base: Bools,
+    per_date: int,
     out: Floats,
 ) -> None:
-    """Fit the trend together with the cycle on all samples, then the cycle alone on the base."""
+    """Fit the trend together with the cycle on all samples, then the cycle alone on the base.
+
+    Means by date, with `per_date` groups to each, are smoothed.
+    """
+    size = int(groups.max()) + 1
+    if per_date:
+        size = -(-size // per_date) * per_date
+    removed = np.zeros((len(rows), size))
     if degree:
         everywhere = np.ones_like(base)
-        _subtract_means(batch, rows, groups, everywhere, out)
+        _subtract_means(batch, rows, groups, everywhere, removed, out)
         _subtract_fit(out, rows, groups, waves, local, degree, everywhere)
-    _subtract_means(out if degree else batch, rows, groups, base, out)
+    _subtract_means(out if degree else batch, rows, groups, base, removed, out)
+    if per_date:
+        _add(out, rows, groups, weather_in_means(out[rows], removed, groups, per_date, base))
     if local > 1:
         _subtract_fit(out, rows, groups, waves, local, 0, base)
 
@@ -101,9 +127,12 @@ def _counts(batch: Floats, base: Bools, groups: Ints, size: int) -> Ints:
 
 
 @kernel
-def _subtract_means(batch: Floats, rows: Ints, groups: Ints, base: Bools, out: Floats) -> None:
-    size = _largest(groups) + 1
-    for row in rows:
+def _subtract_means(
+    batch: Floats, rows: Ints, groups: Ints, base: Bools, removed: Floats, out: Floats
+) -> None:
+    """The means are added to `removed`, which has a row for each of `rows`."""
+    size = removed.shape[1]
+    for at, row in enumerate(rows):
         x, result = batch[row], out[row]
         # Measuring from one of its samples keeps a constant group exactly zero.
         origins, means, counts = np.zeros(size), np.zeros(size), np.zeros(size)
@@ -116,9 +145,17 @@ def _subtract_means(batch: Floats, rows: Ints, groups: Ints, base: Bools, out: F
                 counts[group] += 1
         for each in range(size):
             means[each] /= counts[each]
+            removed[at, each] += origins[each] + means[each]
         for t in range(len(x)):
             group = np.uint64(groups[t])
             result[t] = x[t] - origins[group] - means[group]
+
+
+@kernel
+def _add(x: Floats, rows: Ints, groups: Ints, by_group: Floats) -> None:
+    for at, row in enumerate(rows):
+        for t in range(len(groups)):
+            x[row, t] += by_group[at, np.uint64(groups[t])]
 
 
 @kernel

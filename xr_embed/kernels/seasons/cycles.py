@@ -1,8 +1,10 @@
 """What kernels know of a calendar."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xr_embed.kernels import Floats, Ints
+
+Harmonics = int | Literal["auto", "all"]
 
 
 class Cycle(NamedTuple):
@@ -12,3 +14,4 @@ class Cycle(NamedTuple):
     enough: float  # samples per group that justify a mean per group
     waves: Floats  # the cosine and sine of the phase
     parts: Ints  # which twelfth of the cycle
+    per_date: int = 0  # groups to a date, if they go by date, so that their means need smoothing

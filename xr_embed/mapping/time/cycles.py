@@ -36,10 +36,13 @@ def annual_cycle(axis: TimeAxis, within: Cycle | None) -> Cycle | None:
         return _cycle(nested, groups / 12, groups, _ENOUGH_PER_MONTH)
     clock = axis.clock()
     # Weekly stamps fall on other dates each year, so a mean per week would blur the cycle.
-    on_same_dates = axis.label_step.width(axis.row_stamps) <= calendar.day
-    enough = _ENOUGH_PER_DAY if on_same_dates else np.inf
+    per_day = calendar.day / axis.label_step.width(axis.row_stamps)
+    enough = _ENOUGH_PER_DAY if per_day >= 1 else np.inf
+    if within is None and per_day >= 2:  # the hours of one day are no more years
+        enough *= per_day
     months = calendar.month_of(clock // calendar.day) % 12
-    return _cycle(nested, clock / (12 * calendar.month), months, enough)
+    cycle = _cycle(nested, clock / (12 * calendar.month), months, enough)
+    return cycle._replace(per_date=1 if within is None else int(within.groups.max()) + 1)
 
 
 def undated_step(axis: TimeAxis) -> float | None:
