@@ -89,6 +89,12 @@ COMMANDS = {
     "nonlinearity --n 3": lambda e: e.nonlinearity(3),
     "sampled-fnn --size 50": lambda e: e.sampled_fnn(size=50),
     "skill --lead 2 --model linear": lambda e: e.skill(2, model="linear"),
+    "skill --model linear,mean --by season --library 100 --limits -1:": lambda e: e.skill(
+        model={"linear": "linear", "mean": "mean"}, by="season", library=100, limits=(-1, None)
+    ),
+    "skill --model simplex --tau 1 --d 1,2 --cycle annual": lambda e: e.skill(
+        model="simplex", tau=1, d=xr.DataArray([1, 2], {"d": [1, 2]}), cycle="annual"
+    ),
     "surrogates --n 2 --seed 5": lambda e: e.surrogates(2, seed=5),
 }
 
@@ -103,9 +109,50 @@ def test_results_equal_the_librarys(da, run, monkeypatch, line, output):
     assert sorted(path.name for path in Path().iterdir()) == ["in.nc", output]
 
 
+def test_forecasts_take_predictors_and_runs_from_any_file(da, run, refused):
+    first, other = da.isel(station=0), da.isel(station=1, drop=True).rename("y")
+    other.to_netcdf("y.nc")
+    line, only = "forecast in.nc -o out.nc --overwrite", ["--sel", f"station={STATIONS[0]}"]
+    run(f"{line} --predictors-from y.nc --model linear --coefficients", *only)
+    assert_saved(
+        "out.nc", first.embed.forecast(predictors=other, model="linear", coefficients=True)
+    )
+    run(f"{line} --predictors x --predictors-sel", f"station={STATIONS[1]}", *only)
+    assert_saved("out.nc", first.embed.forecast(predictors=other))
+    run(f"{line} --library y.nc --sel time=2010:", *only)
+    assert_saved("out.nc", first.sel(time=slice("2010", None)).embed.forecast(library=other))
+    assert "--predictors too" in refused(f"{line} --predictors-sel station=1")
+    assert "input" in refused("forecast in.nc --predictors-from y.nc -o y.nc --overwrite")
+
+
+@pytest.mark.parametrize("freq", ["MS", "6h", None])
+@pytest.mark.parametrize("has_start", [False, True])
+def test_anomalies_do_not_leak_into_a_backtest(da, run, freq, has_start):
+    coords = {"time": pd.date_range("1990", periods=400, freq=freq)} if freq else {}
+    values = np.random.default_rng(0).normal(size=(3, 400))
+    ds = xr.Dataset({name: ("time", x) for name, x in zip("xuv", values, strict=True)}, coords)
+    start = f"--start {ds.time[200].dt.strftime('%Y-%m-%dT%H:%M').item() if freq else 200}"
+    issued = []
+    for each in (ds, ds.where(xr.DataArray(np.arange(400) <= 200, dims="time"), 3 * ds + 1)):
+        each.to_netcdf("xy.nc")
+        line = "hindcast xy.nc --var x --predictors u,v --anomalies -o out.nc --overwrite"
+        run(f"{line} {start * has_start}")
+        issued.append(xr.load_dataset("out.nc")[["forecast", "lower", "upper"]].isel(init=0))
+    assert issued[0].upper.notnull().all()
+    xr.testing.assert_equal(*issued)
+
+
+def test_skill_prints_its_scores_and_q_values_follow(da, run):
+    one = run("skill in.nc --lead 2 -o one.nc --sel", f"station={STATIONS[0]}")
+    assert f"{xr.load_dataset('one.nc').skill_score[1]:.3f}" in one.splitlines()[-2]
+    assert "2 of 2" in run("skill in.nc --lead 2 -o all.nc")
+    assert "4 of 4 tests" in run("q-values all.nc --dim station -o q.nc --plot q.png")
+    assert_saved("q.nc", xr_embed.q_values(xr.load_dataset("all.nc").p_value, "station"))
+
+
 def test_every_analysis_has_a_command_with_its_own_defaults_explained():
     tested = {line.split()[0].replace("_", "-") for line in COMMANDS}
-    assert set(cli.commands) == tested | {"demo", "explain"}
+    assert set(cli.commands) == tested | {"demo", "explain", "q-values"}
     for name, analysis in keywords.ANALYSES.items():
         options = {each.name: each for each in cli.commands[name.replace("_", "-")].params}
         for keyword in list(inspect.signature(analysis).parameters.values())[1:]:

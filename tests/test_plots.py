@@ -335,6 +335,27 @@ def test_forecasters_can_be_told_apart_at_a_single_lead():
     assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 8
 
 
+def test_skill_of_a_grid_marks_the_cells_that_pass_the_false_discovery_rate():
+    da = noise(lat=3, lon=4, time=300).assign_coords(lat=[20, 10, 0], lon=[0, 10, 20, 30])
+    da[0, 1] = xr_embed.systems.logistic(300).values.ravel()
+    result = da.embed.skill(2, model="simplex", tau=1, d=1)
+    first, _, horizon = xr_embed.plot(result).axes
+    [dots] = [each for each in first.collections if isinstance(each, PathCollection)]
+    assert dots.get_offsets().tolist() == [[10, 20]]
+    painted = first.collections[-1].get_array()
+    np.testing.assert_allclose(painted, result.skill_score.sel(lead=1).sortby("lat"))
+    assert horizon.get_title() == "horizon [samples]"
+
+
+def test_skill_by_season_and_sweeps_are_drawn_along_their_own_dimension():
+    da = noise(time=200).assign_coords(time=pd.date_range("2000", periods=200, freq="MS"))
+    [ax] = da.embed.plot.skill(2, model="linear", by="season").axes
+    assert [each.get_text() for each in ax.get_xticklabels()] == ["DJF", "MAM", "JJA", "SON"]
+    theta = xr.DataArray([0, 1, 4], {"theta": [0, 1, 4]})
+    ax = da.embed.plot.skill(model="smap", tau=1, d=2, theta=theta)
+    assert ax.lines[0].get_xdata().tolist() == [0, 1, 4]
+
+
 def test_skill_of_many_series_is_relative_to_persistence():
     result = noise(asset=11, time=120).cumsum("time").embed.skill(2, model="linear")
     [ax] = xr_embed.plot(result).axes

@@ -5,6 +5,7 @@ from xr_embed.analyses.anomalies import anomalies
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.delay import acf, ami, delay
 from xr_embed.analyses.dimension import cao, fnn, sampled_fnn
+from xr_embed.analyses.discoveries import q_values
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.explain import explain
 from xr_embed.analyses.forecast import forecast, hindcast, skill
@@ -37,6 +38,7 @@ __all__ = [
     "nonlinearity",
     "open_archive",
     "plot",
+    "q_values",
     "sampled_fnn",
     "set_options",
     "skill",

@@ -15,8 +15,9 @@ from xr_embed.analyses.forecast_arguments import (
 )
 from xr_embed.analyses.forecast_job import Job, Request
 from xr_embed.analyses.keywords import documented
+from xr_embed.analyses.skill_outputs import By, periods, skill_outputs
 from xr_embed.kernels import Ints
-from xr_embed.kernels.prediction.plan import REGRESSOR, Regressor
+from xr_embed.kernels.prediction.plan import REGRESSOR, Regressor, Report
 from xr_embed.mapping.companions import Predictors
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Coords, Record
@@ -209,7 +210,7 @@ def hindcast(
         coefficients=coefficients,
     )
     record = Record(da, dim, step)
-    first, inits = _origins(record, start)
+    first, inits = origins(record, start)
     job, dims = Job(record, request, first, inits), ("init", "lead")
     outputs, coords = _predictions(job, dims)
     stamps = {
@@ -238,6 +239,7 @@ def skill(
     limits: Limits = "auto",
     level: float = 0.9,
     refit: Span | None = None,
+    by: By | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -254,17 +256,23 @@ def skill(
     model : name, regressor, or mapping from names to either
         As in `forecast`. The models of a mapping are scored side by side; `coverage` and the
         choices that are reported are those of the first.
+    by : {"month", "season"}, optional
+        Score each month or season of the valid time apart, along a dimension of that name.
 
     Returns
     -------
     Dataset
         `rmse`, `mae`, `corr` and the number of origins `n` over `(forecaster, lead)`, with the
         requested model first. The share of outcomes inside its intervals is `coverage`. For each
-        series, `ar_order` and the variables that `forecast` has.
+        series, `ar_order` and the variables that `forecast` has. `skill_score` over `lead` is
+        1 - MSE over that of the best baseline, and `p_value` the one-sided chance of such a gain
+        by luck. `horizon` is the lead up to which the model stays better than the climatology and
+        the mean, with p <= 0.05; 0 if none. With a mapping, these three run over `forecaster`.
 
     References
     ----------
-    Akaike (1974), IEEE Trans. Automat. Contr. 19, 716.
+    Akaike (1974), IEEE Trans. Automat. Contr. 19, 716. Diebold and Mariano (1995), J. Bus. Econ.
+    Stat. 13, 253.
 
     Examples
     --------
@@ -292,24 +300,21 @@ def skill(
         refit=refit,
     )
     record = Record(da, dim, step)
-    first, inits = _origins(record, start)
+    first, inits = origins(record, start)
     job = Job(record, request, first, inits)
-    dims = ("forecaster", "lead")
-    outputs = {
-        "rmse": Output("root-mean-square error", dims, record.units),
-        "mae": Output("mean absolute error", dims, record.units),
-        "corr": Output("correlation of forecasts and observations", dims),
-        "n": Output("number of scored origins", dims, dtype=np.int32),
-        "coverage": Output("share of observations inside the interval", ("lead",)),
-        "ar_order": Output("order of the autoregressive baseline"),
-    }
     rivals = baselines(job.models, record.axis, job.cycles.values())
     names = list(dict.fromkeys(each.name for each in (*job.models, *rivals)))
     coords = {"forecaster": xr.Variable("forecaster", names, {"long_name": "forecaster"})}
-    return job.run("skill", outputs, coords, _backtest_attrs(job, first), rivals)
+    report = Report(compares=isinstance(model, Mapping))
+    if by is not None:
+        of_slots, coords[by] = periods(record.axis, by)
+        report = Report(report.compares, coords[by].size, of_slots[inits[0] if len(inits) else 0 :])
+    outputs = skill_outputs(record.units, by, report.compares)
+    attrs = _backtest_attrs(job, first) | ({} if by is None else {"by": by})
+    return job.run("skill", outputs, coords, attrs, rivals, report=report)
 
 
-def _origins(record: Record, start: object) -> tuple[int, Ints]:
+def origins(record: Record, start: object) -> tuple[int, Ints]:
     axis = record.axis
     first = axis.size // 2 if start is None else axis.slot_at("start", start)
     return first, axis.slots[axis.slots >= first]

@@ -127,8 +127,9 @@ class Job:
         coords: Coords,
         parameters: Mapping[str, object],
         baselines: tuple[Model, ...] = (),
+        **options: object,
     ) -> xr.Dataset:
-        """`analysis` names a function of `backtest`."""
+        """`analysis` names a function of `backtest`, which gets the `options`."""
         plans = [replace(self.plan, model=model) for model in self.models]
         plans[0] = replace(plans[0], baselines=baselines)
         beside = {}
@@ -141,7 +142,7 @@ class Job:
         swept &= self.per_series.keys()
         choices = {name: output for name, output in _CHOICES.items() if name not in swept}
         result = self.mapped.map(
-            partial(_run, analysis=analysis, plans=plans),
+            partial(_run, analysis=analysis, plans=plans, options=options),
             {**outputs, **choices},
             coords={**self.record.lag_coords(self.leads, "lead", "lead"), **coords},
             per_series=self.per_series,
@@ -234,7 +235,7 @@ def _others_name(model: Model) -> str:
 
 
 def _run(
-    x: Floats, *, analysis: str, plans: list[Plan], **given: Floats
+    x: Floats, *, analysis: str, plans: list[Plan], options: Mapping[str, object], **given: Floats
 ) -> Mapping[str, NDArray[Any]]:
     from xr_embed.kernels.prediction import backtest
     from xr_embed.kernels.prediction.starts import Batch
@@ -242,5 +243,5 @@ def _run(
     none = np.zeros((len(x), 0, x.shape[1]))
     fixed = Fixed(*(given.get(name) for name in Fixed._fields))
     batches = [Batch(x, given.get(_others_name(p.model), none), p, fixed) for p in plans]
-    results: Mapping[str, NDArray[Any]] = getattr(backtest, analysis)(*batches)
+    results: Mapping[str, NDArray[Any]] = getattr(backtest, analysis)(*batches, **options)
     return results

@@ -36,21 +36,26 @@ _READING = [
     ),
 ]
 _ANOMALIES = click.Option(
-    ["--anomalies"], is_flag=True, help="Remove the annual and daily cycles first."
+    ["--anomalies"],
+    is_flag=True,
+    help="Remove the annual and daily cycles first. A backtest fits them up to its --start.",
 )
-_WRITING = [
+OUTPUT = [
     click.Option(
         ["-o", "--output"], type=_PATH, required=True, help="The result: NAME.nc or NAME.zarr."
     ),
     click.Option(["--plot"], type=_PATH, help="Also draw the result: NAME.png, .pdf or .svg."),
     click.Option(["--overwrite"], is_flag=True, help="Replace an existing output and plot."),
+    click.Option(["-q", "--quiet"], is_flag=True, help="Print no progress and no summary."),
+]
+_WRITING = [
+    *OUTPUT,
     click.Option(["--scheduler"], metavar="ADDRESS", help="Compute on this Dask cluster."),
     click.Option(
         ["--staging"],
         type=_PATH,
         help="Keep the staged copy of a large input in this folder, for later runs.",
     ),
-    click.Option(["-q", "--quiet"], is_flag=True, help="Print no progress and no summary."),
 ]
 
 
@@ -89,7 +94,25 @@ def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
         elsewhere = values.pop(f"{name}_from")
         variables.append(Input(find_files(elsewhere) if elsewhere else paths, values.pop(name)))
     sel, anomalies = _selections(values.pop("sel")), values.pop("anomalies", False)
-    return Job(analysis, variables, values, sel, anomalies)
+    companions = _companions(variables[0], values) if keywords.forecasts(analysis) else []
+    return Job(analysis, variables, values, sel, anomalies, companions)
+
+
+def _companions(data: Input, values: dict[str, Any]) -> list[tuple[str, Input]]:
+    """Take a forecast's predictors, and any runs that it learns from, out of its keywords."""
+    names, elsewhere = values.pop("predictors"), values.pop("predictors_from")
+    own = {name: _selections(values.pop(f"{name}_sel")) or None for name in keywords.COMPANIONS}
+    found = []
+    if names is not None or elsewhere:
+        every = Input(find_files(elsewhere) if elsewhere else data.paths, names, own["predictors"])
+        found += [("predictors", each) for each in every.apart(values["dim"])]
+    if isinstance(values["library"], Path):
+        runs = Input(find_files(values.pop("library")), data.names, own["library"])
+        found.append(("library", runs))
+    for name in keywords.COMPANIONS:
+        if own[name] and name not in dict(found):
+            raise click.UsageError(f"--{name}-sel has nothing to select from; give --{name} too")
+    return found
 
 
 def _selections(texts: Sequence[str]) -> dict[str, str]:

@@ -22,12 +22,20 @@ class Input:
 
     paths: Sequence[Path]
     names: str | None
+    sel: Mapping[str, str] | None = None  # its own, in place of the job's
+
+    def apart(self, dim: Hashable | None) -> list["Input"]:
+        """An input for each variable, which may then have a grid and a period of its own."""
+        holders = self._holders(dim) or {self.names: self.paths}
+        return [Input(paths, name, self.sel) for name, paths in holders.items()]
 
     def read(
         self, dim: Hashable | None, sel: Mapping[str, str], *, skip_absent: bool = False
     ) -> "Variables":
         """Read the labels. With `skip_absent`, `sel` may name coordinates that the files lack."""
         holders = self._holders(dim)
+        if self.sel is not None:
+            sel, skip_absent = self.sel, False
         catalogues = [
             read_catalogue(paths, name, dim, sel, skip_absent=skip_absent)
             for name, paths in (holders or {self.names: self.paths}).items()

@@ -7,22 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.anomalies import anomalies
+from xr_embed.analyses.forecast import origins
 from xr_embed.fronts.archives.catalogue import Catalogue
 from xr_embed.fronts.archives.files import digest, find_files, fingerprint
 from xr_embed.fronts.archives.staging import staging_folder
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
 from xr_embed.fronts.cli.inputs import Input, Variables
-from xr_embed.fronts.cli.keywords import Analysis
+from xr_embed.fronts.cli.keywords import Analysis, Sweep
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
 from xr_embed.fronts.cli.workspace import Workspace, workspace
 from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
+from xr_embed.mapping.record import Record
 from xr_embed.version import __version__
 
 # Chunks are cut for this many workers whatever there are, so that any run can resume any other.
@@ -40,20 +43,28 @@ class Job:
     keywords: Mapping[str, Any] = field(default_factory=dict)
     sel: Mapping[str, str] = field(default_factory=dict)
     anomalies: bool = False
+    companions: Sequence[tuple[str, Input]] = ()  # each with the keyword that takes it
 
     @cached_property
     def inputs(self) -> list[Path]:
         results = [find_files(v)[0] for v in self.keywords.values() if isinstance(v, Path)]
-        return list(dict.fromkeys([*(p for each in self.arguments for p in each.paths), *results]))
+        arrays = [*self.arguments, *(each for _, each in self.companions)]
+        return list(dict.fromkeys([*(path for each in arrays for path in each.paths), *results]))
 
     @cached_property
     def variables(self) -> list[Variables]:
         first, *others = self.arguments
         dim = self.keywords.get("dim")
-        return [
-            first.read(dim, self.sel),
-            *(each.read(dim, self.sel, skip_absent=True) for each in others),
-        ]
+        found = [first.read(dim, self.sel)]
+        found += [each.read(dim, self.sel, skip_absent=True) for each in others]
+        # Other runs have a period of their own.
+        time = ("time", found[0].catalogues[0].source.dims[-1])
+        places = {name: labels for name, labels in self.sel.items() if name not in time}
+        for name, each in self.companions:
+            found.append(
+                each.read(dim, places if name == "library" else self.sel, skip_absent=True)
+            )
+        return found
 
     @property
     def catalogues(self) -> list[Catalogue]:
@@ -64,7 +75,11 @@ class Job:
 
     @cached_property
     def _per_series(self) -> dict[str, xr.DataArray]:
-        found = {}
+        found = {
+            name: xr.DataArray(sweep.values, {name: sweep.values}, name)
+            for name, sweep in self.keywords.items()
+            if isinstance(sweep, Sweep)
+        }
         for name, path in self.keywords.items():
             if isinstance(path, Path):
                 found[name] = read_per_series(path, name)
@@ -78,10 +93,28 @@ class Job:
 
     def apply(self, arrays: Sequence[xr.DataArray]) -> Any:
         keywords: dict[str, Any] = {**self.keywords, **self._per_series}
+        roles = [""] * len(self.arguments) + [name for name, _ in self.companions]
         if self.anomalies:
             axis: dict[str, Any] = {name: keywords.get(name) for name in ("dim", "step")}
-            arrays = [anomalies(each, **axis) for each in arrays]
-        return self.analysis(*arrays, **keywords)
+            base = self._before_the_test(arrays[0], axis)
+            arrays = [
+                anomalies(each, base=None if role == "library" else base, **axis)
+                for role, each in zip(roles, arrays, strict=True)
+            ]
+        for role, each in zip(roles, arrays, strict=True):
+            if role == "predictors":
+                keywords.setdefault(role, []).append(each)
+            elif role:
+                keywords[role] = each
+        return self.analysis(*arrays[: len(self.arguments)], **keywords)
+
+    def _before_the_test(self, data: xr.DataArray, axis: Mapping[str, Any]) -> slice | None:
+        """The period that a backtest knows at its first origin; None for other analyses."""
+        if "start" not in self.keywords:
+            return None
+        record = Record(data, **axis)
+        first, _ = origins(record, self.keywords["start"])
+        return slice(None, record.axis.stamps(np.array([first]))[0])
 
 
 @dataclass(frozen=True)
@@ -141,7 +174,8 @@ def _computed(
         return as_dataset(job.apply([each.compute() for each in arrays]))
 
     sources = [each.source.key for each in job.catalogues]
-    options = (job.analysis.__name__, sorted(job.keywords.items()), job.anomalies)
+    roles = [name for name, _ in job.companions]
+    options = (job.analysis.__name__, sorted(job.keywords.items()), job.anomalies, roles)
     checkpoints = Checkpoints(result, work.folder, digest(__version__, state, sources, options))
     work.keep_only("results", [checkpoints.folder])
     with runner(run.scheduler, [work.folder, job.inputs[0], job.inputs[-1]]) as run_tasks:

@@ -2,11 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin, get_type_hints
 
 import click
 import xarray as xr
@@ -22,6 +22,19 @@ ANALYSES: dict[str, Analysis] = {
     for name, method in inspect.getmembers(EmbedAccessor, inspect.isfunction)
     if not name.startswith("_")
 }
+COMPANIONS = ("predictors", "library")  # the further arrays of a forecast
+
+_SWEPT = ("tau", "d", "theta", "k")
+
+
+class Sweep(NamedTuple):
+    """Several values of a parameter, to be tried along a dimension of its name."""
+
+    values: list[int | float | str]
+
+
+def forecasts(analysis: Analysis) -> bool:
+    return "predictors" in inspect.signature(analysis).parameters
 
 
 def flag(name: str) -> str:
@@ -46,6 +59,8 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
         text = explanation(analysis, name)
         if hint is xr.DataArray:
             options += _array_options(name, text)
+        elif name == "predictors":
+            options += _predictor_options(text)
         elif hint is bool:
             switch = f"{flag(name)}/{flag('no_' + name)}" if each.default else flag(name)
             options.append(click.Option([switch], is_flag=True, default=each.default, help=text))
@@ -53,8 +68,10 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
             settings: dict[str, Any] = {"default": each.default, "show_default": True}
             if each.default is each.empty:
                 settings = {"required": True}
-            kind = _Value(hint)
+            kind = _Value(hint, sweeps=name in _SWEPT and forecasts(analysis))
             options.append(click.Option([flag(name)], type=kind, help=text, **settings))
+        if name in COMPANIONS and forecasts(analysis):
+            options.append(_selection_option(name))
     return options
 
 
@@ -70,22 +87,40 @@ def _array_options(name: str, text: str) -> list[click.Option]:
     ]
 
 
+def _predictor_options(text: str) -> list[click.Option]:
+    names = f"A variable, a list A,B or a quoted pattern. {text}"
+    where = "A file or quoted pattern that holds the predictors, if the inputs do not."
+    return [
+        click.Option(["--predictors"], metavar="VARIABLES", default=None, help=names),
+        click.Option(["--predictors-from"], metavar="FILE", multiple=True, help=where),
+    ]
+
+
+def _selection_option(name: str) -> click.Option:
+    text = f"What to read of the {name}, in place of --sel. May be repeated."
+    return click.Option([flag(f"{name}_sel")], metavar="NAME=LABELS", multiple=True, help=text)
+
+
 class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent versions only
     """Reads text as the first type of an annotation that fits. The analysis checks the rest."""
 
     name = "value"
 
-    def __init__(self, hint: Any) -> None:
+    def __init__(self, hint: Any, *, sweeps: bool = False) -> None:
         members = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
         self.kinds = {get_origin(each) or each for each in members}
         self.words = [w for each in members if get_origin(each) is Literal for w in get_args(each)]
-        self.many = bool(self.kinds & {Sequence, Iterable, tuple, list})
+        self.many = bool(self.kinds & {Sequence, Iterable, list})
+        self.is_range = bool(self.kinds & {slice, tuple}) and not self.many
+        self.sweeps = sweeps
         self.per_series = xr.DataArray in self.kinds and not self.many
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
-        names = {int: "N", float: "X", str: "TEXT", Hashable: "NAME", object: "LABEL", slice: "A:B"}
+        names = {int: "N", float: "X", str: "TEXT", Hashable: "NAME", object: "LABEL"}
         forms = [*self.words, *(name for kind, name in names.items() if kind in self.kinds)]
-        forms += ["A,B,..."] * (self.many and slice not in self.kinds) + ["FILE"] * self.per_series
+        forms += ["A:B"] * self.is_range
+        forms += ["A,B,..."] * (self.many or self.sweeps or Mapping in self.kinds)
+        forms += ["FILE"] * self.per_series
         return "|".join(forms)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -95,15 +130,23 @@ class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ve
             return value.rstrip(",").split(",") if self.many and "," in value else value
         if value == "None" and NoneType in self.kinds:
             return None
-        if slice in self.kinds:
-            ends = [_scalar(end) if end else None for end in re.split("[:,]", value)]
+        if self.is_range and value not in self.words:
+            ends = [
+                None if end in ("", "None") else _scalar(end) for end in re.split("[:,]", value)
+            ]
             if len(ends) != 2:
                 self.fail(f"{value} is no range; give FIRST:LAST", param, ctx)
-            return slice(*ends)
-        if self.many and "," in value:
-            return [_scalar(each) for each in value.rstrip(",").split(",")]
+            return slice(*ends) if slice in self.kinds else tuple(ends)
         if self.per_series and Path(value).suffix.lower() in RESULT_SUFFIXES:
             return Path(value)
+        if "," in value:
+            items = [_scalar(each) for each in value.rstrip(",").split(",")]
+            if self.many:
+                return items
+            if self.sweeps:
+                return Sweep(items)
+            if Mapping in self.kinds:
+                return {str(each): each for each in items}
         return _scalar(value)
 
 

@@ -15,6 +15,7 @@ import click
 
 from xr_embed.fronts.cli.commands import analysis_command
 from xr_embed.fronts.cli.demo import demo
+from xr_embed.fronts.cli.discoveries import q_values_command
 from xr_embed.fronts.cli.keywords import ANALYSES, flag
 from xr_embed.fronts.cli.streams import forgiving
 from xr_embed.fronts.cli.workspace import stopping_at_once
@@ -43,6 +44,7 @@ def cli() -> None:
 
 
 cli.add_command(demo)
+cli.add_command(q_values_command)
 for _name, _analysis in ANALYSES.items():
     cli.add_command(analysis_command(_name, _analysis))
 

@@ -1,4 +1,4 @@
-"""A value for each series, read from a file: a delay or a dimension found earlier, or weights."""
+"""A value for each series, from a file: a delay, a dimension or a p-value, or weights."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,7 +15,7 @@ from xr_embed.mapping.pairing import paired
 def read_per_series(path: Path, name: str) -> xr.DataArray:
     with opened(find_files(path)[0]) as result:
         if name not in result.data_vars:
-            example = ", such as a result of xr-embed estimate" * (name != "weights")
+            example = ", such as a result of xr-embed estimate" * (name in ("tau", "d"))
             raise ValueError(f"{path} has no variable '{name}'; give a file that has{example}")
         stored = result[[name]].load()
     durations = xr.coders.CFTimedeltaCoder(decode_via_units=False)

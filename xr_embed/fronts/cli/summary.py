@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.flags import meanings, raised
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import counted, listed, printable
@@ -52,6 +53,9 @@ def summary(
     for name in ("tau", "d"):
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
+    if "skill_score" in result:
+        for number, row in enumerate(score_table(result)):
+            yield _line("" if number else "Scores", row)
     yield _line("Saved", " and ".join(map(str, saved)))
 
 

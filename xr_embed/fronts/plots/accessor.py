@@ -16,6 +16,7 @@ from xr_embed.analyses.forecast import forecast, skill
 from xr_embed.fronts.plots import attractor, canvas, curves, fields, forecasts, results, times
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.orbits import orbits
+from xr_embed.fronts.plots.skill import skill as draw_skill
 from xr_embed.fronts.plots.summary import summary
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
@@ -151,10 +152,12 @@ class PlotMethods:
         return forecasts.forecast(result, ax, record)
 
     @_arguments_of(skill)
-    def skill(self, settings: Settings, ax: Place) -> Axes:
+    def skill(self, settings: Settings, ax: Place) -> Axes | Figure:
         """The root mean square error against the lead, for the model and the baselines.
 
-        Over ten series give the median and quartiles of the error over that of persistence.
+        A grid gives maps of the skill score, dotted where it passes a false discovery rate of 5%,
+        and of the horizon. With `by`, a series gives its skill score by month or season and lead.
+        Over ten other series give the median and quartiles of the error over persistence's.
         For another score, draw it from the result: ``xr_embed.plot(result["corr"])``.
 
         Examples
@@ -162,7 +165,7 @@ class PlotMethods:
         >>> [text.get_text() for text in x.embed.plot.skill(5, model="simplex").get_legend().texts]
         ['simplex', 'persistence', 'mean', 'ar']
         """
-        return forecasts.skill(self._result("skill", skill, settings), ax)
+        return draw_skill(self._result("skill", skill, settings), ax)
 
     def attractor(
         self,

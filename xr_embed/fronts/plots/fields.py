@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ _HEADLINES = (
     ("exponent", "status"),
     ("dimension", "status"),
     ("forecast", "status"),
+    ("skill_score", "p_value", "horizon"),
     ("rmse", "corr"),
     ("corr", "p_value", "status"),
     ("p_value", "statistic", "status"),
@@ -50,7 +52,7 @@ def headlines(result: xr.Dataset, ax: Place) -> Figure:
 
 
 def is_result(da: xr.DataArray) -> bool:
-    return "time_step" in da.attrs
+    return "time_step" in da.attrs or da.name == "q_value"
 
 
 def fields(shown: xr.Dataset, ax: Place) -> Figure:
@@ -69,8 +71,13 @@ def fields(shown: xr.Dataset, ax: Place) -> Figure:
         axes, title = _maps(shown.squeeze(), ax)
     else:
         axes, title = _chart(shown.squeeze() if flat.ndim else shown, ax), ""
-    figure = canvas.figure_of(axes[0])
-    if ax is None and (title := labels.joined([labels.selection(flat), title])):
+    return titled(axes[0], ax, labels.joined([labels.selection(flat), title]))
+
+
+def titled(panel: Axes, ax: Place, title: str) -> Figure:
+    """A panel's figure, which gets the title unless it is the caller's."""
+    figure = canvas.figure_of(panel)
+    if ax is None and title:
         figure.suptitle(title, fontsize="medium", **canvas.AS_TYPED)
     return figure
 
@@ -79,10 +86,7 @@ def _maps(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     """A panel per variable, and a row of them for each of a few levels or members."""
     first = next(iter(result.values()))
     places = geometry.geometry_of(first)
-    others = [dim for dim in first.dims if dim not in places.dims]
-    shape = [first.sizes[dim] for dim in others]
-    names, count = labels.series_names(first, others), int(np.prod(shape))
-    picked = lines.evenly(count, _MAX_LAYERS)
+    picked, left_out = few_layers(first, lines.series_dims(first, *places.dims))
     mosaic = np.arange(len(picked) * len(result)).reshape(len(picked), -1)
     width = _MAP_WIDTH if len(result) > 1 else 1.5 * _MAP_WIDTH
     size = (
@@ -91,21 +95,35 @@ def _maps(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     )
     axes = canvas.panels(ax, mosaic.tolist(), size)
     scales = [palettes.palette_of(each) for each in result.values()]
-    for row, index in zip(mosaic, picked, strict=True):
-        layer = result.isel(dict(zip(others, np.unravel_index(index, shape), strict=True)))
+    for row, (name, index) in zip(mosaic, picked, strict=True):
+        layer = result.isel(index)
         for number, da, palette in zip(row, layer.values(), scales, strict=True):
-            _map(axes[number], places, da, layer.get("status"), palette)
-            places.frame(axes[number], labels.joined([_title(da), names[index]], "\n"))
-    left_out = f"{len(picked)} of {count:,} along {listed(others)}"
-    return axes, left_out if len(picked) < count else ""
+            draw_map(axes[number], places, da, layer.get("status"), palette)
+            places.frame(axes[number], labels.joined([_title(da), name], "\n"))
+    return axes, left_out
 
 
-def _map(
+def few_layers(
+    da: xr.DataArray, dims: list[Hashable]
+) -> tuple[list[tuple[str, dict[Hashable, Any]]], str]:
+    """The names and positions of a few layers along `dims`, and words for any that are left out."""
+    shape = [da.sizes[dim] for dim in dims]
+    names, count = labels.series_names(da, dims), int(np.prod(shape))
+    picked = [
+        (names[index], dict(zip(dims, np.unravel_index(index, shape), strict=True)))
+        for index in lines.evenly(count, _MAX_LAYERS)
+    ]
+    left_out = f"{len(picked)} of {count:,} along {listed(dims)}"
+    return picked, left_out if len(picked) < count else ""
+
+
+def draw_map(
     ax: Axes,
     places: geometry.Geometry,
     da: xr.DataArray,
     status: xr.DataArray | None,
     palette: palettes.Palette,
+    marks: Sequence[Artist] = (),
 ) -> None:
     from matplotlib.colors import ListedColormap
 
@@ -118,14 +136,15 @@ def _map(
             if count
         ]
     else:
-        keys = []
+        keys = list(marks)
         for words, colour, cells in _blanks(da, status):
             if cells.any():
                 places.paint(ax, cells.where(cells), cmap=ListedColormap([colour]))
                 keys.append(_key(colour, words))
         painted = places.paint(ax, da, cmap=palette.cmap, norm=palette.norm)
         if da.notnull().any():
-            bar = ax.figure.colorbar(painted, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+            beside = ax.inset_axes((1.03, 0, 0.04, 1))
+            bar = ax.figure.colorbar(painted, cax=beside, extend=palette.extend)
             if palette.classes:
                 bar.set_ticks(list(palette.classes), labels=list(palette.classes.values()))
                 bar.minorticks_off()
@@ -135,7 +154,7 @@ def _map(
                 if count := int(da.where(cells).count()):
                     keys.append(_key("none", f"{count:,} flagged {word}"))
     placing = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": places.footer}
-    canvas.legend(ax, keys, ncols=2, frameon=False, **placing)
+    canvas.legend(ax, keys, ncols=1 if marks else 2, frameon=False, **placing)
 
 
 def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, str, xr.DataArray]]:

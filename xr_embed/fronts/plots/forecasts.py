@@ -1,4 +1,4 @@
-"""Forecasts with their intervals, and their skill against the baselines."""
+"""Forecasts with their intervals."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-SCORES = ("rmse", "mae", "corr")
 
 _HISTORY_PER_LEAD = 5
 _LEAST_HISTORY = 60
@@ -48,25 +46,6 @@ def hindcast(result: xr.Dataset, ax: Place) -> Axes | Figure:
     error = abs(issued - last["observed"]).mean("init")
     error.attrs = issued.attrs | {"long_name": "mean absolute error"}
     return fields.fields(error.to_dataset(name="error"), ax)
-
-
-def skill(result: xr.Dataset, ax: Place) -> Axes:
-    score = next(result[name] for name in SCORES if name in result)
-    y_label, models = labels.quantity(score), {"": score}
-    if "forecaster" in score.dims:
-        names = labels.along(score, "forecaster")
-        models = {name: score.isel(forecaster=i, drop=True) for i, name in enumerate(names)}
-    # Series in different units, such as prices, can share a band only as ratios.
-    many = lines.are_many(next(iter(models.values())), "lead", len(models))
-    if many and score.name != "corr" and "persistence" in models and len(models) > 1:
-        baseline = models.pop("persistence")
-        models = {name: each / baseline.where(baseline > 0) for name, each in models.items()}
-        y_label = f"{score.name} over that of persistence"
-        ax = canvas.panel(ax)
-        ax.axhline(1, **canvas.GUIDE)
-        ax.set_yscale("log", base=2)
-        ax.yaxis.set_major_formatter("{x:g}")
-    return curves.over_counts(models, "lead", labels.samples("lead", score), y_label, ax)
 
 
 def _at_longest_lead(result: xr.Dataset) -> xr.Dataset:

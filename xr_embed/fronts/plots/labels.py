@@ -49,6 +49,12 @@ def samples(name: str, result: xr.DataArray) -> str:
     return f"{name} [steps of {step(result)}{'' if unit else ' time units'}]"
 
 
+def lead(coord: xr.DataArray, result: xr.DataArray) -> str:
+    """One lead: "6 months", or "lead 6" where the step has no unit."""
+    words = _place(coord, result)
+    return f"lead {words}" if words.isdigit() else words
+
+
 def selection(da: xr.DataArray) -> str:
     """What was analysed, and the scalar coordinates that say which part of it this is."""
     scalars = [each for each in da.coords.values() if not each.ndim and not _is_bookkeeping(each)]

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 NO_DATA = "#e9dfc8"
 REFUSED = "#9d9d9d"
 
-_COUNTS = ("tau", "d")
-_MAX_CLASSES = 12
+_COUNTS = ("tau", "d", "horizon")
+_MAX_CLASSES = 13  # a year of monthly leads, and none
+_CHANCES, _CHANCE_EDGES = ("p_value", "q_value"), (0, 0.01, 0.05, 0.1, 1)
+_LEAST_GAIN = 0.05  # that a scale reaches, so that a map of no skill stays pale
 _STATUS_COLOURS = {"ok": "#009e73", "no_data": NO_DATA, "constant": "#56b4e9"}
 _REASON_COLOURS = ("#cc79a7", "#f0e442", "#e69f00", "#0072b2", "#d55e00", "#332288", "#882255")
 
@@ -31,6 +33,7 @@ class Palette:
     cmap: Colormap
     norm: Normalize
     classes: dict[float, str] = field(default_factory=dict)
+    extend: str = "neither"  # the ends of the scale that values may pass
 
 
 def is_count(da: xr.DataArray) -> bool:
@@ -42,6 +45,10 @@ def palette_of(da: xr.DataArray) -> Palette:
     values = values[np.isfinite(values)]
     if known := meanings(da):
         return _statuses(known)
+    if da.name == "skill_score":
+        return _gains(values)
+    if da.name in _CHANCES:
+        return _chances()
     return _counts(values) if is_count(da) and values.size else _numbers(values)
 
 
@@ -64,6 +71,7 @@ def _counts(values: Floats) -> Palette:
         starts = np.arange(low, high + 1)
     else:  # delays span orders of magnitude
         starts = np.unique(np.geomspace(max(low, 1), high, _MAX_CLASSES + 1).round())
+        starts = np.union1d([low], starts)  # a horizon may be 0
     classes = {
         (first + past - 1) / 2: f"{first:g}" if past - first == 1 else f"{first:g}-{past - 1:g}"
         for first, past in pairwise(starts)
@@ -71,6 +79,25 @@ def _counts(values: Floats) -> Palette:
     reach = min(0.45, 0.15 * len(classes))  # two classes need not shout
     colours = colormaps["viridis"](np.linspace(0.5 - reach, 0.5 + reach, len(classes)))
     return Palette(ListedColormap(colours), BoundaryNorm(starts - 0.5, len(classes)), classes)
+
+
+def _gains(values: Floats) -> Palette:
+    """A score has no lower bound, and a few failures must not bleach the rest."""
+    from matplotlib import colormaps
+    from matplotlib.colors import Normalize
+
+    reach = np.quantile(abs(values), 0.98) if values.size else 1.0
+    reach = float(np.clip(reach, _LEAST_GAIN, 1))
+    return Palette(colormaps["RdBu_r"], Normalize(-reach, reach), extend="both")
+
+
+def _chances() -> Palette:
+    from matplotlib import colormaps
+    from matplotlib.colors import BoundaryNorm, ListedColormap
+
+    classes = {(low + high) / 2: f"{low:g}-{high:g}" for low, high in pairwise(_CHANCE_EDGES)}
+    colours = ListedColormap(colormaps["Purples_r"](np.linspace(0.05, 0.9, len(classes))))
+    return Palette(colours, BoundaryNorm(_CHANCE_EDGES, len(classes)), classes)
 
 
 def _numbers(values: Floats) -> Palette:

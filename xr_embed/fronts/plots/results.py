@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from xr_embed.fronts.plots import attractor, canvas, curves, dynamics, fields, forecasts
+from xr_embed.fronts.plots import attractor, canvas, curves, dynamics, fields, forecasts, skill
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.mapping import checks
 
@@ -41,7 +41,7 @@ KINDS = {
     "attractor": Kind(("delay_vectors",), ("dim",), attractor.attractor),
     "hindcast": Kind(("forecast",), ("init", "lead"), forecasts.hindcast),
     "forecast": Kind(("forecast",), ("lead",), forecasts.forecast),
-    "skill": Kind(forecasts.SCORES, ("lead",), forecasts.skill),
+    "skill": Kind(skill.SCORES, ("lead",), skill.skill),
     "lyapunov": Kind(("divergence",), ("lag",), dynamics.lyapunov),
     "correlation_dimension": Kind(
         ("correlation_sum",), ("radius",), dynamics.correlation_dimension

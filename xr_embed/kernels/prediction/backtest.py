@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.counts import as_reported
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.prediction import intervals
+from xr_embed.kernels.prediction import scores
 from xr_embed.kernels.prediction.cohort import Issued, first_change
-from xr_embed.kernels.prediction.plan import AUTO, NONE
+from xr_embed.kernels.prediction.plan import AUTO, CLIMATOLOGY, MEAN, NONE, Report
 from xr_embed.kernels.prediction.starts import ENOUGH, Batch, issue
 
 Results = dict[str, NDArray[Any]]
+
+_UNSKILLED = (MEAN, CLIMATOLOGY)  # the baselines that ignore the state
 
 
 def forecast(batch: Batch) -> Results:
@@ -35,13 +37,13 @@ def hindcast(batch: Batch) -> Results:
     }
 
 
-def skill(first: Batch, *rest: Batch) -> Results:
+def skill(first: Batch, *rest: Batch, report: Report) -> Results:
     """Scores by (series, forecaster, lead), on the origins where every forecaster has a value.
 
     Each batch has one model. That of the first is described, and its plan has the baselines.
     """
     issued = issue(first)
-    results, observed = _describe(first, issued), issued.observed
+    results = _describe(first, issued)
     forecasts = {first.plan.model.name: issued.forecasts[:, 0]}
     for batch in rest:
         other = issue(batch)
@@ -51,20 +53,19 @@ def skill(first: Batch, *rest: Batch) -> Results:
     for at, baseline in enumerate(first.plan.baselines, 1):
         forecasts.setdefault(baseline.name, issued.forecasts[:, at])
 
-    scored = ~np.isnan(sum(forecasts.values(), observed))
-    rmse, mae, corr = np.stack(
-        [intervals.scores(np.ascontiguousarray(f), observed, scored) for f in forecasts.values()],
-        axis=2,
+    plan, names = first.plan, list(forecasts)
+    backtest = scores.Backtest(
+        forecasts=np.stack(list(forecasts.values()), axis=1),
+        observed=issued.observed,
+        lower=issued.lower,
+        upper=issued.upper,
+        inits=plan.inits,
+        leads=plan.leads,
+        baselines=[names.index(each.name) for each in plan.baselines],
+        unskilled=[names.index(each.name) for each in plan.baselines if each.code in _UNSKILLED],
     )
-    inside = scored & (issued.lower <= observed) & (observed <= issued.upper)
-    return results | {
-        "rmse": rmse,
-        "mae": mae,
-        "corr": corr,
-        "n": scored.sum(axis=1)[:, None],
-        "coverage": inside.sum(axis=1) / (scored & ~np.isnan(issued.lower)).sum(axis=1),
-        "ar_order": np.where(_has_forecast(issued), issued.ar_order, np.nan),
-    }
+    results["ar_order"] = np.where(_has_forecast(issued), issued.ar_order, np.nan)
+    return results | scores.summary(backtest, report)
 
 
 def _oldest_first(slopes: Floats) -> Floats:

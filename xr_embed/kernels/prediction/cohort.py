@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.prediction import intervals, limits
+from xr_embed.kernels.prediction import intervals, limits, spread
 from xr_embed.kernels.prediction.automatic import Automatic
 from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
@@ -46,7 +46,7 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
 
     model, (floor, ceiling) = plan.model, _limits(task, plan)
     forecast, choice = _predict(forecasters, floor, ceiling)
-    lower, upper = (np.clip(each, floor, ceiling) for each in _bounds(task, plan, forecast))
+    lower, upper = _bounds(task, plan, forecast, floor, ceiling)
     is_withheld = (origins < first_change(screened)[:, None]) | fixed.unset(len(x))[:, None]
     for each in (forecast, lower, upper):
         each[is_withheld] = np.nan
@@ -124,6 +124,13 @@ def _limits(task: Task, plan: Plan) -> tuple[Floats, Floats]:
     return np.array(floor), np.array(ceiling)
 
 
-def _bounds(task: Task, plan: Plan, forecast: Floats) -> tuple[Floats, Floats]:
+def _bounds(
+    task: Task, plan: Plan, forecast: Floats, floor: Floats, ceiling: Floats
+) -> tuple[Floats, Floats]:
+    if plan.model.code == AUTO:
+        cycles = [phase.turns for phase in plan.phases if plan.model.seasonal]
+        return spread.bounds(
+            forecast, task.observed, task.origins, task.leads, plan.level, cycles, floor, ceiling
+        )
     width = intervals.half_widths(forecast - task.observed, task.origins, task.leads, plan.level)
-    return forecast - width, forecast + width
+    return np.clip(forecast - width, floor, ceiling), np.clip(forecast + width, floor, ceiling)

@@ -1,4 +1,4 @@
-"""Prediction intervals from past errors, and the scores of a backtest."""
+"""The origins that calibrate an interval, and the plain interval of a named model."""
 
 import math
 
@@ -36,12 +36,15 @@ def spread_origins(usable: Bools, share: float, count: int) -> Ints:
     return origins
 
 
+def windows(leads: Ints, level: float) -> Ints:
+    """How many of the latest errors count. Those at a long lead overlap, so more are needed."""
+    return np.minimum(np.maximum(2 * calibration_size(level), 20 * leads), _LONGEST_WINDOW)
+
+
 def half_widths(errors: Floats, origins: Ints, leads: Ints, level: float) -> Floats:
     """The `level` quantile of the latest absolute errors that are known at each origin."""
-    # Errors at a long lead overlap, so more of them are needed.
-    windows = np.minimum(np.maximum(2 * calibration_size(level), 20 * leads), _LONGEST_WINDOW)
     widths = np.full(errors.shape, np.nan)
-    _half_widths(errors, origins, leads, windows, level, widths)
+    _half_widths(errors, origins, leads, windows(leads, level), level, widths)
     return widths
 
 
@@ -90,35 +93,3 @@ def _half_widths(
                         below += ring[np.uint64(i)] < quantile
                         up_to += ring[np.uint64(i)] <= quantile
                 widths[row, at, column] = quantile
-
-
-def scores(forecast: Floats, observed: Floats, scored: Bools) -> tuple[Floats, Floats, Floats]:
-    """RMSE, MAE and correlation over the `scored` origins, by series and lead."""
-    rmse, mae, corr = np.full((3, len(forecast), forecast.shape[2]), np.nan)
-    _scores(forecast, observed, scored, rmse, mae, corr)
-    return rmse, mae, corr
-
-
-@kernel
-def _scores(
-    forecast: Floats, observed: Floats, scored: Bools, rmse: Floats, mae: Floats, corr: Floats
-) -> None:
-    for row in range(len(forecast)):
-        for column in range(forecast.shape[2]):
-            count, first = 0, -1
-            squares = absolute = sum_f = sum_o = sum_ff = sum_oo = sum_fo = 0.0
-            for at in range(forecast.shape[1]):
-                if not scored[row, at, column]:
-                    continue
-                first = at if first < 0 else first
-                error = forecast[row, at, column] - observed[row, at, column]
-                count, squares, absolute = count + 1, squares + error**2, absolute + abs(error)
-                # From the first pair, so that a constant's spread is exactly 0.
-                f = forecast[row, at, column] - forecast[row, first, column]
-                o = observed[row, at, column] - observed[row, first, column]
-                sum_f, sum_o = sum_f + f, sum_o + o
-                sum_ff, sum_oo, sum_fo = sum_ff + f * f, sum_oo + o * o, sum_fo + f * o
-            rmse[row, column], mae[row, column] = np.sqrt(squares / count), absolute / count
-            spread = np.sqrt(count * sum_ff - sum_f**2) * np.sqrt(count * sum_oo - sum_o**2)
-            if spread > 0:
-                corr[row, column] = min(max((count * sum_fo - sum_f * sum_o) / spread, -1.0), 1.0)

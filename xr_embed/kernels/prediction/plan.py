@@ -66,6 +66,14 @@ class Plan:
     delays: int  # that get a coefficient; 0 if none is wanted
 
 
+class Report(NamedTuple):
+    """How the scores of a backtest are laid out."""
+
+    compares: bool  # whether every forecaster is judged, or only the first
+    periods: int = 0  # of the year, that are scored apart
+    period_of: Ints | None = None  # each slot from the first init on
+
+
 class Fixed(NamedTuple):
     """What the user has fixed, by series. None leaves it open, and NaN rules a series out."""
 

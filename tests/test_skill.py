@@ -1,0 +1,155 @@
+"""Skill scores, their p-values and q-values, and the intervals of the automatic forecast."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import stats
+from scipy.signal import lfilter
+
+import xr_embed
+from tests.real_data import real_file
+from xr_embed.kernels.prediction import spread
+
+
+def dated(values, freq="MS"):
+    time = pd.date_range("1950", periods=values.shape[-1], freq=freq)
+    return xr.DataArray(values, {"time": time}, ("series", "time")[-values.ndim :], "x")
+
+
+def noise(*shape, phi=0.0):
+    return lfilter([1], [1, -phi], np.random.default_rng(0).normal(size=shape))
+
+
+def cosine_test(gains, lead):
+    n = len(gains)
+    overlap = np.maximum(1 - abs(np.subtract.outer(range(n), range(n))) / lead, 0).sum() / n
+    freedom = int(min(max(0.4 * n ** (2 / 3), 4), n / (2 * overlap)))
+    waves = np.sqrt(2) * np.cos(np.pi * np.outer(range(1, freedom + 1), np.arange(n) + 0.5) / n)
+    return stats.t.sf(gains.mean() / np.sqrt(np.mean((waves @ gains / n) ** 2)), freedom)
+
+
+def test_score_and_p_value_are_those_of_the_hindcasts():
+    x = xr.DataArray(noise(400, phi=0.7), dims="time")
+    options = {"tau": 2, "d": 2, "model": "linear"}
+    result = x.embed.skill([1, 9], **options)
+    runs = [options] + [{"model": name} for name in ("persistence", "mean", "ar")]
+    past = xr.concat([x.embed.hindcast([1, 9], **each) for each in runs], "run", coords="minimal")
+    for lead in (1, 9):
+        own, *rivals = ((past.forecast - past.observed) ** 2).sel(lead=lead).dropna("init").values
+        found = result.sel(lead=lead)
+        assert found.skill_score == pytest.approx(1 - own.mean() / np.mean(rivals, axis=1).min())
+        assert found.p_value == pytest.approx(max(cosine_test(r - own, lead) for r in rivals))
+
+
+@pytest.mark.parametrize("kind", ["cycle", "red", "walk"])
+def test_no_skill_is_rarely_significant(kind):
+    values = noise(60, 200, phi={"cycle": 0, "red": 0.7, "walk": 1}[kind])
+    values += 3 * np.sin(np.arange(200) * np.pi / 6) * (kind == "cycle")
+    result = dated(values).embed.skill([1, 6])
+    assert (result.p_value <= 0.05).mean() <= 0.07
+    assert ((result.horizon > 0).mean() > 0.9) == (kind != "cycle")
+
+
+def test_chaos_is_significant_up_to_a_horizon():
+    x = xr_embed.systems.henon(1000).isel(component=0)
+    result = x.embed.skill([1, 2, 4, 60], model="simplex", tau=1, d=2)
+    assert (result.p_value[:3] < 1e-6).all()
+    assert result.horizon == 4
+
+
+def test_a_mapping_judges_every_forecaster_and_empty_cells_get_nothing():
+    x = dated(noise(2, 200, phi=0.8)).where(lambda x: x.series == 0)
+    both = x.embed.skill(2, model={"a": "linear", "b": "ar"})
+    assert both.horizon.dims == ("series", "forecaster")
+    alone = x.embed.skill(2, model="linear")
+    np.testing.assert_allclose(both.p_value.sel(forecaster="a"), alone.p_value)
+    assert (both.p_value.sel(series=0, forecaster="b") == 1).all()
+    assert both[["skill_score", "p_value", "horizon"]].sel(series=1).to_dataarray().isnull().all()
+
+
+@pytest.mark.parametrize(("by", "freq"), [("month", "MS"), ("season", "ME"), ("month", "D")])
+def test_by_groups_the_valid_times(by, freq):
+    x = dated(noise(900, phi=0.5), freq).drop_isel(time=[450, 600])
+    options = {"lead": [1, 5], "model": "linear", "tau": 1, "d": 1}
+    result, past = x.chunk().embed.skill(by=by, **options).compute(), x.embed.hindcast(**options)
+    for lead in (1, 5):
+        at = past.sel(lead=lead)
+        squares = ((at.forecast - at.observed) ** 2).groupby(getattr(at.valid_time.dt, by))
+        found = result.rmse.sel(lead=lead, forecaster="linear").sortby(by)
+        np.testing.assert_allclose(found**2, squares.mean())
+
+
+def test_by_needs_dates():
+    with pytest.raises(ValueError, match="by='month' needs dates"):
+        xr.DataArray(noise(99), dims="time").embed.skill(by="month")
+
+
+@pytest.mark.parametrize("dim", [None, "x", ("x", "y")])
+def test_q_values_are_those_of_scipy(dim):
+    values = np.random.default_rng(0).random((6, 3, 7)).round(1) ** 3
+    p = xr.DataArray(values, {"x": range(6)}, ("x", "lead", "y")).where(values != values[0, 0, 0])
+    family = p.dims if dim is None else np.atleast_1d(dim).tolist()
+    expected = p.transpose(..., *family).copy()
+    for index in np.ndindex(expected.shape[: -len(family)]):
+        tests = expected.values[index]
+        tests[~np.isnan(tests)] = stats.false_discovery_control(tests[~np.isnan(tests)])
+    lazy = xr_embed.q_values(p.chunk(x=2), dim)
+    assert lazy.chunks
+    for q in (lazy, xr_embed.q_values(p, dim)):
+        xr.testing.assert_allclose(q, expected.transpose(*p.dims))
+
+
+def test_q_values_of_odd_input():
+    assert xr_embed.q_values(xr.DataArray(0.2)) == 0.2
+    assert xr_embed.q_values(xr.DataArray([np.nan] * 2)).isnull().all()
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        xr_embed.q_values(xr.DataArray([0.1, 5]))
+    with pytest.raises(ValueError, match="dim='lat'"):
+        xr_embed.q_values(xr.DataArray([0.1]), "lat")
+
+
+def bounds(observed, forecast=0.0, floor=-np.inf, cycles=()):
+    observed, origins = observed.reshape(1, -1, 1), np.arange(observed.size)[None]
+    limits = np.array(floor), np.array(np.inf)
+    issued = np.full(observed.shape, forecast)
+    found = spread.bounds(issued, observed, origins, np.array([1]), 0.9, cycles, *limits)
+    return [each.ravel() for each in found]
+
+
+def test_intervals_follow_the_season():
+    turns = np.arange(9001) / 365 % 1
+    x = noise(9000) * (2 + np.cos(2 * np.pi * turns[1:]))
+    lower, upper = bounds(x, cycles=[turns])
+    inside = pd.Series((lower <= x) & (x <= upper))[2000:]
+    assert inside.groupby((turns[2001:] + 1 / 8) % 1 // 0.25).mean().between(0.87, 0.93).all()
+
+
+def test_skewed_errors_miss_as_often_on_each_side():
+    x = np.random.default_rng(0).exponential(size=6000)
+    lower, upper = bounds(x, 1.0)
+    np.testing.assert_allclose([np.mean(x < lower), np.mean(x > upper)], 0.05, atol=0.01)
+
+
+def test_dry_days_leave_all_the_misses_to_the_upper_end():
+    x = np.maximum(noise(6000), 0) ** 2
+    lower, upper = bounds(x, 0.5, floor=0.0)
+    assert np.mean(x < lower) < 0.005
+    assert np.mean(x > upper) == pytest.approx(0.1, abs=0.01)
+
+
+def test_intervals_are_causal_and_survive_an_error_after_none():
+    x = np.concatenate([1e-15 * noise(50), noise(700)])
+    whole, cut = bounds(x), bounds(np.where(np.arange(750) < 600, x, 1e6))
+    np.testing.assert_array_equal(np.array(whole)[:, :601], np.array(cut)[:, :601])
+    assert np.isnan(whole[0]).sum() == 9
+    assert np.nanmax(np.abs(whole)) <= 2 * abs(x).max()
+
+
+def test_intervals_hold_in_each_year_of_exchange_rates():
+    rates = pd.read_csv(real_file("eurofxref-hist.csv"), index_col=0, parse_dates=True)
+    moves = abs(np.log(xr.DataArray(rates.USD.sort_index(), dims="time")).diff("time"))
+    past = moves.embed.hindcast(start="2005").isel(lead=0).dropna("init")
+    inside = (past.lower <= past.observed) & (past.observed <= past.upper)
+    assert inside.groupby("init.year").mean().to_series().between(0.8, 0.96).all()
+    assert (past.lower >= 0).all()

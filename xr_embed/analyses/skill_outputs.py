@@ -1,0 +1,58 @@
+"""The variables of a skill assessment, and its division by month or season."""
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Ints
+from xr_embed.mapping import checks
+from xr_embed.mapping.metadata import Output
+from xr_embed.mapping.time.axis import TimeAxis
+from xr_embed.mapping.time.spacings import Months
+
+By = Literal["month", "season"]
+
+_SEASONS = ("DJF", "MAM", "JJA", "SON")
+
+
+class Periods(NamedTuple):
+    """The parts of the year that are scored apart."""
+
+    of_slots: Ints  # each slot's position in `labels`
+    labels: xr.Variable
+
+
+def periods(axis: TimeAxis, by: By) -> Periods:
+    checks.choice("by", by, get_args(By))
+    calendar, months = axis.row_stamps.calendar, axis.season()
+    if calendar is None or months is None:
+        raise ValueError(
+            f"by={by!r} needs dates along {axis.dim!r} that are less than a year apart; "
+            "leave it out"
+        )
+    if not isinstance(axis.label_step, Months):
+        months = calendar.month_of(axis.clock() // calendar.day) % 12
+    attrs = {"long_name": f"{by} of the valid time"}
+    if by == "month":
+        return Periods(months, xr.Variable(by, np.arange(1, 13), attrs))
+    return Periods((months + 1) % 12 // 3, xr.Variable(by, list(_SEASONS), attrs))
+
+
+def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str, Output]:
+    """If the call `compares` a mapping of models, each forecaster gets a verdict."""
+    period: tuple[Hashable, ...] = () if by is None else (by,)
+    each = (*period, "forecaster", "lead")
+    judged = (*period, "forecaster") if compares else period
+    return {
+        "rmse": Output("root-mean-square error", each, units),
+        "mae": Output("mean absolute error", each, units),
+        "corr": Output("correlation of forecasts and observations", each),
+        "n": Output("number of scored origins", each, dtype=np.int32),
+        "skill_score": Output("skill score against the best baseline", (*judged, "lead")),
+        "p_value": Output("p-value of the gain over the best baseline", (*judged, "lead")),
+        "horizon": Output("horizon in samples", judged),
+        "coverage": Output("share of observations inside the interval", (*period, "lead")),
+        "ar_order": Output("order of the autoregressive baseline"),
+    }
