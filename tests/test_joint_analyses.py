@@ -11,6 +11,7 @@ from tests.arrays import meaning
 from tests.calls import CALLS, TOGETHER
 from tests.random_series import red_noise
 from tests.real_data import real_file
+from tests.real_records import exchange_rates
 from xr_embed import systems
 from xr_embed.kernels.search import neighbours
 
@@ -241,3 +242,59 @@ def test_bad_input_is_refused_at_the_call(method, keywords, message):
 def test_an_argument_without_effect_is_refused(call):
     with pytest.raises(ValueError, match="has no effect"):
         call(labelled(red_noise(0, 99)).embed)
+
+
+@pytest.mark.parametrize("wild", [1e20, -999])
+@pytest.mark.parametrize("variables", [3, 20])
+def test_a_wild_value_is_a_gap(wild, variables):
+    rng = np.random.default_rng(0)
+    x = joint_suite.seen_by_sensors(rng, joint_suite.orbit("henon", rng, 600), variables, 0.01)
+    spoilt, gappy = x.copy(), x.copy()
+    spoilt[1, 100], gappy[1, 100] = wild, np.nan
+    for weights in (None, 1):
+        found, expected = (
+            labelled(each).embed.estimate(state="variable", weights=weights)
+            for each in (spoilt, gappy)
+        )
+        xr.testing.assert_equal(found, expected)
+        assert found.d == 1
+
+
+@pytest.mark.parametrize("components", [3, 8, 10, 16])
+def test_a_late_start_beside_pegged_currencies_moves_little(components):
+    returns = np.log(exchange_rates()).diff("time").dropna("currency")
+    late = returns.copy()
+    late[:1500, -1] = np.nan
+    whole, found = (
+        each.embed.fnn(1, 1, state="currency", components=components) for each in (returns, late)
+    )
+    assert_allclose(found.variance_kept, whole.variance_kept, atol=0.03)
+    assert_allclose(found, whole, atol=0.05)
+
+
+def test_variables_that_are_left_out_are_counted():
+    x = red_noise(0, (14, 400))
+    x[0], x[1, :200] = np.nan, np.nan
+    assert labelled(x).embed.estimate(state="variable").variables_used == 12
+    assert "12 variables, out of 14" in labelled(x).embed.explain(state="variable").replace(
+        "\n", " "
+    )
+    assert meaning(labelled(0 * x).embed.estimate(state="variable").status) == "constant"
+    x[2, 200:] = np.nan
+    assert "At no time" in labelled(x[1:4]).embed.explain(state="variable")
+
+
+@pytest.mark.parametrize("memory", [0, 0.9])
+def test_runs_that_share_their_noise_are_declined(memory):
+    shared = red_noise(0, 500, memory) + 0.1 * red_noise(1, (10, 500), 0)
+    embed = xr.DataArray(shared, dims=("run", "time")).embed
+    assert meaning(embed.estimate(pool="run").status) == "runs_alike"
+    assert "follow one path" in embed.explain(pool="run")
+
+
+def test_weights_may_come_in_another_order_and_be_zero_but_for_rounding(lorenz):
+    weights = xr.DataArray([1, 0.5, 0], {"component": ["x", "y", "z"]})
+    rounded = (weights + np.array([0, 0, np.cos(np.float32(np.pi / 2))]))[::-1]
+    xr.testing.assert_equal(
+        *(lorenz.embed.cao(max_d=2, state="component", weights=w) for w in (rounded, weights))
+    )

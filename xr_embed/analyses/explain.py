@@ -22,7 +22,7 @@ from xr_embed.mapping.joint import Components
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
-from xr_embed.wording import advice, listed
+from xr_embed.wording import advice, counted, listed
 
 Evidence = Mapping[Hashable, float]
 
@@ -33,6 +33,14 @@ _RULES = {
     DelayRule.MAP: "because each sample differs much from the last, as in a map or in noise",
     DelayRule.ACF: "from the fall of the autocorrelation",
     DelayRule.AMI: "at a minimum of the mutual information",
+}
+_ONE_BY_ONE = "Leave that one out; an estimate of each variable alone shows which it is."
+_IN_A_STATE = {
+    Status.NO_DATA: "At no time do all of its variables have a value. Leave out those that "
+    "start late or end early.",
+    Status.TOO_SHORT: "The record is too short, or one variable has too many gaps or changes too "
+    f"slowly for it. {_ONE_BY_ONE}",
+    Status.STUCK: f"One variable rests at one value for long, as rain does. {_ONE_BY_ONE}",
 }
 _CAUTIONS = {
     Flag.SEASONAL: "The series is seasonal: the annual or daily cycle explains {share:.0%} of its "
@@ -101,7 +109,9 @@ def explain(
     _require_one_series(result.sizes)
     evidence = {name: value.item() for name, value in result.compute().items()}
     lines = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False)  # flags and commands stay whole
-    return "\n".join(map(lines.fill, _sentences(evidence, limits)))
+    return "\n".join(
+        map(lines.fill, _sentences(evidence, limits, result.attrs.get("state_size", 1)))
+    )
 
 
 def _require_one_series(sizes: Mapping[Hashable, int], whole: Sequence[Hashable] = ()) -> None:
@@ -133,15 +143,20 @@ def _if_slow() -> str:
     return f"If it drifts or wanders, try {remedy}."
 
 
-def _sentences(evidence: Evidence, limits: Thresholds) -> Iterator[str]:
+def _sentences(evidence: Evidence, limits: Thresholds, variables: int) -> Iterator[str]:
     status, flags = Status(int(evidence["status"])), Flag(int(evidence["flags"]))
     verdict = f"unfolds at d = {evidence['d']:.0f}" if not status else "gets no dimension"
-    yield f"The series {verdict} (status {status.name.lower()})."
+    subject = "state" if variables > 1 else "series"
+    yield f"The {subject} {verdict} (status {status.name.lower()})."
     if evidence.get("components"):
         yield (
-            f"It stands on {evidence['components']:.0f} leading components, which hold "
-            f"{evidence['variance_kept']:.0%} of the variance; d counts the delays of each."
+            f"It stands on {counted(int(evidence['components']), 'leading component')}, with "
+            f"{evidence['variance_kept']:.0%} of the variance of the {evidence['variables_used']:,}"
+            f" variables, out of {variables:,}, that have enough values."
         )
+    if variables > 1 and status in _IN_A_STATE:
+        yield _IN_A_STATE[status]
+        return
     if rule := DelayRule(int(evidence["tau_rule"])):
         yield f"The delay is tau = {evidence['tau']:.0f}, {_RULES[rule]}."
     if status in (Status.OK, Status.NOT_UNFOLDED):
@@ -203,6 +218,11 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
             return (
                 "It has values on weekdays only, while its axis runs through the weekends, which "
                 f"would count as gaps. Leave them out with {business}."
+            )
+        case Status.RUNS_ALIKE:
+            return (
+                "The runs follow one path, so each foretells the others whatever the dynamics. "
+                "Analyse one of them, or subtract their mean and pool what is left."
             )
         case Status.STUCK:
             return (

@@ -17,10 +17,11 @@ from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
 
 Components: TypeAlias = int | Literal["all"] | None
-Reduction: TypeAlias = tuple[Floats, int, float]  # values, their rank, their share of the variance
+Reduction: TypeAlias = tuple[Floats, int, float, int]  # the values, and the rest of a `JointState`
 
 STATE = "__state__"
 USUAL_COMPONENTS = 10
+_WILD = 50  # widths of the central 96% beyond it: further than floods and crashes go
 _ONE_TASK = 1 << 25  # values: 256 MiB as float64
 _USUAL_TASK = 1 << 22
 _MOST_PIECES = 50_000  # a task takes a piece from every chunk of its states
@@ -33,6 +34,7 @@ class JointState:
     components: int | None  # the rows of `data`, or None if they are the variables themselves
     rank: xr.DataArray  # per state, the rows that hold values
     share: xr.DataArray  # per state, the share of the weighted variance that they hold
+    variables: xr.DataArray  # per state, those that were not left out
 
 
 def component_count(components: Components, variables: int) -> int | None:
@@ -78,23 +80,23 @@ def joint_state(
     if count and is_large and data.size and data.chunks is not None:
         from xr_embed.mapping.large_states import reduce_lazily  # loads dask.array and SciPy
 
-        values, rank, share = reduce_lazily(data, weighing, [STATE, *samples], count, known)
+        values, rank, share, used = reduce_lazily(data, weighing, [STATE, *samples], count, known)
     else:
         axes = len(dims), len(samples)
-        values, rank, share = xr.apply_ufunc(
+        values, rank, share, used = xr.apply_ufunc(
             partial(_each_state, axes=axes, count=count, fields=weighing.fields, known=known),
             _whole_states(data, core),
             *(each if each.chunks is None else each.chunk(-1) for each in given),
             input_core_dims=[core, *(dims for _ in given)],
-            output_core_dims=[[STATE, *samples], [], []],
+            output_core_dims=[[STATE, *samples], [], [], []],
             dask="parallelized",
-            output_dtypes=[float, np.int64, float],
+            output_dtypes=[float, np.int64, float, np.int64],
             dask_gufunc_kwargs={"output_sizes": {STATE: count or variables}},
             keep_attrs=False,
         )
 
     if data.chunks is not None and values.chunks is None:  # an empty one
-        values, rank, share = values.chunk(), rank.chunk(), share.chunk()
+        values, rank, share, used = (each.chunk() for each in (values, rank, share, used))
 
     labels = da.drop_vars([name for name, c in da.coords.items() if set(c.dims) & set(dims)]).coords
     timed = [name for name, each in labels.items() if set(each.dims) & set(samples)]
@@ -107,6 +109,7 @@ def joint_state(
         count,
         xr.DataArray(rank, per_state),
         xr.DataArray(share, per_state),
+        xr.DataArray(used, per_state),
     )
 
 
@@ -138,7 +141,7 @@ def _each_state(
     count: int | None,
     fields: Ints | None,
     known: int | None,
-) -> tuple[Floats, Ints, Floats]:
+) -> tuple[Floats, Ints, Floats, Ints]:
     """`axes` counts the block's last axes: those of the state, then those of the samples."""
     first_sample = block.ndim - axes[1]
     first_variable = first_sample - axes[0]
@@ -147,36 +150,55 @@ def _each_state(
     if weights is not None:
         weights = np.broadcast_to(weights, block.shape[:first_sample])
     values = np.empty((*cells, count or variables, *samples))
-    rank, share = np.empty(cells, np.int64), np.empty(cells)
+    rank, share, used = np.empty(cells, np.int64), np.empty(cells), np.empty(cells, np.int64)
     for cell in np.ndindex(cells):
         x = without_extremes(block[cell].reshape(variables, math.prod(samples)))
         own = None if weights is None else weights[cell].ravel()
-        rows, rank[cell], share[cell] = _one_state(x, own, fields, count, known)
+        rows, rank[cell], share[cell], used[cell] = _one_state(x, own, fields, count, known)
         values[cell] = rows.reshape(len(rows), *samples)
-    return values, rank, share
+    return values, rank, share, used
 
 
 def _one_state(
     x: Array, weights: Floats | None, fields: Ints | None, count: int | None, known: int | None
 ) -> Reduction:
-    from xr_embed.kernels.base.census import factors, slabs, take_census
+    from xr_embed.kernels.base.census import factors, take_census
     from xr_embed.kernels.base.components import fit
-    from xr_embed.kernels.base.lattice import find_lattice
 
     if len(x) == 1:
-        return x.astype(float), 1, 1.0
-    if weights is None and x.size:
-        x = np.array(x, float, order="C")
-        for rows in slabs(*x.shape):
-            x[rows] = find_lattice(np.sort(x[rows, :known], axis=1)).levels(x[rows])
+        return x.astype(float), 1, 1.0, 1
+    x = _screened(x, known, in_levels=weights is None)
     if count:
         basis = fit(x, count, weights, known, fields)
-        return basis.scores(x), basis.rank, basis.share
+        if basis.variables:
+            return basis.scores(x), basis.rank, basis.share, basis.variables
     census = take_census(x[:, :known])
     factor = factors(census.variance, weights, fields)
+    if count or not factor.any():
+        # Nothing varies. Constants stay, as zeros, so that they are not reported as missing.
+        best_covered = np.argsort(-census.valid, kind="stable")[:count]
+        return 0.0 * (x[best_covered] if count else x), 0, np.nan, 0
     if weights is None:
         x = x - census.mean[:, None]
-    rank = int(np.count_nonzero(factor))
-    if not rank:  # constants stay, so that they are not reported as missing
-        return x * factor[:, None], 0, np.nan
-    return x * np.where(factor > 0, factor, np.nan)[:, None], rank, 1.0
+    used = int(np.count_nonzero(factor))
+    return x * np.where(factor > 0, factor, np.nan)[:, None], used, 1.0, used
+
+
+def _screened(x: Array, known: int | None, in_levels: bool) -> Array:
+    """Make gaps of wild values, such as an unmasked -999, which would set the scale of a state."""
+    from xr_embed.kernels.base.census import slabs
+    from xr_embed.kernels.base.lattice import find_lattice
+    from xr_embed.kernels.base.signals import fences
+
+    if not x[:, :known].size:
+        return x
+    screened = np.empty(x.shape, float if in_levels else np.result_type(x.dtype, np.float32))
+    for rows in slabs(*x.shape):
+        values = np.array(x[rows], float, order="C")
+        ordered = np.sort(values[:, :known], axis=1)
+        low, high = fences(ordered, _WILD)
+        if (wild := (values < low) | (values > high)).any():
+            values[wild] = np.nan
+            ordered = np.sort(values[:, :known], axis=1)
+        screened[rows] = find_lattice(ordered).levels(values) if in_levels else values
+    return screened

@@ -38,7 +38,10 @@ _JOINED_AT_ONCE = 2  # each partial result is as large as the patterns
 def reduce_lazily(
     data: xr.Variable, weighing: Weighing, dims: Sequence[Hashable], count: int, known: int | None
 ) -> tuple[xr.Variable, ...]:
-    """Give the scores over `dims`, their rank and their share. `data` has the samples last."""
+    """Give the scores over `dims`, their rank and share, and the number of variables used.
+
+    `data` has the samples last.
+    """
     leading = data.ndim - len(dims) + 1
     others = data.dims[: leading - len(weighing.dims)]
     cells = data.shape[: len(others)]
@@ -53,7 +56,7 @@ def reduce_lazily(
         )
     return tuple(
         xr.Variable((*others, *own), dask.array.stack(parts).reshape(cells + parts[0].shape))
-        for parts, own in zip(zip(*states, strict=True), (dims, (), ()), strict=True)
+        for parts, own in zip(zip(*states, strict=True), (dims, (), (), ()), strict=True)
     )
 
 
@@ -87,6 +90,7 @@ def _reduce(
         dask.array.from_delayed(result[0], (count, *samples), float),
         dask.array.from_delayed(result[1], (), np.int64),
         dask.array.from_delayed(result[2], (), float),
+        dask.array.from_delayed(result[3], (), np.int64),
     )
 
 
@@ -185,7 +189,12 @@ def _result(
     coverage: Coverage, basis: components.Basis, scores: Floats, samples: tuple[int, ...]
 ) -> tuple[Array, ...]:
     leading = basis.leading(scores, coverage.usable).reshape(-1, *samples)
-    return leading, np.array(basis.rank, np.int64), np.array(basis.share)
+    return (
+        leading,
+        np.array(basis.rank, np.int64),
+        np.array(basis.share),
+        np.array(basis.variables, np.int64),
+    )
 
 
 def _by_block(values: Any, chunks: tuple[int, ...], width: int) -> Any:

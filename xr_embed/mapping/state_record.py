@@ -1,5 +1,6 @@
 """A record whose series may be joint states of several variables, or pools of several runs."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
@@ -21,6 +22,7 @@ StateFunction: TypeAlias = Callable[..., Mapping[str, Array]]
 _REDUCTION = {
     "components": Output("number of leading components that stand for the state"),
     "variance_kept": Output("share of the state's weighted variance that the components hold"),
+    "variables_used": Output("number of variables with enough values to take part"),
 }
 
 
@@ -56,6 +58,8 @@ class StateRecord(Record):
         self.variables, self.inner = self.data.sizes[STATE], (STATE, *self.inner)
         self.together = (*self.joint.weighing.dims, *self.together)
         self._parameters["state"] = " ".join(map(str, self.joint.weighing.dims))
+        sizes = (described.sizes[name] for name in self.joint.weighing.dims)
+        self._parameters["state_size"] = math.prod(sizes)
         self._parameters["weights"] = self.joint.weighing.word
         self.most_delays = min(checks.MAX_COORDINATES // self.variables, checks.MAX_DIMENSION)
         self.delays("d", 1)
@@ -117,7 +121,8 @@ class StateRecord(Record):
         if self.joint is None or self.joint.components is None:
             return result
         self.check_names(_REDUCTION, keep_time=False)
-        measured = zip(_REDUCTION.items(), (self.joint.rank, self.joint.share), strict=True)
+        reduction = self.joint.rank, self.joint.share, self.joint.variables
+        measured = zip(_REDUCTION.items(), reduction, strict=True)
         return result.assign(
             {
                 name: (values.dims, values.data, result.attrs | output.all_attrs())

@@ -14,6 +14,8 @@ from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.pairing import paired
 from xr_embed.wording import advice, listed
 
+_ROUNDING = 1e-6  # of the greatest weight: in float32, the cosine of a pole is just below 0
+
 StateDims: TypeAlias = Hashable | Sequence[Hashable]
 Weights: TypeAlias = float | xr.DataArray | None
 
@@ -102,6 +104,10 @@ def _given(da: xr.DataArray, time_dim: Hashable, weights: float | xr.DataArray) 
         if dim not in da.dims:
             raise ValueError(f"weights has the dimension {dim!r}, which the data lacks; rename it")
     weights = paired(da, real_numbers(weights), "weights", skip=[time_dim])
+    for dim in weights.indexes.keys() & da.indexes.keys() & set(weights.dims):
+        ours, theirs = da.indexes[dim], weights.indexes[dim]
+        if theirs.is_unique and len(ours) == len(theirs) and ours.isin(theirs).all():
+            weights = weights.isel({dim: theirs.get_indexer(ours)})
     try:
         xr.align(da, weights, join="exact", copy=False)
     except ValueError as error:
@@ -109,7 +115,7 @@ def _given(da: xr.DataArray, time_dim: Hashable, weights: float | xr.DataArray) 
             "weights has other labels or sizes than the data; select the same variables in both"
         ) from error
     values = weights.variable.to_base_variable().astype(float)
-    odd = (values < 0) | (values == math.inf)
+    odd = (values < -_ROUNDING * values.where(values < math.inf).max()) | (values == math.inf)
     if values.chunks is None and odd.any():
         raise ValueError(
             f"weights holds {values.values[odd.values][0]:g}; give finite numbers from 0 up, "

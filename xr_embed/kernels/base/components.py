@@ -28,6 +28,7 @@ ROUNDS = 6
 SPARE = 10  # further components, which fill gaps better and make the leading ones settle sooner
 _FINEST_WITH_GAPS = 1e-3  # of the first component; a weaker one may be the error of the filling
 _LARGEST_GRAM = 2_500  # beyond this side, Lanczos' method is quicker
+_MOST_GAIN = 2.0  # a variable's variance with its gaps filled, over that of its values
 _TIMES_AT_ONCE = 256  # their sums stay in the nearest cache
 
 
@@ -46,6 +47,11 @@ class Basis(NamedTuple):
     def rank(self) -> int:
         """The number of components that there are; the other rows of the scores are NaN."""
         return int(np.count_nonzero(self.variance[: self.components]))
+
+    @property
+    def variables(self) -> int:
+        """How many take part."""
+        return int(np.count_nonzero(self.factor))
 
     @property
     def share(self) -> float:
@@ -174,6 +180,10 @@ def regress_variables(coverage: Coverage, count: int, axes: Floats, products: Fl
         for rows in slabs(len(kept), census.length):
             allow_for_gaps(loadings[rows], census.gaps_of(kept[rows]) & usable, axes, ridge)
         mean[kept] += loadings[:, 0] * axes[usable.argmax(), 0] / factor[kept]
+        # A variable that has an axis to itself could feed its own filling from round to round.
+        most = _MOST_GAIN * usable.sum() * (factor**2 * census.variance)[kept]
+        fitted = np.einsum("ij,ij->i", loadings[:, 1:], loadings[:, 1:])
+        loadings[:, 1:] *= np.sqrt(most / np.maximum(fitted, most))[:, None]
 
         vectors, lengths, _ = scipy.linalg.svd(loadings[:, 1:], full_matrices=False)
         finest = FINEST if coverage.is_complete else _FINEST_WITH_GAPS

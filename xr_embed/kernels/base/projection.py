@@ -10,7 +10,9 @@ from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.least_squares import back_substitute, eliminate
 from xr_embed.kernels.base.series import FINEST
 
-_NOISE = 0.1  # of the weakest axis' variance; a half doubles the error under scattered gaps
+# The noise, as a share of the variance of the weakest axis, and at least of the middle one's: the
+# weakest has none where two variables are pegged. More costs accuracy under scattered gaps.
+_NOISE, _LEAST_NOISE = 0.1, 0.01
 _AT_ONCE = 4  # gaps that share one sweep over the normal equations
 
 
@@ -36,12 +38,13 @@ def add_over_gaps(products: Floats, gaps: Bools, axes: Floats, values: Floats) -
 
 
 def ridges(variance: Floats) -> Floats:
-    """Each axis' ratio of noise to signal, if a share of the weakest axis is noise.
+    """Each axis' ratio of noise to signal.
 
     This is the prior of probabilistic principal components. It holds back only an axis that the
     values at hand say little about.
     """
-    noise = max(_NOISE * variance.min(), FINEST**2 * variance.max(), np.finfo(float).tiny)
+    noise = max(_NOISE * variance.min(), _LEAST_NOISE * float(np.median(variance)))
+    noise = max(noise, FINEST**2 * variance.max(), np.finfo(float).tiny)
     return np.asarray(noise / np.maximum(variance - noise, noise))
 
 

@@ -134,20 +134,26 @@ class Signals:
         return np.asarray(finest.reshape(self.rows, self.variables).min(axis=1))
 
     def without_outliers(self) -> "Signals":
-        """Make gaps of spikes, which no attractor has, being bounded.
-
-        Quartiles would cut off the real peaks of a series that rests for most of the time.
-        """
-        valid, series = self.summary.valid, np.arange(len(self.series))
-        tail = (_TAIL * valid).astype(np.int64)
-        low, high = self.ordered[series, tail, None], self.ordered[series, valid - 1 - tail, None]
-        # The slack keeps a rounded value that sits on the fence inside it, in any units.
-        reach = np.where(high > low, (_FENCE + FINEST) * (high - low), np.inf)
-        outside = (self.series < low - reach) | (self.series > high + reach)
+        """Make gaps of spikes, which no attractor has, being bounded."""
+        low, high = fences(self.ordered, _FENCE)
+        outside = (self.series < low) | (self.series > high)
         if not outside.any():
             return self
         in_any_variable = outside.reshape(self.values.shape).any(axis=1, keepdims=True)
         return self.replaced(np.where(in_any_variable, np.nan, self.values))
+
+
+def fences(ordered: Floats, widths: float) -> tuple[Floats, Floats]:
+    """The values that lie so many `widths` of the central 96% beyond it, a column for sorted rows.
+
+    Quartiles would cut off the real peaks of a series that rests for most of the time.
+    """
+    valid, rows = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(ordered))
+    tail = (_TAIL * valid).astype(np.int64)
+    low, high = ordered[rows, tail, None], ordered[rows, valid - 1 - tail, None]
+    # The slack keeps a rounded value that sits on the fence inside it, in any units.
+    reach = np.where(high > low, (widths + FINEST) * (high - low), np.inf)
+    return low - reach, high + reach
 
 
 @kernel

@@ -26,6 +26,7 @@ class Status(IntEnum):
     GAP_AT_ORIGIN = 12
     PREDICTORS_END_EARLY = 13
     WEEKDAYS_ONLY = 14
+    RUNS_ALIKE = 15
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:

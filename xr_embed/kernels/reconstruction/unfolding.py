@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints, Samples
 from xr_embed.kernels.base.draws import GOLDEN
 from xr_embed.kernels.base.series import listed, normal_scores, sample_of
 from xr_embed.kernels.base.signals import Signals
-from xr_embed.kernels.base.status import Status
+from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.reconstruction.dimension import (
     FalseNeighbours,
     extensible_neighbours,
@@ -36,6 +36,7 @@ _SAME_ERROR, _NEGLIGIBLE = 1.3, 0.01  # errors within this factor, plus this muc
 _EVIDENT = 0.06  # but a fall by this much always counts
 _SHARP = 0.04  # under a larger error, a weak dependence on one more coordinate can hide
 _MOST_SPARE = 2  # coordinates that a delay may add for safety, once forecasts have levelled off
+_ALIKE, _ENOUGH_TO_TELL = 0.8, 100  # the share of neighbours that are contemporaries, of so many
 # A closed loop needs a plane, and no flow in a plane is chaotic (Poincaré-Bendixson).
 _LEAST_FOR_MAP, _LEAST_FOR_LOOP, _LEAST_FOR_FLOW = 1, 2, 3  # coordinates
 
@@ -51,7 +52,7 @@ def unfold(
 ) -> dict[str, Floats | Ints]:
     """Return fields of an `Estimate`. `delays` is each record's length in delays."""
     queries = sample_of(signals.present, _QUERIES, 0)
-    false, scored, spread = _false_neighbours(signals, states, queries, limits)
+    (false, scored, spread), alike = _false_neighbours(signals, states, queries, limits)
     dimensions = np.arange(1, limits.max_d + 1)
     affordable = dimensions * signals.variables <= delays[:, None] / _DELAYS_PER_COORDINATE
     supported = affordable & ~np.isnan(false)
@@ -72,12 +73,13 @@ def unfold(
     error = np.fmin.reduce(forecasts.error, axis=1)
     lawful = forecasts.periodic | (forecasts.ratio < limits.max_ratio)
     accepted = lawful & (error < limits.max_error) & (d <= highest)
-    refusal = np.where(highest > 0, Status.NOT_UNFOLDED, Status.TOO_SHORT)
+    accepted &= ~alike
+    reasons = {Status.OK: accepted, Status.TOO_SHORT: highest == 0, Status.RUNS_ALIKE: alike}
     scored_d = np.where(accepted, d, closest.argmin(axis=1) + 1)
     at = np.arange(len(d)), scored_d - 1
     return {
         "d": np.where(accepted, d, np.nan),
-        "status": np.where(accepted, Status.OK, refusal),
+        "status": first_reason(reasons, Status.NOT_UNFOLDED),
         "flags": Flag.PERIODIC.value * (accepted & forecasts.periodic),
         "scored_d": np.where(highest > 0, scored_d, np.nan),
         "vectors": scored[at],
@@ -100,8 +102,12 @@ def _first(passes: Bools) -> Ints:
 
 def _false_neighbours(
     signals: Signals, states: States, queries: Bools, limits: Thresholds
-) -> FalseNeighbours:
-    """Leave out the high dimensions of a long record that unfolds well below them."""
+) -> tuple[FalseNeighbours, Bools]:
+    """Leave out the high dimensions of a long record that unfolds well below them.
+
+    Also marks the pools whose runs are alike.
+    """
+    alike = np.zeros(signals.rows, np.bool_)
     curves = FalseNeighbours(*np.full((3, signals.rows, limits.max_d), np.nan))
     looks = [limits.max_d]
     first_look = max(int(_delays_for(_FIRST_LOOK, signals)), 2)
@@ -112,12 +118,26 @@ def _false_neighbours(
         part = states.take(rows)
         found = extensible_neighbours(part, max_d, queries=queries[rows])
         scores = false_neighbours(signals.take(rows), part, found, limits.rtol, limits.atol)
+        if signals.pooled:
+            alike[rows] = _are_contemporaries(found.sample[..., 0], signals.run)
         for curve, values in zip(curves, scores, strict=True):
             curve[rows, :max_d] = values
         rows = rows[_first(scores.fraction < limits.max_false) >= max_d]
         if not len(rows):
             break
-    return curves
+    return curves, alike
+
+
+def _are_contemporaries(neighbour: Samples, run: int) -> Bools:
+    """Whether, in some dimension, the nearest state is nearly always another run's at that time.
+
+    Such runs follow one path, and would foretell each other even if that path were noise.
+    """
+    found, times = neighbour >= 0, np.arange(neighbour.shape[1])[:, None]
+    same_time = found & (np.abs(neighbour % (2 * run) - times % (2 * run)) <= 1)
+    counts = found.sum(axis=1)
+    alike = (same_time.sum(axis=1) > _ALIKE * counts) & (counts >= _ENOUGH_TO_TELL)
+    return np.asarray(alike.any(axis=1))
 
 
 def _dimension(error: Floats, unfolds: Ints, variables: int) -> Ints:
