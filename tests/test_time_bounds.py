@@ -136,3 +136,9 @@ def test_days_in_a_zone_pair_by_instant_or_else_by_local_date():
     paris, london = days.tz_localize("Europe/Paris"), days.tz_localize("Europe/London")
     assert_paired(series_on(paris, values), series_on(paris.tz_convert(None), values))
     assert_paired(series_on(london, values), series_on(days, values))
+
+
+def test_hours_pair_by_stamp_alone():
+    hours = pd.date_range("2020", periods=99, freq="6h")
+    with pytest.raises(ValueError, match="shares no stamp"):
+        assert_paired(series_on(hours), series_on(hours + pd.Timedelta("3h")))

@@ -58,6 +58,8 @@ def real_numbers(da: xr.DataArray) -> xr.DataArray:
         da = da.copy(data=pd.array(da.data).to_numpy(float, na_value=np.nan))
     decoder = Decoder.of(da.dtype, da.attrs, da.encoding)
     values = decoder.decode(da.to_numpy()) if da.chunks is None else _lazily(decoder, da.data)
+    if {*_STORAGE, "dtype"}.isdisjoint([*da.attrs, *da.encoding]) and values is da.data:
+        return da
     decoded = da.copy(deep=False, data=values)
     # Without what it said of its storage, it is not decoded a second time.
     decoded.attrs, decoded.encoding = without_storage(da.attrs), without_storage(da.encoding)
@@ -211,7 +213,9 @@ def _matching(values: NDArray[Any], fills: tuple[Any, ...], low: Any, high: Any)
     missing: Any = np.False_
     if not values.size or (not fills and low == -np.inf and high == np.inf):
         return missing
-    least, most = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    most = np.fmax.reduce(values, axis=None)
+    needs_least = low > -np.inf or any(fill <= most for fill in fills)
+    least = np.fmin.reduce(values, axis=None) if needs_least else most
     if least < low or most > high:
         missing = (values < low) | (values > high)
     for fill in set(fills):

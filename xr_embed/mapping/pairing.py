@@ -12,7 +12,7 @@ from xr_embed.kernels import Ints
 from xr_embed.mapping.places import is_latitude, is_longitude
 from xr_embed.wording import advice
 
-_SINGLE_PRECISION = 2e-7
+SINGLE_PRECISION = 2e-7  # the most by which float32 rounds a label, as a share of it
 SAME_PLACE = 5e-5  # in degrees: single precision near 360, or about 5 m
 _SORTING_DECIMALS = 3  # of a degree: coarse enough that rounding seldom changes the order
 
@@ -67,7 +67,7 @@ def same_labels(a: xr.DataArray, b: xr.DataArray) -> bool:
     if x.dtype.kind == y.dtype.kind == "f" and not (_is_whole(x) and _is_whole(y)):
         in_degrees = _is_place(a) or str(a.attrs.get("units")).startswith("degree")
         least = SAME_PLACE if in_degrees else 1e-10
-        return np.allclose(x, y, rtol=_SINGLE_PRECISION, atol=least, equal_nan=True)
+        return np.allclose(x, y, rtol=SINGLE_PRECISION, atol=least, equal_nan=True)
     return bool(a.variable.equals(b.variable.transpose(*a.dims)))
 
 

@@ -74,10 +74,9 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
     else:
         rows = np.array([-1])
     if (rows < 0).all():
-        mine, its = axis.row_stamps, other.row_stamps
         raise ValueError(
-            f"other ({its.describe(0)} to {its.describe(-1)}) shares no stamp with the data "
-            f"({mine.describe(0)} to {mine.describe(-1)}) at lag={wanted[0]}; give both the same "
+            f"other ({other.row_stamps.extent()}) shares no stamp with the data "
+            f"({axis.row_stamps.extent()}) at lag={wanted[0]}; give both the same "
             f"calendar and stamps, or {AS_THEY_STAND}"
         )
     return np.asarray(rows)

@@ -14,7 +14,7 @@ from xr_embed.fronts.archives.headers import Header, placeholders
 from xr_embed.kernels import Ints
 from xr_embed.mapping.pairing import pair_orders, same_labels
 from xr_embed.mapping.time.dimension import time_coordinate
-from xr_embed.mapping.time.stamps import Stamps, read_stamps
+from xr_embed.mapping.time.stamps import Stamps, cftime_calendar, read_stamps
 from xr_embed.wording import listed
 
 _CALENDAR_UNITS = re.compile(r"(month|year)s? since (\d+)-(\d+)(.*)")
@@ -138,8 +138,8 @@ def _comparable(files: Sequence[Header], times: list[xr.Variable]) -> list[xr.Va
     """Return each file's times, all of one type and counted from one origin."""
     times = [each.to_base_variable() for each in times]
     # Dates are decoded as cftime objects only in the files that NumPy's range does not cover.
-    if calendar := next(filter(None, map(_calendar, times)), None):
-        times = [_as_cftime(each, calendar) for each in times]
+    if calendar := next(filter(None, map(cftime_calendar, times)), None):
+        times = [_as_cftime(each, calendar.epoch.calendar) for each in times]
     earliest = min(str(each.attrs.get("units")) for each in times)
     times = [_rebased(each, earliest) for each in times]
     for file, time in zip(files, times, strict=True):
@@ -149,11 +149,6 @@ def _comparable(files: Sequence[Header], times: list[xr.Variable]) -> list[xr.Va
                 f"in {_reckoning(time)}; give files of one calendar and unit"
             )
     return times
-
-
-def _calendar(time: xr.Variable) -> str | None:
-    dates: Any = time.values if time.dtype == object else []
-    return next((each.calendar for each in dates if hasattr(each, "calendar")), None)
 
 
 def _as_cftime(time: xr.Variable, calendar: Any) -> xr.Variable:
@@ -177,8 +172,8 @@ def _reckoning(time: xr.Variable) -> str:
     if time.dtype.kind in "iuf":
         return str(time.attrs.get("units", "plain numbers"))
     default = {"M": "standard dates", "m": "durations"}.get(time.dtype.kind, "text")
-    calendar = _calendar(time)
-    return f"{calendar} dates" if calendar else default
+    calendar = cftime_calendar(time)
+    return f"{calendar.epoch.calendar} dates" if calendar else default
 
 
 def _in_order(files: Sequence[Header], starts: Ints, stamps: Stamps) -> dict[int, Ints]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from xr_embed.fronts.archives.longitudes import eastward, on_this_grid
 from xr_embed.kernels import Ints
-from xr_embed.mapping.pairing import as_text
+from xr_embed.mapping.pairing import SINGLE_PRECISION, as_text
 from xr_embed.mapping.places import is_longitude
 from xr_embed.mapping.time.dimension import time_coordinate
 from xr_embed.mapping.time.stamps import Stamps, holds_dates, read_stamps
@@ -20,7 +20,6 @@ from xr_embed.wording import listed, printable
 
 _Finder: TypeAlias = Callable[[Any], Ints]  # from one label, or a slice
 
-_SINGLE_PRECISION = 2e-7  # 52.6 is to find the nearest float32
 _CLEARLY_NEAREST = 0.01  # of the distance to the next label
 _TIME_NAMES = ("time", "valid_time")  # which find the time dimension, whatever it is called
 
@@ -110,11 +109,8 @@ def _by_time(name: Hashable, stamps: Stamps, wanted: Any) -> Ints:
     try:
         return stamps.between(str(name), *_ends(wanted))
     except ValueError as error:
-        known = stamps.take(np.flatnonzero(~stamps.missing()))
-        known = known.take(np.argsort(known.values))
-        held = f" within {known.describe(0)} to {known.describe(-1)}" if len(known) else ""
         what = "a range" if isinstance(wanted, slice) else "one"
-        raise _not_found(name, wanted, f"give {what}{held}") from error
+        raise _not_found(name, wanted, f"give {what} within {stamps.extent()}") from error
 
 
 def _by_value(coordinate: xr.DataArray, wanted: Any) -> Ints:
@@ -164,5 +160,5 @@ def _read(labels: NDArray[Any], label: Any) -> Any:
     distances = np.abs(labels.astype(float) - float(number))
     nearest, *others = np.argsort(distances)[:2]
     whole = number % 1 == 0 and np.rint(labels[nearest]) == labels[nearest]
-    room = min([_SINGLE_PRECISION * abs(float(number)), *_CLEARLY_NEAREST * distances[others]])
+    room = min([SINGLE_PRECISION * abs(float(number)), *_CLEARLY_NEAREST * distances[others]])
     return labels[nearest] if distances[nearest] <= room and not whole else np.array(number)[()]

@@ -132,8 +132,7 @@ class TimeAxis:
         # "1981" is in a record that starts in March 1981.
         if not reached.any() or (value <= first - width and end < first):
             raise ValueError(
-                f"{name}={label!r} is outside the record; "
-                f"give a label from {stamps.describe(0)} to {stamps.describe(-1)}"
+                f"{name}={label!r} is outside the record; give a label from {stamps.extent()}"
             )
         return int(self.slots[reached.argmax()])
 
@@ -236,8 +235,7 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
     rows = rows_in_order(da, stamps)
     stamps = stamps.take(rows)
     if step is None and len(stamps) < 2:
-        slots = positions[: len(stamps)]
-        return TimeAxis(dim, rows, slots, None, stamps, _nominal_spacing(stamps))
+        return TimeAxis(dim, rows, positions[: len(stamps)], None, stamps, infer_spacing(stamps))
     spacing = infer_spacing(stamps) if step is None else stated_spacing(step, stamps)
     if step is not None and isinstance(spacing, TradingDays):
         days = stamps.days()
@@ -273,11 +271,5 @@ def _with_labels(axis: TimeAxis, da: xr.DataArray) -> TimeAxis:
         if coordinate is None or (stamps := read_stamps(coordinate)).missing().any():
             return axis
         distinct = replace(stamps, values=np.unique(stamps.values))
-        spacing = infer_spacing(distinct) if len(distinct) > 1 else _nominal_spacing(stamps)
-        return replace(axis, row_stamps=stamps, label_step=spacing)
+        return replace(axis, row_stamps=stamps, label_step=infer_spacing(distinct))
     return axis
-
-
-def _nominal_spacing(stamps: Stamps) -> Spacing:
-    """Stand in for the step of a single stamp, from which nothing can be forecast anyway."""
-    return Duration(DAY) if stamps.unit else Interval(1)

@@ -63,14 +63,3 @@ def parse_duration(name: str, value: str | timedelta | np.timedelta64) -> int:
     if pd.isna(duration):
         raise unreadable
     return int(duration.to_timedelta64().astype(np.int64)) * NANOSECONDS[duration.unit]
-
-
-def natural_unit(nanoseconds: int) -> int:
-    """Return the largest unit that divides a duration."""
-    return next(unit for unit in UNITS if nanoseconds % unit == 0)
-
-
-def format_duration(nanoseconds: int) -> str:
-    unit = natural_unit(nanoseconds)
-    code = UNITS[unit][0]
-    return f"{nanoseconds // unit}{'min' if code == 'm' else code}"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.mapping.time.calendars import Calendar, is_weekend
-from xr_embed.mapping.time.durations import DAY, UNITS, format_duration, natural_unit
+from xr_embed.mapping.time.durations import DAY, UNITS
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.wording import counted
 
@@ -85,11 +85,16 @@ class Duration(Spacing):
 
     @property
     def length(self) -> tuple[float, str]:
-        unit = natural_unit(self.nanoseconds)
-        return self.nanoseconds / unit, UNITS[unit][1]
+        return self.nanoseconds / self._unit, UNITS[self._unit][1]
+
+    @property
+    def _unit(self) -> int:
+        """The largest that divides it."""
+        return next(unit for unit in UNITS if self.nanoseconds % unit == 0)
 
     def __str__(self) -> str:
-        return format_duration(self.nanoseconds)
+        code = UNITS[self._unit][0]
+        return f"{self.nanoseconds // self._unit}{'min' if code == 'm' else code}"
 
     def width(self, stamps: Stamps) -> float:
         return self.nanoseconds / stamps.tick

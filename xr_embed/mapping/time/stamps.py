@@ -18,6 +18,7 @@ from xr_embed.mapping.time.durations import NANOSECONDS, parse_duration
 from xr_embed.wording import advice
 
 AS_THEY_STAND = "pass step='index' to take the rows as they stand"
+_DATES = ("date", "datetime", "datetime64")  # as pandas infers types
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ class Stamps:
             return str(np.datetime_as_string(label, unit="auto"))
         return str(pd.Timedelta(label) if isinstance(label, np.timedelta64) else label)
 
+    def extent(self) -> str:
+        rows = np.flatnonzero(~self.missing())
+        rows = rows[np.argsort(self.values[rows])]
+        return f"{self.describe(rows[0])} to {self.describe(rows[-1])}" if rows.size else "nothing"
+
     def span(self, name: str, label: Any) -> tuple[float, float]:
         """Return the least and the greatest value that a user's label stands for."""
         with suppress(ValueError, TypeError, OverflowError):
@@ -92,21 +98,17 @@ class Stamps:
         if last is not None:
             inside &= self.values <= self.span(name, last)[1]
         if not inside.any():
-            known = self.take(np.flatnonzero(~self.missing()))
-            known = known.take(np.argsort(known.values))
-            held = f"{known.describe(0)} to {known.describe(-1)}" if len(known) else "nothing"
             asked = repr(first) if first == last else f"({first!r}, {last!r})"
-            raise ValueError(f"{name}={asked} selects no time; the record holds {held}")
+            raise ValueError(f"{name}={asked} selects no time; the record holds {self.extent()}")
         return np.flatnonzero(inside)
 
 
 def read_stamps(coordinate: xr.DataArray) -> Stamps:
     dim = coordinate.dims[0]
     index = _as_index(coordinate)
-    if is_cftime(index):
+    if calendar := cftime_calendar(index):
         objects = index.to_numpy()
         known = pd.notna(objects)
-        calendar = CftimeCalendar.of(objects[known.argmax()])
         ticks = np.full(len(objects), np.iinfo(np.int64).min)  # NaT
         ticks[known] = calendar.ticks(objects[known])
         return Stamps(dim, ticks, calendar.unit, calendar)
@@ -136,17 +138,16 @@ def holds_dates(coordinate: xr.DataArray) -> bool:
     if coordinate.dtype.kind == "M":
         return True
     first = _as_index(coordinate).dropna()[:1]
-    if is_cftime(first) or first.inferred_type in ("datetime64", "datetime", "date", "period"):
+    if cftime_calendar(first) or first.inferred_type in (*_DATES, "period"):
         return True
     # Not "2001" or "20010203", which may as well name a station.
     return first.inferred_type == "string" and bool(first.str.match(r"\d{4}-\d\d(-\d\d|$)").any())
 
 
-def is_cftime(index: "pd.Index[Any]") -> bool:
-    if index.dtype != object:
-        return False
-    first = next((label for label in index.to_numpy() if not pd.isna(label)), None)
-    return hasattr(first, "calendar")
+def cftime_calendar(labels: "pd.Index[Any] | xr.Variable") -> CftimeCalendar | None:
+    objects: Any = labels.to_numpy() if labels.dtype == object else []
+    first = next((label for label in objects if not pd.isna(label)), None)
+    return CftimeCalendar.of(first) if hasattr(first, "calendar") else None
 
 
 def _as_index(coordinate: xr.DataArray) -> "pd.Index[Any]":
@@ -161,11 +162,9 @@ def _as_dates(dim: Hashable, index: "pd.Index[Any]") -> pd.DatetimeIndex:
         return index.to_timestamp()
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(index.to_numpy())
-    if index.inferred_type == "string" and "_" in str(
-        index[:1].tolist()
-    ):  # WRF's 2000-01-24_12:00:00
-        index = index.str.replace("_", "T")
-    if index.inferred_type not in ("string", "date", "datetime", "datetime64", "empty"):
+    if index.inferred_type == "string" and "_" in str(index[:1].tolist()):
+        index = index.str.replace("_", "T")  # WRF's 2000-01-24_12:00:00
+    if index.inferred_type not in (*_DATES, "string", "empty"):
         raise ValueError(
             f"the labels of {dim!r}, such as {index[0]!r}, are neither dates nor numbers; "
             f"give it dates, or {AS_THEY_STAND}"

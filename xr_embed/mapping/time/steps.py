@@ -32,7 +32,9 @@ _COMMON = 0.1  # the share of the differences that makes the smallest of them th
 
 
 def infer_spacing(stamps: Stamps) -> Spacing:
-    """Find the step of two or more increasing stamps."""
+    """Find the step of increasing stamps."""
+    if len(stamps) < 2:  # a stand-in: nothing can be forecast from one stamp anyway
+        return Duration(DAY) if stamps.unit else Interval(1)
     differences = stamps.differences()
     single = _single_steps(differences)
     if not stamps.unit:
