@@ -24,9 +24,11 @@ print(nino.embed.explain())
 # Every forecast from 1981 on uses only what was known when it was made.
 skill = nino.embed.skill(12, start="1981")
 print(skill["rmse"].sel(lead=[1, 3, 6, 12]).to_pandas().round(2))
+print(skill[["skill_score", "p_value"]].sel(lead=[1, 3, 6, 12]).to_pandas().round(3))
 
+# The manual's picture is this one: python examples/el_nino.py docs/images
 figure, axes = plt.subplot_mosaic("ab;cc", figsize=(11, 7), layout="constrained")
 xr_embed.plot(skill["rmse"], ax=axes["a"])
-xr_embed.plot(skill["corr"], ax=axes["b"])
+nino.embed.plot.skill(12, start="1981", by="month", ax=axes["b"])
 nino.embed.plot.forecast(12, ax=axes["c"])
-figure.savefig(folder / "el_nino.png")
+figure.savefig(folder / "el_nino.png", dpi=80)

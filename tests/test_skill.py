@@ -21,10 +21,11 @@ def noise(*shape, phi=0.0):
     return lfilter([1], [1, -phi], np.random.default_rng(0).normal(size=shape))
 
 
-def cosine_test(gains, lead):
+def cosine_test(own, rival, lead, cost):
+    gains = rival - own - rival.mean() * cost / (1 + cost)
     n = len(gains)
     overlap = np.maximum(1 - abs(np.subtract.outer(range(n), range(n))) / lead, 0).sum() / n
-    freedom = int(min(max(0.4 * n ** (2 / 3), 4), n / (2 * overlap)))
+    freedom = int(min(max(0.4 * n ** (2 / 3), 10), n / (2 * overlap)))
     waves = np.sqrt(2) * np.cos(np.pi * np.outer(range(1, freedom + 1), np.arange(n) + 0.5) / n)
     return stats.t.sf(gains.mean() / np.sqrt(np.mean((waves @ gains / n) ** 2)), freedom)
 
@@ -39,7 +40,9 @@ def test_score_and_p_value_are_those_of_the_hindcasts():
         own, *rivals = ((past.forecast - past.observed) ** 2).sel(lead=lead).dropna("init").values
         found = result.sel(lead=lead)
         assert found.skill_score == pytest.approx(1 - own.mean() / np.mean(rivals, axis=1).min())
-        assert found.p_value == pytest.approx(max(cosine_test(r - own, lead) for r in rivals))
+        costs = np.array([0, 1, 1 + result.ar_order.item()]) / 300.5
+        tests = [cosine_test(own, r, lead, cost) for r, cost in zip(rivals, costs, strict=True)]
+        assert found.p_value == pytest.approx(max(tests))
 
 
 @pytest.mark.parametrize("kind", ["cycle", "red", "walk"])

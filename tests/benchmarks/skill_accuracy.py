@@ -23,7 +23,7 @@ def red(shocks, phi):
 
 
 def cases(count, length):
-    rng, t = np.random.default_rng(1), np.arange(length)
+    rng, t = np.random.default_rng(3), np.arange(length)
     shocks, season = rng.normal(size=(count, length)), np.sin(t * np.pi / 6)
     yield "cycle and white noise", 3 * season + shocks, None
     yield "AR(0.5)", red(shocks, 0.5), None

@@ -62,8 +62,10 @@ class Geometry:
         for axis, names in zip((ax.xaxis, ax.yaxis), self.names, strict=True):
             if names:
                 every = -(-len(names) // _MAX_NAMED_TICKS)
-                turn = 90 if axis is ax.xaxis else 0
-                style = {"rotation": turn, "fontsize": "x-small", **canvas.AS_TYPED}
+                is_crowded = sum(map(len, names)) > _MAX_NAMED_TICKS
+                turn = 90 if axis is ax.xaxis and is_crowded else 0
+                size = "x-small" if is_crowded else "medium"
+                style = {"rotation": turn, "fontsize": size, **canvas.AS_TYPED}
                 axis.set_ticks(range(0, len(names), every), names[::every], **style)
 
     @property

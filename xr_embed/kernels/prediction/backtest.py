@@ -10,7 +10,7 @@ from xr_embed.kernels.base.counts import as_reported
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.prediction import scores
 from xr_embed.kernels.prediction.cohort import Issued, first_change
-from xr_embed.kernels.prediction.plan import AUTO, CLIMATOLOGY, MEAN, NONE, Report
+from xr_embed.kernels.prediction.plan import AR, AUTO, CLIMATOLOGY, MEAN, NONE, Report
 from xr_embed.kernels.prediction.starts import ENOUGH, Batch, issue
 
 Results = dict[str, NDArray[Any]]
@@ -61,11 +61,24 @@ def skill(first: Batch, *rest: Batch, report: Report) -> Results:
         upper=issued.upper,
         inits=plan.inits,
         leads=plan.leads,
+        costs=_costs(first, issued, names),
         baselines=[names.index(each.name) for each in plan.baselines],
         unskilled=[names.index(each.name) for each in plan.baselines if each.code in _UNSKILLED],
     )
     results["ar_order"] = np.where(_has_forecast(issued), issued.ar_order, np.nan)
     return results | scores.summary(backtest, report)
+
+
+def _costs(batch: Batch, issued: Issued, names: list[str]) -> Floats:
+    """Each baseline's coefficients, over the samples that it learns from halfway through."""
+    plan, valid = batch.plan, ~np.isnan(batch.x)
+    ends = [valid[:, : end + 1].sum(axis=1) for end in (plan.start, plan.limit)]
+    samples = np.clip(np.mean(ends, axis=0), 1, plan.window)
+    costs = np.zeros((len(valid), len(names)))
+    for baseline in plan.baselines:
+        fitted = {MEAN: 1, CLIMATOLOGY: 1, AR: 1 + issued.ar_order}.get(baseline.code, 0)
+        costs[:, names.index(baseline.name)] = fitted / samples
+    return costs
 
 
 def _oldest_first(slopes: Floats) -> Floats:

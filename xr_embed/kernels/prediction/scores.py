@@ -4,6 +4,9 @@ A gain is tested as by Diebold and Mariano (1995), on the differences of squared
 variance of their mean comes from their slowest cosines, which makes the statistic Student's t even
 where errors overlap (Lazarus, Lewis, Stock and Watson 2018). A model must pass against every
 baseline, so its p-value is the largest of those, and picking the best baseline costs nothing more.
+
+A model that nests a baseline can beat it just by estimating the same thing with less noise. So a
+gain counts only beyond the share of the baseline's error that its coefficients cost (Akaike 1970).
 """
 
 import math
@@ -21,7 +24,7 @@ from xr_embed.kernels.prediction.plan import Report
 SIGNIFICANCE = 0.05  # of the tests behind the horizon
 
 _COSINES_PER_ROOT = 0.4  # times n^(2/3): the rule of Lazarus and others
-_FEW_COSINES, _MOST_COSINES = 4, 32  # fewer leave a test no power, and more add little
+_FEW_COSINES, _MOST_COSINES = 10, 32  # fewer leave a test no power, and more add little
 _OVERLAPS_PER_COSINE = 2.0  # then the cosines see 93% of the variance of overlapping errors
 _BLOCKS = 8 * _MOST_COSINES  # sums over so many stretches keep the slow cosines to 1%
 _SAME_ERROR, _SAME_VALUE = 1e-9, 1e-12  # relative differences that rounding can make
@@ -36,6 +39,7 @@ class Backtest(NamedTuple):
     upper: Floats
     inits: Ints  # slots, shared by the series
     leads: Ints
+    costs: Floats  # by (series, forecaster): coefficients per sample of the library
     baselines: Sequence[int]  # positions of the forecasters to beat
     unskilled: Sequence[int]  # of those among them that the horizon is measured against
 
@@ -63,10 +67,10 @@ def summary(backtest: Backtest, report: Report) -> dict[str, NDArray[Any]]:
 
 def _summary(backtest: Backtest, wanted: Bools, compares: bool) -> dict[str, NDArray[Any]]:
     """Score every forecaster on the `wanted` (init, lead) where all of them have a value."""
-    forecasts, observed, lower, upper, inits, leads, baselines, unskilled = backtest
+    forecasts, observed, lower, upper, _, leads, _, baselines, unskilled = backtest
     judged = slice(None) if compares else 0
     scored = np.ascontiguousarray(wanted & ~np.isnan(forecasts.sum(axis=1) + observed))
-    found = _measure(forecasts, observed, scored, inits, leads)
+    found = _measure(backtest, scored)
     freedom = found.freedom[:, None, :]
 
     def p_value(rivals: Sequence[int]) -> Floats:
@@ -92,22 +96,28 @@ def _summary(backtest: Backtest, wanted: Bools, compares: bool) -> dict[str, NDA
     }
 
 
-def _measure(
-    forecasts: Floats, observed: Floats, scored: Bools, inits: Ints, leads: Ints
-) -> _Measures:
+def _measure(backtest: Backtest, scored: Bools) -> _Measures:
+    forecasts = np.ascontiguousarray(backtest.forecasts)
+    observed = np.ascontiguousarray(backtest.observed)
+    inits, leads = np.array(backtest.inits), backtest.leads
     rows, forecasters = forecasts.shape[:2]
     mse, mae, corr = np.full((3, rows, forecasters, len(leads)), np.nan)
     t = np.full((*mse.shape, forecasters), np.nan)
     count = np.zeros((rows, len(leads)), np.int64)
     found = _Measures(mse, mae, corr, t, np.zeros(count.shape), count)
-    forecasts, observed = np.ascontiguousarray(forecasts), np.ascontiguousarray(observed)
-    _fill(found, forecasts, observed, scored, np.array(inits), leads)
+    _fill(found, forecasts, observed, scored, inits, leads, backtest.costs)
     return found
 
 
 @kernel
 def _fill(
-    found: _Measures, forecasts: Floats, observed: Floats, scored: Bools, inits: Ints, leads: Ints
+    found: _Measures,
+    forecasts: Floats,
+    observed: Floats,
+    scored: Bools,
+    inits: Ints,
+    leads: Ints,
+    costs: Floats,
 ) -> None:
     forecasters = forecasts.shape[1]
     places = np.empty(len(inits), np.int64)
@@ -134,7 +144,9 @@ def _fill(
                 found.corr[row, each, column] = corr
                 _add_swings(swings[each], issued[:count], outcomes[:count], mse, cosines)
             rounding = _SAME_VALUE**2 * magnitude / count
-            _compare(found.t[row, :, column], found.mse[row, :, column], swings, rounding)
+            _compare(
+                found.t[row, :, column], found.mse[row, :, column], swings, costs[row], rounding
+            )
 
 
 @helper
@@ -204,7 +216,7 @@ def _add_swings(
 
 
 @helper
-def _compare(t: Floats, mse: Floats, swings: Floats, rounding: float) -> None:
+def _compare(t: Floats, mse: Floats, swings: Floats, costs: Floats, rounding: float) -> None:
     """Student's t for the gain of each forecaster over each other. A tie is no evidence at all."""
     for each in range(len(mse)):
         for rival in range(len(mse)):
@@ -212,6 +224,7 @@ def _compare(t: Floats, mse: Floats, swings: Floats, rounding: float) -> None:
             if abs(gain) <= _SAME_ERROR * mse[rival] + rounding:
                 t[each, rival] = -np.inf
                 continue
+            gain -= mse[rival] * costs[rival] / (1 + costs[rival])
             for j in range(swings.shape[1]):
                 variance += ((swings[rival, j] - swings[each, j]) / gain) ** 2
             t[each, rival] = np.sign(gain) * np.sqrt(swings.shape[1] / variance)
