@@ -44,22 +44,28 @@ def significance(count):
             result = monthly(values).embed.skill(LEADS, predictors=predictors)
             shares = (result.p_value <= 0.05).mean("series").values
             print(f"{length} months, {name}: p <= 0.05 in", *(f"{s:.1%}" for s in shares), end="")
+            print(f"; skill score at lead 1 {float(result.skill_score[:, 0].mean()):.3f}", end="")
             print(f"; a horizon in {float((result.horizon > 0).mean()):.1%}", flush=True)
 
 
+def report(name, shares):
+    print(f"{name}: {float(shares.min()):.1%} to {float(shares.max()):.1%}")
+
+
 def coverage():
+    short = monthly(red(np.random.default_rng(3).normal(size=(200, 120)), 0.8))
+    shares = short.embed.skill(LEADS).coverage.mean("series").values
+    print("AR(0.8), 120 months:", *(f"{each:.1%}" for each in shares))
     with xr.open_dataset(real_file("ahccd_1950-2013.nc")) as stations:
         shares = stations.tasmax.load().embed.skill([1, 10, 90], by="season").coverage
-    print(f"stations by season: {float(shares.min()):.1%} to {float(shares.max()):.1%}")
+    for lead in shares.lead.values:
+        report(f"stations by season, lead {lead}", shares.sel(lead=lead))
     rates = pd.read_csv(real_file("eurofxref-hist.csv"), index_col=0, parse_dates=True)
     moves = abs(np.log(xr.DataArray(rates.USD.sort_index(), dims="time")).diff("time"))
     for lead in (1, 20):
         past = xr_embed.hindcast(moves, [lead], start="2005").isel(lead=0).dropna("init")
         inside = (past.lower <= past.observed) & (past.observed <= past.upper)
-        shares = inside.groupby("init.year").mean()
-        print(
-            f"EUR/USD by year, lead {lead}: {float(shares.min()):.1%} to {float(shares.max()):.1%}"
-        )
+        report(f"EUR/USD by year, lead {lead}", inside.groupby("init.year").mean())
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import xarray as xr
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.accessor import EmbedAccessor
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
+from xr_embed.kernels.prediction.plan import SWEPT
 
 Analysis: TypeAlias = Callable[..., Any]
 
@@ -23,8 +24,6 @@ ANALYSES: dict[str, Analysis] = {
     if not name.startswith("_")
 }
 COMPANIONS = ("predictors", "library")  # the further arrays of a forecast
-
-_SWEPT = ("tau", "d", "theta", "k")
 
 
 class Sweep(NamedTuple):
@@ -68,7 +67,7 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
             settings: dict[str, Any] = {"default": each.default, "show_default": True}
             if each.default is each.empty:
                 settings = {"required": True}
-            kind = _Value(hint, sweeps=name in _SWEPT and forecasts(analysis))
+            kind = _Value(hint, sweeps=name in SWEPT and forecasts(analysis))
             options.append(click.Option([flag(name)], type=kind, help=text, **settings))
         if name in COMPANIONS and forecasts(analysis):
             options.append(_selection_option(name))

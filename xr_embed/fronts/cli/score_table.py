@@ -8,9 +8,10 @@ import xarray as xr
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.plots import labels, lines
 from xr_embed.fronts.plots.skill import baseline_names, without_baselines
+from xr_embed.kernels.prediction.plan import SWEPT
 from xr_embed.wording import printable
 
-_MOST_ROWS = 12  # but each model and period gets one
+_MOST_ROWS = 24  # but each model, period and value of a sweep gets one
 
 
 def score_table(result: xr.Dataset) -> Iterator[str]:
@@ -22,7 +23,9 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
     scores = without_baselines(scores.assign(own | {"best": best}))
 
     apart = [
-        dim for dim in ("forecaster", rmse.attrs.get("by", "")) if dim in scores["p_value"].dims
+        dim
+        for dim in ("forecaster", rmse.attrs.get("by", ""), *SWEPT)
+        if dim in scores["p_value"].dims
     ]
     shape = [scores.sizes[dim] for dim in apart]
     leads = lines.evenly(scores.sizes["lead"], max(_MOST_ROWS // int(np.prod(shape)), 1))

@@ -11,7 +11,7 @@ import xarray as xr
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, palettes
 from xr_embed.fronts.plots.canvas import Place
-from xr_embed.kernels.prediction.plan import BASELINES, MODELS
+from xr_embed.kernels.prediction.plan import BASELINES, MODELS, SWEPT
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 SCORES = ("rmse", "mae", "corr", "skill_score")
 
-_SWEPT = ("theta", "k", "d", "tau")
 _LEADS_ALONE, _LEADS_IN_A_ROW = 3, 2  # of maps
 _MAP_WIDTH = 5.4  # inches
 _DOTS_ACROSS = 130  # would just touch, on the width of a map
@@ -38,7 +37,7 @@ def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
             return _maps(judged, geometry.geometry_of(one), ax)
         if period in score.dims:
             return _through_the_year(judged, period, ax)
-    if len(series) == 1 and series[0] in _SWEPT and score[series[0]].dtype.kind in "iuf":
+    if len(series) == 1 and series[0] in SWEPT and score[series[0]].dtype.kind in "iuf":
         return _sweep(score, series[0], ax)
     return _over_lead(score, ax)
 
@@ -57,7 +56,7 @@ def without_baselines(result: xr.Dataset) -> xr.Dataset:
 
 
 def _is_grid(one: xr.DataArray) -> bool:
-    sizes = {dim: size for dim, size in one.sizes.items() if size > 1 and dim not in _SWEPT}
+    sizes = {dim: size for dim, size in one.sizes.items() if size > 1 and dim not in SWEPT}
     if np.prod(list(sizes.values())) <= lines.COLOURS:
         return False
     if geometry.has_places(one):

@@ -101,6 +101,9 @@ class Fixed(NamedTuple):
         return self.tau is not None and self.d is not None
 
 
+SWEPT = Fixed._fields  # a dimension of such a name tries several values of that parameter
+
+
 class Choice(NamedTuple):
     """One model per series. A `tau` of 0 means that there is none, and a `k` of 0 the usual."""
 
