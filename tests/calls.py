@@ -43,6 +43,9 @@ CALLS = {
         library=100, model="linear", d=2, coefficients=True, **axis
     ),
     "skill": lambda da, **axis: da.embed.skill(2, **axis),
+    "skill-several": lambda da, **axis: da.embed.skill(
+        model={"own": "linear", "plain": "mean"}, tau=1, d=1, **axis
+    ),
     "skill-smap": lambda da, **axis: da.embed.skill(model="smap", library="fixed", **axis),
 }
 

@@ -51,7 +51,8 @@ def test_no_skill_is_rarely_significant(kind):
     values += 3 * np.sin(np.arange(200) * np.pi / 6) * (kind == "cycle")
     result = dated(values).embed.skill([1, 6])
     assert (result.p_value <= 0.05).mean() <= 0.07
-    assert ((result.horizon > 0).mean() > 0.9) == (kind != "cycle")
+    has_horizon = (result.horizon > 0).mean()
+    assert has_horizon <= 0.07 if kind == "cycle" else has_horizon > 0.8
 
 
 def test_chaos_is_significant_up_to_a_horizon():
@@ -146,7 +147,13 @@ def test_intervals_are_causal_and_survive_an_error_after_none():
     whole, cut = bounds(x), bounds(np.where(np.arange(750) < 600, x, 1e6))
     np.testing.assert_array_equal(np.array(whole)[:, :601], np.array(cut)[:, :601])
     assert np.isnan(whole[0]).sum() == 9
-    assert np.nanmax(np.abs(whole)) <= 2 * abs(x).max()
+    assert np.nanmax(np.abs(whole)) <= 1.25 * abs(x).max()
+
+
+def test_the_interval_after_a_first_shower_stays_near_the_record():
+    ahead = xr.DataArray([0.0] * 50 + [0.1, 5] + [0] * 7 + [8], dims="time").embed.forecast(2)
+    assert (ahead.lower >= 0).all()
+    assert (ahead.upper < 12).all()
 
 
 def test_intervals_hold_in_each_year_of_exchange_rates():

@@ -162,9 +162,13 @@ def _refuse_unseen_cycle(axis: TimeAxis) -> None:
     if not years or years > _ANNUAL:
         return
     if years * axis.size >= 1 or " since " in axis.row_stamps.units_attr:
+        mend = advice(
+            python="a period in samples, such as cycle=12, or pass cycle='none'",
+            shell="run xr-embed anomalies with a period in samples, such as cycle=12",
+        )
         raise ValueError(
             f"{axis.dim!r} holds no dates, and its step of {axis.step} does not tell the cycle; "
-            "give it dates, or a period in samples, such as cycle=12, or pass cycle='none'"
+            f"give it dates, or {mend}"
         )
 
 

@@ -12,6 +12,7 @@ from xr_embed.mapping.pairing import as_text
 from xr_embed.wording import counted, printable
 
 _TITLE_COORDS = 3
+_REPORTED = ("tau_used", "theiler_used", "components", "variance_kept", "variables_used")
 _DURATIONS = {
     "D": "day",
     "h": "hour",
@@ -139,7 +140,7 @@ def _is_bookkeeping(coord: xr.DataArray) -> bool:
     if count is not None and count.name != coord.name and _counts_samples(count):
         return True  # `lead_time` repeats `lead`
     return (
-        coord.name in ("tau_used", "theiler_used")
+        coord.name in _REPORTED
         or bool(coord.attrs.keys() & {"grid_mapping_name", "crs_wkt", "flag_masks"})
         or coord.attrs.get("standard_name") == "forecast_reference_time"
     )

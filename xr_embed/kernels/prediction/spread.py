@@ -18,7 +18,7 @@ _USUAL_REACH = 2.5  # of an interval, in expected sizes; a limit nearer than tha
 _LARGEST_RATIO = 1e3  # so that an error after next to none stays finite
 _FEWEST_FOR_SIZE = 8  # errors; the size that fewer gave is replaced by a later one
 _FEWEST_FOR_TWO_TAILS = 4  # errors expected outside; with fewer the interval is symmetric
-_MOST_GROWTH = 2.0  # no bound is further off than so many times the largest error so far
+_MOST_GROWTH = 1.25  # no bound is further off than so many times the largest error so far
 # A miss takes this share of the next misses away, and fades over so many outcomes.
 _FEEDBACK, _FEEDBACK_MEMORY = 0.06, 20.0
 _LEAST_MISSES, _MOST_MISSES = 0.25, 2.0  # that feedback may aim at, as shares of those asked for
