@@ -268,3 +268,10 @@ def test_a_joint_simplex_equals_pyedm():
     past = past.sel(init=slice(99, 196))
     np.testing.assert_allclose(past.forecast[:3], [0.829063, 0.196982, 0.545527], atol=1e-6)
     np.testing.assert_allclose(xr.corr(past.forecast, past.observed), 0.781975, atol=1e-6)
+
+
+def test_many_predictors_are_reduced_together():
+    x, leader = follower()
+    copies = [leader + each for each in monthly(red_noise(0, (60, 400)) / 3)]
+    skill = x.embed.skill(predictors=copies)
+    assert (skill.components, pooled(skill) < 0.3) == (10, True)

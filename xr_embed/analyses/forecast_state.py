@@ -18,7 +18,7 @@ from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
 
 _MOST_PLAIN = 24  # variables of one array; more are reduced to their leading components
 _MOST_IN_ALL = 48
-_ALONE = "__alone__"
+_ALONE, _ALL = "__alone__", "__all__"  # dimensions that no user's array has
 
 
 class _Source(NamedTuple):
@@ -95,7 +95,8 @@ class Variables:
         parts = [each.set_dims(sizes | {STATE: each.sizes[STATE]}) for each in parts]
         values = xr.DataArray(xr.Variable.concat(parts, STATE))
         if self._is_crowded:
-            values = joint_state(values, self.record.dim, STATE, known=known).data
+            values = values.rename({STATE: _ALL})
+            values = joint_state(values, self.record.dim, _ALL, known=known).data
         return values.transpose(..., STATE, self.record.dim)
 
     def _stacked(self, source: _Source, clean: partial[Floats], known: int) -> xr.Variable:

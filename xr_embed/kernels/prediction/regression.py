@@ -15,6 +15,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import (
     WIDTH,
+    Lanes,
     Tile,
     larger,
     load,
@@ -66,6 +67,15 @@ class _Series(NamedTuple):
     variables: int
 
 
+class _Pairs(NamedTuple):
+    """The times from `low` to before `high`, within a library of vectors and their targets."""
+
+    low: int
+    high: int
+    oldest: int  # vector
+    end: int  # one past the latest target
+
+
 @helper
 def _series(problem: Problem, row: int) -> _Series:
     states = problem.states
@@ -80,16 +90,16 @@ def _at(a: int, b: int, d: int) -> int:
 
 
 @helper
-def _coordinate(series: _Series, i: int, a: int) -> float:
+def _coordinate(values: Floats, offsets: Ints, variables: int, i: int, a: int) -> float:
     """z[a] at sample i: 1, each variable's sample, and then each step back along its delays.
 
     Steps give the same fit as the samples, which are nearly collinear in a smooth series.
     """
     if not a:
         return 1.0
-    value = series.values[np.uint64(i + series.offsets[np.uint64(a - 1)])]
-    if a > series.variables:
-        value -= series.values[np.uint64(i + series.offsets[np.uint64(a - 1 - series.variables)])]
+    value = values[np.uint64(i + offsets[np.uint64(a - 1)])]
+    if a > variables:
+        value -= values[np.uint64(i + offsets[np.uint64(a - 1 - variables)])]
     return float(value)
 
 
@@ -133,33 +143,26 @@ def _back_substitute(factor: Floats, inverses: Floats, slopes: Floats, d: int) -
 
 @kernel
 def _add_pairs(
-    series: _Series,
-    leads: Ints,
-    low: int,
-    high: int,
-    oldest: int,
-    end: int,
-    sign: float,
-    sums: Floats,
+    series: _Series, leads: Ints, pairs: _Pairs, sign: float, z: Floats, sums: Floats
 ) -> None:
-    """Add the targets from `low` to before `high`; if `sign` is -1, take out those vectors.
+    """Add pairs by the time of their target or, if `sign` is -1, take them out by their vector's.
 
-    Each lane has one lead. A pair counts if its vector is from `oldest` on, and its target is
-    before `end`.
+    Each lane has one lead. `z` is room for a row of lanes for each term, and is 0 past those.
     """
-    d = series.delays * series.variables
-    z = np.zeros((d + 2 + WIDTH) * WIDTH)
-    for time in range(low, high):
-        if sign > 0 and np.isnan(series.targets[time]):
+    values, offsets, depth, targets, delays, variables = series
+    d = delays * variables
+    for time in range(pairs.low, pairs.high):
+        if sign > 0 and np.isnan(targets[time]):
             continue
         for lane in range(len(leads)):
             i = time - leads[lane] if sign > 0 else time
             t = i + leads[lane]
-            usable = oldest <= i and t < end and series.depth[i] >= series.delays
-            usable = usable and not np.isnan(series.targets[t])
-            z[(d + 1) * WIDTH + lane] = series.targets[t] if usable else 0.0
+            usable = pairs.oldest <= i and t < pairs.end and depth[i] >= delays
+            usable = usable and not np.isnan(targets[t])
+            z[(d + 1) * WIDTH + lane] = targets[t] if usable else 0.0
             for a in range(d + 1):
-                z[np.uint64(a * WIDTH + lane)] = _coordinate(series, i, a) if usable else 0.0
+                term = _coordinate(values, offsets, variables, i, a) if usable else 0.0
+                z[np.uint64(a * WIDTH + lane)] = term
         for a in range(d + 1):
             own = splat(sign) * load(z, a * WIDTH)
             for b in range(a, d + 2, WIDTH):
@@ -195,7 +198,8 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
         d, span = series.delays * series.variables, (series.delays - 1) * problem.states.tau[row]
         sums, factor, inverses, fitted = _workspace(d)
         peaks = np.zeros((d + 1) * WIDTH)
-        sums[:] = 0.0
+        z = scratch(d + 2 + WIDTH)
+        sums[:], z[:] = 0.0, 0.0
         oldest = end = _ZERO  # of the pairs in the sums
         for column, origin in enumerate(problem.origins[row]):
             depth = min(series.depth[origin], series.delays) if origin >= 0 else 0
@@ -204,15 +208,21 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
             first = origin + 1 - problem.window + span
             if first > span:
                 _raise_peaks(sums, peaks, d)
-                _add_pairs(series, leads, oldest, min(first, end), oldest, end, -1.0, sums)
+                _add_pairs(
+                    series, leads, _Pairs(oldest, min(first, end), oldest, end), -1.0, z, sums
+                )
                 oldest = first
                 if _is_worn(sums, peaks, d) or end < oldest:
                     sums[:], peaks[:], end = 0.0, 0.0, oldest
             added, end = end, min(origin, problem.limit) + 1
-            _add_pairs(series, leads, added, end, oldest, end, 1.0, sums)
+            _add_pairs(series, leads, _Pairs(added, end, oldest, end), 1.0, z, sums)
             known = depth * series.variables
             for a in range(d + 1):
-                state = _coordinate(series, origin, a) if a <= known else 0.0
+                state = (
+                    _coordinate(series.values, series.offsets, series.variables, origin, a)
+                    if a <= known
+                    else 0.0
+                )
                 store(sums, _at(a, d + 2, d), splat(state))
             _solve(sums, factor, inverses, fitted, d)
             lowest, step = known, series.variables
@@ -235,8 +245,9 @@ def least_aic(problem: Problem) -> Ints:
         series = _series(problem, row)
         d = series.delays * series.variables
         sums, factor, inverses, explained = _workspace(d)
-        sums[:] = 0.0
-        _add_pairs(series, problem.leads, _ZERO, size, _ZERO, size, 1.0, sums)
+        z = scratch(d + 2 + WIDTH)
+        sums[:], z[:] = 0.0, 0.0
+        _add_pairs(series, problem.leads, _Pairs(_ZERO, size, _ZERO, size), 1.0, z, sums)
         for a in range(d + 1):
             store(sums, _at(a, d + 2, d), load(sums, _at(a, d + 1, d)))
         _solve(sums, factor, inverses, explained, d)
@@ -273,9 +284,23 @@ def _lay_out(series: _Series, lead: int, end: int, z: Floats, times: Ints) -> in
             at = size * (d + 2)
             z[at + d + 1], times[size] = series.targets[i + lead], i + lead
             for a in range(d + 1):
-                z[np.uint64(at + a)] = _coordinate(series, i, a)
+                z[np.uint64(at + a)] = _coordinate(
+                    series.values, series.offsets, series.variables, i, a
+                )
             size += 1
     return size
+
+
+@helper
+def _add_gaps(
+    squares: Lanes, z: Floats, row: int, states: Floats, first: int, step: int, d: int
+) -> Lanes:
+    """Add one variable's part of the squared distance from the states to a library row."""
+    gap = splat(0.0)
+    for a in range(first, d + 1, step):
+        gap = gap + (load(states, a * WIDTH) - splat(z[np.uint64(row + a)]))
+        squares = squares + gap * gap
+    return squares
 
 
 @helper
@@ -293,11 +318,11 @@ def _weigh(
     variables, d = series.variables, series.delays * series.variables
     for j in range(size):
         squares = splat(0.0)
-        for variable in range(1, variables + 1):
-            gap, a = splat(0.0), variable
-            while a <= d:
-                gap = gap + (load(states, a * WIDTH) - splat(z[np.uint64(j * (d + 2) + a)]))
-                squares, a = squares + gap * gap, a + variables
+        if variables == 1:  # the same sum, in a loop that is a tenth quicker
+            squares = _add_gaps(squares, z, j * (d + 2), states, 1, 1, d)
+        else:
+            for first in range(1, variables + 1):
+                squares = _add_gaps(squares, z, j * (d + 2), states, first, variables, d)
         known = splat(j) < ends
         distance = where(known, square_root(squares), splat(np.inf))
         total, least = total + where(known, distance, splat(0.0)), smaller(distance, least)
@@ -354,7 +379,9 @@ def smap(problem: Problem, theta: Floats, result: Floats, start: int, stop: int)
                 ):
                     sizes[lane] = size = available
                     for a in range(d + 1):
-                        states[a * WIDTH + lane] = _coordinate(series, own[lane], a)
+                        states[a * WIDTH + lane] = _coordinate(
+                            series.values, series.offsets, series.variables, own[lane], a
+                        )
             if not size:
                 continue
             _weigh(z, series, theta[row], states, sizes, size, weights)
