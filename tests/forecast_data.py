@@ -55,4 +55,6 @@ def pooled(skill):
     """The model's RMSE over that of the best baseline, each pooled over all series, by lead."""
     series = [dim for dim in skill.rmse.dims if dim not in ("forecaster", "lead")]
     squares = (skill.rmse**2 * skill.n).sum(series)
-    return np.sqrt(squares.isel(forecaster=0) / squares[1:].min("forecaster")).values
+    return np.sqrt(
+        squares.isel(forecaster=0) / squares.isel(forecaster=slice(1, None)).min("forecaster")
+    ).values

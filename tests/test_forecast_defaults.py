@@ -152,10 +152,10 @@ def test_an_origin_with_a_latest_sample_gets_a_forecast(model):
 
 
 def test_mornings_are_scored():
-    stamps = pd.date_range("2020-01-06", periods=20 * 96, freq="15min")
-    stamps = stamps[(stamps.hour >= 9) & (stamps.hour < 16)]
-    x = xr.DataArray(np.sin(np.arange(560) / 3) + red_noise(0, 560) / 5, {"time": stamps})
-    skill = x.embed.skill(start="2020-01-16")
+    stamps = pd.date_range("2020-01-06", periods=42 * 96, freq="15min")
+    stamps = stamps[(stamps.hour >= 9) & (stamps.hour < 16) & (stamps.day_of_week < 5)]
+    x = xr.DataArray(np.sin(np.arange(840) / 3) + red_noise(0, 840) / 5, {"time": stamps})
+    skill = x.embed.skill(start="2020-02-03")
     assert statuses(skill) == ["ok"]
     assert (skill.n == 10 * 27).all()
 

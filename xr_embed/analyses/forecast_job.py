@@ -149,6 +149,7 @@ class Job:
             beside=beside,
             parameters=self._parameters() | dict(parameters),
             weight=max(4, len(self.leads) / 4, len(self.variables.names)),
+            bridges_weekends=self.record.axis.time_of_day() is not None,  # as it does the nights
         )
         attrs = self.record.axis.attrs  # not those of a library joined to the record
         for variable in result.data_vars:

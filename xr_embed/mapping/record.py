@@ -108,6 +108,7 @@ class Record:
         beside: Mapping[str, xr.DataArray] | None = None,
         parameters: Mapping[str, object] | None = None,
         weight: float = 1,
+        bridges_weekends: bool = False,
     ) -> xr.Dataset:
         """Call `function(x, **per_series)` on batches of series, and label what it returns.
 
@@ -119,6 +120,7 @@ class Record:
         An output whose first dimension is `self.dim` is returned on the grid and cut back to the
         input's rows; `coords` sizes and labels all new dimensions. `weight` is the work or
         memory per sample as a multiple of a neighbour search's, and makes batches smaller.
+        A function that `bridges_weekends` also gets the series that have values on weekdays only.
 
         A `partner` arrives as `other`, and each output then has an axis of targets after the rows.
         An array in `beside` has this record's rows of time last, and before that a dimension of
@@ -153,7 +155,8 @@ class Record:
                 arrays = whole_series(arrays[0], arrays[1:], core, footprint, small)
 
         # A stated step of a day says that weekends are meant as gaps.
-        weekend = self.axis.weekend() if "status" in outputs and not self._step_is_stated else None
+        are_gaps = self._step_is_stated or bridges_weekends
+        weekend = self.axis.weekend() if "status" in outputs and not are_gaps else None
         if weekend is not None and weekend.any():
             function = partial(unless_weekdays_only, function, weekend)
         job = BlockJob(
