@@ -85,16 +85,19 @@ class Automatic:
     def _candidates(self, stages: Stages, columns: slice) -> Iterator[Floats]:
         """Forecasts at some of the leads."""
         forecasters, seasonal = self.forecasters, self.model.seasonal
-        for code in (PERSISTENCE, MEAN, CLIMATOLOGY if seasonal else MEAN, AR):
-            yield forecasters.baseline(code, seasonal)[..., columns]
-        families: list[Callable[[Stage], Floats]] = [
-            _smoothers,
-            partial(_ridge, stages, forecasters.others[:, :0]),
-        ]
+        latest, mean, climate, autoregression = (
+            forecasters.baseline(code, seasonal)[..., columns]
+            for code in (PERSISTENCE, MEAN, CLIMATOLOGY if seasonal else MEAN, AR)
+        )
+        decay, level, drift = np.moveaxis(stages.collect(_smoothers), 3, 0)
+        # The climate is listed twice, since it is the safest where few errors are known.
+        yield from (latest, mean, climate, climate, autoregression, decay, level, drift)
+        # Weights go by each one's own errors, and cannot see that two err on opposite sides.
+        yield from ((climate + level) / 2, (latest + autoregression) / 2)
+        yield stages.collect(partial(_ridge, stages, forecasters.others[:, :0]))[..., 0]
         if forecasters.others.shape[1]:
-            families.append(partial(_ridge, stages, forecasters.predictors))
-        for family in families:
-            yield from np.moveaxis(stages.collect(family), 3, 0)
+            fits = stages.collect(partial(_ridge, stages, forecasters.predictors))
+            yield from np.moveaxis(fits, 3, 0)
         for state in range(len(self.states)):
             yield self._state_space(stages, state, self.anchors[columns])
 
