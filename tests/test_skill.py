@@ -47,7 +47,7 @@ def test_score_and_p_value_are_those_of_the_hindcasts():
 
 @pytest.mark.parametrize("kind", ["cycle", "red", "walk"])
 def test_no_skill_is_rarely_significant(kind):
-    values = noise(60, 200, phi={"cycle": 0, "red": 0.7, "walk": 1}[kind])
+    values = noise(60, 200, phi={"cycle": 0, "red": 0.8, "walk": 1}[kind])
     values += 3 * np.sin(np.arange(200) * np.pi / 6) * (kind == "cycle")
     result = dated(values).embed.skill([1, 6])
     assert (result.p_value <= 0.05).mean() <= 0.07

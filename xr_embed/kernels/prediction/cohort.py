@@ -129,8 +129,12 @@ def _bounds(
 ) -> tuple[Floats, Floats]:
     if plan.model.code == AUTO:
         cycles = [phase.turns for phase in plan.phases if plan.model.seasonal]
-        return spread.bounds(
+        lower, upper = spread.bounds(
             forecast, task.observed, task.origins, task.leads, plan.level, cycles, floor, ceiling
         )
+        lowest, highest = limits.conceivable(task)
+        # Limits that are given may hold a forecast outside even that.
+        lowest, highest = np.minimum(lowest, forecast), np.maximum(highest, forecast)
+        return np.maximum(lower, lowest), np.minimum(upper, highest)
     width = intervals.half_widths(forecast - task.observed, task.origins, task.leads, plan.level)
     return np.clip(forecast - width, floor, ceiling), np.clip(forecast + width, floor, ceiling)

@@ -14,7 +14,7 @@ from xr_embed.kernels.prediction.task import Task
 _EDGE = 1e-3  # of the range: values so close to an extreme are at it
 _CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
 _FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
-_MARGIN = 0.25  # of the range
+_MARGIN, _INTERVAL_MARGIN = 0.25, 0.4  # of the range
 _GROWTH = 4.0  # times the pace at which the range has grown so far
 _PEGGED, _PEGGED_LEADS = 60, 10  # in samples, and in leads
 
@@ -29,12 +29,23 @@ def plausible(task: Task) -> tuple[Floats, Floats]:
 
     A value that has long stood still, as a pegged currency does, is expected to stay.
     """
-    low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
-    high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
-    margin = (high - low) * (_MARGIN + _GROWTH * task.leads / (task.origins[..., None] + 1))
+    low, high = _widened(task, _MARGIN)
     is_pegged = task.at_origins(_runs(task.x)) >= np.maximum(_PEGGED, _PEGGED_LEADS * task.leads)
     latest = task.at_origins(task.x)
-    return np.where(is_pegged, latest, low - margin), np.where(is_pegged, latest, high + margin)
+    return np.where(is_pegged, latest, low), np.where(is_pegged, latest, high)
+
+
+def conceivable(task: Task) -> tuple[Floats, Floats]:
+    """Wider bounds, on the ends of an interval."""
+    return _widened(task, _INTERVAL_MARGIN)
+
+
+def _widened(task: Task, share: float) -> tuple[Floats, Floats]:
+    """The range so far, with a share of its width and room for a trend on each side."""
+    low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
+    high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
+    margin = (high - low) * (share + _GROWTH * task.leads / (task.origins[..., None] + 1))
+    return low - margin, high + margin
 
 
 def _runs(x: Floats) -> Floats:
