@@ -144,7 +144,7 @@ def test_anomalies_do_not_leak_into_a_backtest(da, run, freq, has_start):
 
 def test_skill_prints_its_scores_and_q_values_follow(da, run):
     one = run("skill in.nc --lead 2 -o one.nc --sel", f"station={STATIONS[0]}")
-    assert f"{xr.load_dataset('one.nc').skill_score[1]:.3f}" in one.splitlines()[-2]
+    assert f"{xr.load_dataset('one.nc').skill_score[1]:.3f}" in one.splitlines()[-3]
     assert "2 of 2" in run("skill in.nc --lead 2 -o all.nc")
     assert "4 of 4 tests" in run("q-values all.nc --dim station -o q.nc --plot q.png")
     assert_saved("q.nc", xr_embed.q_values(xr.load_dataset("all.nc").p_value, "station"))

@@ -156,6 +156,11 @@ def test_the_interval_after_a_first_shower_stays_near_the_record():
     assert (ahead.upper < 12).all()
 
 
+def test_a_peg_that_has_just_moved_gets_an_interval_with_some_width():
+    ahead = xr.DataArray([1.2] * 100 + [1.0], dims="time").embed.forecast(3)
+    assert (ahead.upper - ahead.lower > 0.1).all()
+
+
 def test_intervals_hold_in_each_year_of_exchange_rates():
     rates = pd.read_csv(real_file("eurofxref-hist.csv"), index_col=0, parse_dates=True)
     moves = abs(np.log(xr.DataArray(rates.USD.sort_index(), dims="time")).diff("time"))

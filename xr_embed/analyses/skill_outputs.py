@@ -52,7 +52,9 @@ def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str,
         "n": Output("number of scored origins", each, dtype=np.int32),
         "skill_score": Output("skill score against the best baseline", (*judged, "lead")),
         "p_value": Output("p-value of the gain over the best baseline", (*judged, "lead")),
-        "horizon": Output("horizon in samples", judged),
+        "horizon": Output(
+            "lead in samples up to which the model beats the mean and any climatology", judged
+        ),
         "coverage": Output("share of observations inside the interval", (*period, "lead")),
         "ar_order": Output("order of the autoregressive baseline"),
     }

@@ -45,10 +45,11 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     if not is_one:
-        yield "medians over the series"
+        yield "each column is a median over the series, by itself"
     for row in rows:
         cells = (cell.rjust(width) for cell, width in zip(row, widths, strict=True))
         yield printable("  ".join(cells).rstrip())
+    yield "the horizon is against the mean and any climatology, not the best baseline"
 
 
 def _median(values: xr.DataArray, form: str) -> str:

@@ -128,7 +128,8 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
         if "horizon" in result:
             panel, horizons = next(panels), palettes.palette_of(result["horizon"])
             fields.draw_map(panel, places, layer["horizon"], layer.get("status"), horizons)
-            places.frame(panel, labels.joined([labels.samples("horizon", score), name], "\n"))
+            title = labels.samples("horizon against the mean or climatology", score)
+            places.frame(panel, labels.joined([title, name], "\n"))
     return fields.titled(axes[0], ax, labels.joined([labels.selection(score), left_out]))
 
 

@@ -73,7 +73,7 @@ def _bounds(
         lower, upper = ends[row, column, 0], ends[row, column, 1]
         lead, window = int(leads[column]), int(kept[column])
         due = known = sized_from = 0
-        largest = surplus = 0.0
+        largest = latest = surplus = 0.0
         for at in range(origins.shape[1]):
             while origins[row, due] + lead <= origins[row, at]:
                 error = observed[due] - forecast[due]
@@ -83,7 +83,7 @@ def _bounds(
                     unit = min(_USUAL_REACH * size[due if is_sized else at], room)
                     arrivals[known] = _ratio(error, unit)
                     _rank(ranked, arrivals, known, window)
-                    known, largest = known + 1, max(largest, abs(error))
+                    known, latest, largest = known + 1, abs(error), max(largest, abs(error))
                     sized_from = at if known <= _FEWEST_FOR_SIZE else sized_from
                     if not np.isnan(lower[due]):
                         missed = not lower[due] <= observed[due] <= upper[due]
@@ -104,6 +104,8 @@ def _bounds(
                 gaps *= min(max(1 + surplus, _LEAST_MISSES), _MOST_MISSES)
                 down, up = _two_tails(ranked, count, gaps)
             unit, most = _USUAL_REACH * size[at], _MOST_GROWTH * largest
+            if down <= 0 and up <= 0 and latest > 0:  # a peg has just moved, and may again
+                down, up, unit = 1.0, 1.0, latest
             lower[at] = _bound(forecast[at], -1.0, down, unit, most, floor[at])
             upper[at] = _bound(forecast[at], 1.0, up, unit, most, ceiling[at])
 
