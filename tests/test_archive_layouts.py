@@ -42,9 +42,8 @@ def test_bounds_decide_the_period(tmp_path, freq, calendar):
     means(tmp_path / "a.nc", edges[:21], edges[1:21], calendar)
     means(tmp_path / "b.nc", edges[20:], edges[21:], calendar)
     found = open_archive(tmp_path / "*.nc")
-    np.testing.assert_array_equal(
-        days_of(found.time.values, calendar), (edges[1:] + edges[:-1]) / 2
-    )
+    expected = edges[:-1] if freq == "D" else (edges[1:] + edges[:-1]) / 2
+    np.testing.assert_array_equal(days_of(found.time.values, calendar), expected)
 
 
 def test_means_stamped_at_the_end_pair_with_those_stamped_inside(tmp_path):
@@ -82,7 +81,7 @@ def test_files_of_one_mean_each_whose_bounds_no_attribute_names(tmp_path):
 
 def test_a_first_record_without_length(tmp_path):
     found = open_archive(means(tmp_path / "a.nc", [0, 0, 1, 2, 3], [0, 1, 2, 3]))
-    np.testing.assert_array_equal(days_of(found.time.values), [-0.5, 0.5, 1.5, 2.5])
+    np.testing.assert_array_equal(days_of(found.time.values), [-1, 0, 1, 2])
 
 
 def wrf(values, dates):

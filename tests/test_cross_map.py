@@ -214,7 +214,7 @@ def test_pairs_without_a_result_say_why():
         (lambda da: da.values, TypeError, "other: expected an xarray.DataArray"),
         (lambda da: da.astype(complex), TypeError, "other: .*complex"),
         (lambda da: da[:, ::2], ValueError, "step of 2D and the data one of 1D"),
-        (lambda da: da.assign_coords(time=da.time + pd.Timedelta("9999D")), ValueError, "no stamp"),
+        (lambda da: da.assign_coords(time=da.time + pd.Timedelta("12h")), ValueError, "no stamp"),
         (lambda da: da.convert_calendar("julian"), ValueError, "same calendar"),
         (lambda da: da.drop_vars("time")[:, 1:], ValueError, "same length"),
         (lambda da: da.assign_coords(cell=[1, 2]), ValueError, "other labels"),

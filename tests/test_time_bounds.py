@@ -126,16 +126,9 @@ def test_bounds_are_read_from_a_file_of_strings_that_is_left_open(tmp_path):
 
 
 @pytest.mark.parametrize("calendar", ["standard", "noleap"])
-def test_daily_means_pair_by_day(tmp_path, calendar):
+def test_daily_means_stamped_at_either_midnight_pair(tmp_path, calendar):
     late, early = (open_archive(written(tmp_path, place, calendar, "D")) for place in (1, 0))
     assert_paired(late, early[5:])
-
-
-def test_days_in_a_zone_pair_by_instant_or_else_by_local_date():
-    days, values = pd.date_range("2020", periods=400), np.arange(400.0)
-    paris, london = days.tz_localize("Europe/Paris"), days.tz_localize("Europe/London")
-    assert_paired(series_on(paris, values), series_on(paris.tz_convert(None), values))
-    assert_paired(series_on(london, values), series_on(days, values))
 
 
 def test_hours_pair_by_stamp_alone():

@@ -19,7 +19,6 @@ from xr_embed.wording import advice
 _TILE_SAMPLES = 1 << 23  # of the partner, held at once
 _SHARED_TARGETS_PER_SEARCH = 256  # about as many look-ups take as long as one neighbour search
 _SAME_STAMP = 0.01  # in steps, for stamps that are plain numbers
-_SAME_INSTANTS = 0.9  # of the shared dates; zones that agree only in winter share about half
 
 
 class Partner(NamedTuple):
@@ -70,7 +69,7 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
         tolerance = _SAME_STAMP * axis.label_step.width(axis.row_stamps)
         rows = theirs.astype(float).get_indexer(ours.astype(float), "nearest", tolerance=tolerance)
     elif type(ours[0]) is type(theirs[0]):
-        rows = _or_by_day(theirs.get_indexer(ours), axis, other, wanted)
+        rows = theirs.get_indexer(ours)
     else:
         rows = np.array([-1])
     if (rows < 0).all():
@@ -80,18 +79,6 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
             f"calendar and stamps, or {AS_THEY_STAND}"
         )
     return np.asarray(rows)
-
-
-def _or_by_day(rows: Array, axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
-    """Daily data pairs by local date, whichever hour stands for it, unless the instants agree."""
-    calendar, theirs = axis.row_stamps.calendar, other.row_stamps
-    if not calendar or not theirs.calendar or isinstance(axis.step, Months):
-        return rows
-    days = pd.Index(theirs.days())
-    if axis.label_step.width(axis.row_stamps) < calendar.day or not days.is_unique:
-        return rows
-    by_day = days.get_indexer(pd.Index(axis.clock(wanted) // calendar.day))
-    return rows if (rows >= 0).sum() >= _SAME_INSTANTS * (by_day >= 0).sum() else by_day
 
 
 def _refuse_doubtful_months(axis: TimeAxis, other: TimeAxis) -> None:

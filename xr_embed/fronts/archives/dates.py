@@ -40,7 +40,7 @@ def decoded(variable: xr.Variable) -> xr.Variable:
 
 
 def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
-    """Decode stamps, and move those at the end of their periods to the middle."""
+    """Decode stamps, and move those at the end of their periods to the middle, or a day's start."""
     stamps = decoded(time)
     reckoning = {key: time.attrs[key] for key in ("units", "calendar") if key in time.attrs}
     fitting = bounds.shape == (*time.shape, 2) and bounds.dtype.kind in "iuf"
@@ -65,6 +65,8 @@ def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
     start = np.where(start == end, end - usual, start)  # a model's first record may have no length
     late = (at[rows] >= end) & (at[rows] < end + (end - start))
     moved = at.astype(float if numbers else at.dtype)
-    moved[rows[late]] = (start + (end - start) / 2)[late]
-    # The file's own type and units may not hold the middle of a day.
+    # Days pair by stamp, and most daily records are stamped at their start.
+    daily = not numbers and pd.Timedelta(usual) < 2 * _SHORTEST_PERIOD
+    moved[rows[late]] = (start if daily else start + (end - start) / 2)[late]
+    # The file's own type and units may not hold the middle of a month.
     return xr.Variable(time.dims, moved.reshape(time.shape), stamps.attrs) if late.any() else stamps
