@@ -51,6 +51,22 @@ def test_a_fill_value_teaches_nothing_but_a_jump_is_followed():
     assert abs(jumped.embed.forecast().forecast - 10_280) < 20
 
 
+@pytest.mark.parametrize("model", ["auto", "persistence"])
+def test_a_snowfall_after_traces_is_forecast_from_and_scored(model):
+    snow = abs(noise(1, 200)[0]) * 1e-12
+    snow[150], snow[182] = 1.05e-4, 9.1e-5
+    past = snow.embed.hindcast(model=model).isel(lead=0)
+    assert past.forecast.notnull().all()
+    np.testing.assert_array_equal(past.observed[:-1], snow[1 - past.sizes["init"] :])
+
+
+@pytest.mark.parametrize("unit", [1, 1e4])
+def test_a_peg_that_moves_is_followed(unit):
+    rate = 1.2 + 1e-4 * noise(1, 300)[0]
+    rate[200:] = 1.5
+    assert (rate * unit).embed.forecast().forecast.item() == pytest.approx(1.5 * unit, rel=0.01)
+
+
 def test_forecasts_and_intervals_keep_to_the_limits_that_the_past_shows():
     rng = np.random.default_rng(0)
     ice = np.clip(0.5 + annual(480, 0.8) + 0.1 * red_noise(0, 480), 0, 1)

@@ -1,9 +1,9 @@
 """Wild values, such as a fill value that nothing masked, become gaps.
 
-A value is wild if it lies many times the range of the others away from them. The first range is
-that of the bulk of the samples up to the start, and it then grows with each sample, so no later
-sample decides on an earlier one. A second, different value as far out shows that the series has
-moved there, and is kept.
+A value is wild if it lies many times the range of the others away from them, and could be a fill.
+The first range is that of the bulk of the samples up to the start, and it then grows with each
+sample, so no later sample decides on an earlier one. A second, different value as far out shows
+that the series has moved there, and is kept.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ _ABSURD, _UNHEARD_OF = 1e7, 100.0
 _TELLING = 20  # distinct values; the range of fewer says little, and only the absurd is wild
 _FEWEST_FOR_QUARTILES = 8
 _ABSURD_SIZE = 1e15  # beside a constant, which has no range
+_LEAST_FILL, _FILL_TO_LEVEL = 999.0, 10.0
 
 
 def without_wild_values(x: Floats, start: int, *, strict: bool) -> Floats:
@@ -27,6 +28,10 @@ def without_wild_values(x: Floats, start: int, *, strict: bool) -> Floats:
 
 @helper
 def _is_near(value: float, low: float, high: float, reach: float) -> bool:
+    # Distance alone would also take a snowfall after traces of 1e-12, and a peg that moves.
+    is_huge = abs(value) >= max(_LEAST_FILL, _FILL_TO_LEVEL * max(-low, high))
+    if not is_huge and not value < 0 <= low:
+        return True
     distance = max(low - value, value - high)
     return distance <= (reach * (high - low) if high > low else _ABSURD_SIZE * max(abs(low), 1.0))
 
