@@ -36,7 +36,6 @@ _CHOICES = {
     **EMBEDDING,
     "theta": Output("S-map localisation"),
 }
-_MAX_COORDINATES = 400  # of a joint state
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,10 +222,10 @@ class Job:
         d = self.per_series["d"]
         if isinstance(d, xr.DataArray):
             d = 1 if d.chunks else int(d.fillna(1).values.max(initial=1))
-        if d and d * variables > _MAX_COORDINATES:
+        if d and d * variables > checks.MAX_COORDINATES:
             raise ValueError(
-                f"d={d} delays of {variables} variables exceed {_MAX_COORDINATES} coordinates; "
-                "give a smaller d"
+                f"d={d} delays of {variables} variables exceed {checks.MAX_COORDINATES} "
+                "coordinates; give a smaller d"
             )
 
 
