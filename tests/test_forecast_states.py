@@ -275,3 +275,16 @@ def test_many_predictors_are_reduced_together():
     copies = [leader + each for each in monthly(red_noise(0, (60, 400)) / 3)]
     skill = x.embed.skill(predictors=copies)
     assert (skill.components, pooled(skill) < 0.3) == (10, True)
+
+
+def test_nothing_leaks_through_the_daily_and_annual_cycles():
+    stamps = xr.date_range("2000", periods=4000, freq="6h")
+    waves = 4 * np.sin(np.arange(4000) * np.pi / 730.5) + np.sin(np.arange(4000) * np.pi / 2)
+    x = xr.DataArray(
+        np.maximum(waves + red_noise(0, (2, 4000)), 0), {"time": stamps}, ("v", "time")
+    )
+    run = partial(xr_embed.hindcast, lead=[1, 30], state="v", start=stamps[1200])
+    past = run(x)[ISSUED]
+    for init in (1200, 1500, 3000):
+        cut = run(x[:, : init + 1])[ISSUED]
+        xr.testing.assert_equal(cut, past.sel(init=cut.init))

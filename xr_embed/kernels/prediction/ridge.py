@@ -1,9 +1,9 @@
 """Ridge regression on the recent past of a series and of its predictors.
 
 A term is the mean of one variable over a range of lags, perhaps times the season's cosine or
-sine, or times the series' latest value. Each has a prior variance, in units of the noise.
- The penalty is the inverse of that, and grows with the lead, at which errors overlap.
- A gap takes the value of the next newer term.
+sine, or times the series' latest value. Each has a prior variance, in units of the noise. The
+penalty is the inverse of that, and grows with the lead, at which errors overlap. A term that falls
+wholly in a gap takes the value of the next newer one.
 """
 
 from functools import partial
