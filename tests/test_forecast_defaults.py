@@ -60,6 +60,14 @@ def test_a_snowfall_after_traces_is_forecast_from_and_scored(model):
     np.testing.assert_array_equal(past.observed[:-1], snow[1 - past.sizes["init"] :])
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1])
+@pytest.mark.parametrize("at", [100, 250])
+def test_a_spike_teaches_nothing_in_any_units(unit, at):
+    x = noise(1, 400)[0]
+    extreme, x[at] = abs(x).max().item(), 1e4
+    assert abs((x * unit).embed.hindcast().forecast).max() < extreme * unit
+
+
 @pytest.mark.parametrize("unit", [1, 1e4])
 def test_a_peg_that_moves_is_followed(unit):
     rate = 1.2 + 1e-4 * noise(1, 300)[0]

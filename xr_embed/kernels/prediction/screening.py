@@ -1,9 +1,12 @@
 """Wild values, such as a fill value that nothing masked, become gaps.
 
-A value is wild if it lies many times the range of the others away from them, and could be a fill.
-The first range is that of the bulk of the samples up to the start, and it then grows with each
-sample, so no later sample decides on an earlier one. A second, different value as far out shows
-that the series has moved there, and is kept.
+A value is wild if it lies many times the range of the others away from them. The first range is
+that of the bulk of the samples up to the start, and it then grows with each sample, so no later
+sample decides on an earlier one. A second, different value as far out shows that the series has
+moved there, and is kept.
+
+A wild value that cannot be a fill may be real: a snowfall after traces of 1e-12, or a peg that
+moves. It is never a gap, and only the strict screen holds it at the edge of the range.
 """
 
 import numpy as np
@@ -21,19 +24,20 @@ _LEAST_FILL, _FILL_TO_LEVEL = 999.0, 10.0
 
 def without_wild_values(x: Floats, start: int, *, strict: bool) -> Floats:
     """Unless `strict`, only absurd values go."""
-    screened, reach = x.copy(), _UNHEARD_OF if strict else _ABSURD
-    _screen(screened, np.sort(x[:, : start + 1], axis=1), reach)
+    screened = x.copy()
+    _screen(screened, np.sort(x[:, : start + 1], axis=1), strict)
     return screened
 
 
 @helper
 def _is_near(value: float, low: float, high: float, reach: float) -> bool:
-    # Distance alone would also take a snowfall after traces of 1e-12, and a peg that moves.
-    is_huge = abs(value) >= max(_LEAST_FILL, _FILL_TO_LEVEL * max(-low, high))
-    if not is_huge and not value < 0 <= low:
-        return True
     distance = max(low - value, value - high)
     return distance <= (reach * (high - low) if high > low else _ABSURD_SIZE * max(abs(low), 1.0))
+
+
+@helper
+def _may_be_fill(value: float, low: float, high: float) -> bool:
+    return value < 0 <= low or abs(value) >= max(_LEAST_FILL, _FILL_TO_LEVEL * max(-low, high))
 
 
 @helper
@@ -56,7 +60,7 @@ def _bulk(distinct: Floats, median: float, reach: float) -> tuple[float, float]:
 
 
 @kernel
-def _screen(x: Floats, ordered: Floats, least_reach: float) -> None:
+def _screen(x: Floats, ordered: Floats, strict: bool) -> None:
     distinct = np.empty(ordered.shape[1])
     for row in range(len(x)):
         valid = count = 0
@@ -64,8 +68,8 @@ def _screen(x: Floats, ordered: Floats, least_reach: float) -> None:
             valid += not np.isnan(value)
             if not np.isnan(value) and (not count or value > distinct[count - 1]):
                 distinct[count], count = value, count + 1
-        reach = least_reach if count >= _TELLING else _ABSURD
-        low = high = last_wild = np.nan
+        reach = _UNHEARD_OF if strict and count >= _TELLING else _ABSURD
+        low = high = last_wild = previous = np.nan
         if count:
             low, high = _bulk(distinct[:count], ordered[row, (valid - 1) // 2], reach)
         for t, value in enumerate(x[row]):
@@ -73,8 +77,13 @@ def _screen(x: Floats, ordered: Floats, least_reach: float) -> None:
                 continue
             if np.isnan(low):
                 low = high = value
-            has_moved = 0 < abs(value - last_wild) < max(low - value, value - high) / 2
-            if has_moved or _is_near(value, low, high, reach):
+            is_fill = _may_be_fill(value, low, high)
+            if is_fill:
+                is_real = 0 < abs(value - last_wild) < max(low - value, value - high) / 2
+            else:
+                is_real = not strict or abs(value - last_wild) > 0 or value == previous
+            if is_real or _is_near(value, low, high, reach):
                 low, high = min(low, value), max(high, value)
             else:
-                x[row, t], last_wild = np.nan, value
+                x[row, t], last_wild = np.nan if is_fill else min(max(value, low), high), value
+            previous = value
