@@ -45,14 +45,12 @@ def _on_rows(record: Record, array: object, step: Step, start: int) -> xr.DataAr
         )
     name = "predictors" if array.name is None else f"predictor {array.name!r}"
     second = record.second(name, array, step)
-    try:
-        slots, rows = match_rows(record.axis, second.axis, 0)
-    except ValueError as error:
-        raise ValueError(f"{name}, as the other array: {error}") from error
+    slots, rows = match_rows(record.axis, second.axis, 0, name)
     if not len(slots):
         raise ValueError(f"{name} shares no stamp with the data; give both the same period")
     if slots[0] > start or slots[-1] < start:
-        stamps, [origin] = second.axis.row_stamps, record.axis.stamps(np.array([start]))
+        stamps, row = second.axis.row_stamps, np.searchsorted(record.axis.slots, start, "right")
+        origin = record.axis.row_stamps.describe(int(row) - 1)
         raise ValueError(
             f"{name} runs from {stamps.describe(0)} to {stamps.describe(-1)}, and the first "
             f"forecast is issued at {origin}; cut the data to that period, or start within it"

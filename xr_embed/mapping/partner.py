@@ -33,7 +33,7 @@ class Partner(NamedTuple):
     prepare: Callable[[Floats], object]
 
 
-def match_rows(axis: TimeAxis, other: TimeAxis, lag: int) -> tuple[Ints, Ints]:
+def match_rows(axis: TimeAxis, other: TimeAxis, lag: int, name: str = "other") -> tuple[Ints, Ints]:
     """Return slots of `axis`, and the rows of `other` that lie `lag` steps after them."""
     wanted = np.arange(axis.size) + lag
     if not axis.size or not other.size:
@@ -41,29 +41,29 @@ def match_rows(axis: TimeAxis, other: TimeAxis, lag: int) -> tuple[Ints, Ints]:
     if axis.step is None or other.step is None:
         if len(axis.slots) != len(other.slots):
             raise ValueError(
-                f"other has {len(other.slots)} rows and the data {len(axis.slots)}; without "
+                f"{name} has {len(other.slots)} rows and the data {len(axis.slots)}; without "
                 "stamps on both they pair by position, so give them the same length"
             )
         if not all(
             isinstance(each.rows, slice) and each.rows.step is None for each in (axis, other)
         ):
             raise ValueError(
-                "only one of the data and other has stamps, and they do not run oldest first; "
+                f"only one of the data and {name} has stamps, and they do not run oldest first; "
                 "give both stamps"
             )
         rows = pd.Index(axis.slots).get_indexer(pd.Index(wanted))
     else:
-        rows = _rows_by_stamp(axis, other, wanted)
+        rows = _rows_by_stamp(axis, other, wanted, name)
     return np.flatnonzero(rows >= 0), rows[rows >= 0]
 
 
-def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
+def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints, name: str) -> Array:
     if not _same_step(axis.step, other.step):
         raise ValueError(
-            f"other has a step of {other.step} and the data one of {axis.step}; "
+            f"{name} has a step of {other.step} and the data one of {axis.step}; "
             "bring one to the step of the other, or state step="
         )
-    _refuse_doubtful_months(axis, other)
+    _refuse_doubtful_months(axis, other, name)
     ours, theirs = pd.Index(_labels(axis, wanted)), pd.Index(_labels(other, other.slots))
     if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
         tolerance = _SAME_STAMP * axis.label_step.width(axis.row_stamps)
@@ -73,17 +73,18 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints) -> Array:
     else:
         rows = np.array([-1])
     if (rows < 0).all():
+        at_lag = f" at lag={wanted[0]}" if wanted[0] else ""
         raise ValueError(
-            f"other ({other.row_stamps.extent()}) shares no stamp with the data "
-            f"({axis.row_stamps.extent()}) at lag={wanted[0]}; give both the same "
+            f"{name} ({other.row_stamps.extent()}) shares no stamp with the data "
+            f"({axis.row_stamps.extent()}){at_lag}; give both the same "
             f"calendar and stamps, or {AS_THEY_STAND}"
         )
     return np.asarray(rows)
 
 
-def _refuse_doubtful_months(axis: TimeAxis, other: TimeAxis) -> None:
+def _refuse_doubtful_months(axis: TimeAxis, other: TimeAxis, other_name: str) -> None:
     """A mean stamped on 1 February may be January's, and only its bounds say."""
-    for name, one, two in (("the data", axis, other), ("other", other, axis)):
+    for name, one, two in (("the data", axis, other), (other_name, other, axis)):
         ours, theirs = (getattr(each.row_stamps.calendar, "epoch", None) for each in (one, two))
         # Two that are stamped alike pair as xarray would pair them.
         alike = two.edge not in (None, "end") and type(ours) is type(theirs)
