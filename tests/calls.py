@@ -38,6 +38,7 @@ CALLS = {
     "forecast": lambda da, **axis: da.embed.forecast(3, **axis),
     "hindcast": lambda da, **axis: da.embed.hindcast(2, **axis),
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),
+    "hindcast-kernel": lambda da, **axis: da.embed.hindcast(2, model="kernel", **axis),
     "hindcast-predictors": lambda da, **axis: da.embed.hindcast(2, predictors=da, **axis),
     "hindcast-rolling": lambda da, **axis: da.embed.hindcast(
         library=100, model="linear", d=2, coefficients=True, **axis

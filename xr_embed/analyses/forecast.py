@@ -52,7 +52,8 @@ def forecast(
     of earlier vectors and the values that followed them. With r the distance of a library vector
     from the state, `"simplex"` averages the `k` nearest targets with weights exp(-r / least r),
     `"linear"` is least squares with an intercept, and `"smap"` is the same with each row
-    multiplied by exp(-theta r / mean r).
+    multiplied by exp(-theta r / mean r). `"kernel"` instead learns one step by kernel ridge
+    regression and iterates it, which follows a chaotic flow furthest.
 
     Parameters
     ----------
@@ -76,8 +77,8 @@ def forecast(
         The delay. By default chosen by forecast error, like `d` and `theta`.
     d : int or DataArray, optional
         The embedding dimension: the delays of each variable.
-    model : {"auto", "simplex", "smap", "linear"}, the name of a baseline, or a regressor
-        `"auto"` averages the best of those three with ridge regressions, smoothers and the
+    model : {"auto", "simplex", "smap", "linear", "kernel"}, the name of a baseline, or a regressor
+        `"auto"` averages the best of the next three with ridge regressions, smoothers and the
         baselines, by their past errors. An object with `fit` and `predict` is copied and fitted
         for each series and lead.
     theta : float or DataArray, optional
@@ -90,8 +91,8 @@ def forecast(
     level : float
         The share of outcomes that the interval is to hold.
     coefficients : bool
-        Whether to add `coefficient`, the derivative of a linear or S-map forecast by each
-        coordinate of the state.
+        Whether to add `coefficient`, the derivative of a linear, S-map or kernel forecast by
+        each coordinate of the state.
 
     Returns
     -------

@@ -15,6 +15,7 @@ from xr_embed.kernels.prediction.plan import (
     AUTO,
     BASELINES,
     CLIMATOLOGY,
+    KERNEL,
     LINEAR,
     MODELS,
     REGRESSOR,
@@ -30,7 +31,9 @@ from xr_embed.mapping.time.axis import Span, TimeAxis
 from xr_embed.mapping.time.phases import calendar_phases, counted_phase
 from xr_embed.wording import advice
 
-ModelName = Literal["auto", "simplex", "smap", "linear", "persistence", "mean", "ar", "climatology"]
+ModelName = Literal[
+    "auto", "simplex", "smap", "linear", "kernel", "persistence", "mean", "ar", "climatology"
+]
 CycleName = Literal["auto", "annual", "daily", "both", "none"]
 LibraryName = Literal["expanding", "fixed"]
 Leads: TypeAlias = Span | Sequence[Span] | NDArray[Any] | xr.DataArray
@@ -174,8 +177,8 @@ def _check_owner(name: str, value: object, owner: int, models: list[Model]) -> N
 
 
 def check_coefficients(model: Model) -> None:
-    if model.code not in (LINEAR, SMAP):
+    if model.code not in (LINEAR, SMAP, KERNEL):
         raise ValueError(
-            f"coefficients=True needs one linear fit for each forecast, which {model.name!r} "
-            "lacks; use model='linear' or model='smap'"
+            f"coefficients=True needs one smooth fit for each forecast, which {model.name!r} "
+            "lacks; use model='linear', model='smap' or model='kernel'"
         )

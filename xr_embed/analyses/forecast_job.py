@@ -16,6 +16,8 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.plan import (
     AUTO,
     HIGHEST_ORDER,
+    KERNEL,
+    KERNEL_DELAYS,
     MODELS,
     REGRESSOR,
     Fixed,
@@ -189,7 +191,7 @@ class Job:
         d = self.per_series["d"]
         if isinstance(d, xr.DataArray):
             return checks.MAX_DIMENSION if d.chunks else int(d.fillna(1).values.max(initial=1))
-        return int(d or HIGHEST_ORDER)
+        return int(d or (KERNEL_DELAYS if self.models[0].code == KERNEL else HIGHEST_ORDER))
 
     def _after_library(self) -> Record:
         """Put the library's runs before the record, and move the plan to that axis."""

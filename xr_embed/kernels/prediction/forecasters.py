@@ -9,10 +9,12 @@ import numpy as np
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction import models, regressors, selection, simple
+from xr_embed.kernels.prediction.kernel_model import KernelModel
 from xr_embed.kernels.prediction.plan import (
     AR,
     AUTO,
     CLIMATOLOGY,
+    KERNEL,
     MEAN,
     PERSISTENCE,
     Choice,
@@ -66,12 +68,20 @@ class Forecasters:
         is_strict = self.fixed.d is not None and self.plan.model.code != AUTO
         return (models.predict if is_strict else models.predict_despite_gaps)(task, choice)
 
+    @cached_property
+    def kernel(self) -> KernelModel:
+        return KernelModel(self.stages(self.plan.model.seasonal), self.with_state, self.fixed)
+
     def choose(self, model: Model) -> Choice:
+        if model.code == KERNEL:
+            return self.kernel.choice
         return selection.choose(
             self.with_state(self.stages(model.seasonal).past), model, self.fixed
         )
 
     def named(self, model: Model, choice: Choice) -> Floats:
+        if model.code == KERNEL:
+            return self.kernel.forecasts()
         predict: Callable[[Task, Choice], Floats] = self._built_in
         if model.regressor is not None:
             times = fit_times(self.task, self.plan.refit)
@@ -84,9 +94,12 @@ class Forecasters:
 
     def slopes(self, model: Model, choice: Choice) -> Floats:
         """Add axes for the derivatives by each variable and delay, the newest first."""
-        by_coordinate = self.stages(model.seasonal).apply(
-            lambda task: models.slopes(self.with_state(task), choice), cycle_back=False
-        )
+        if model.code == KERNEL:
+            by_coordinate = self.kernel.slopes()
+        else:
+            by_coordinate = self.stages(model.seasonal).apply(
+                lambda task: models.slopes(self.with_state(task), choice), cycle_back=False
+            )
         slopes = by_coordinate.reshape(*by_coordinate.shape[:3], -1, self.scales.shape[1])
         return np.asarray(np.swapaxes(slopes / self.scales[:, None, None, None], 3, 4))
 

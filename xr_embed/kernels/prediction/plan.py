@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 from xr_embed.kernels import Bools, Floats, Ints
 
 _BASELINE_NAMES = ("persistence", "mean", "ar", "climatology")
-MODELS = ("none", "simplex", "smap", "linear", "regressor", *_BASELINE_NAMES)
-NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR, PERSISTENCE, MEAN, AR, CLIMATOLOGY = range(len(MODELS))
+MODELS = ("none", "simplex", "smap", "linear", "regressor", *_BASELINE_NAMES, "kernel")
+NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR, PERSISTENCE, MEAN, AR, CLIMATOLOGY, KERNEL = range(
+    len(MODELS)
+)
 AUTO = NONE  # as a request, no model in particular
 BASELINES = (PERSISTENCE, MEAN, AR, CLIMATOLOGY)
 HIGHEST_ORDER = 24  # the most coordinates that an automatic choice takes
+KERNEL_DELAYS = 48  # the same for the kernel model
 
 
 @runtime_checkable
@@ -96,7 +99,7 @@ class Fixed(NamedTuple):
         """Whether nothing is left to choose for a model."""
         if model.code in BASELINES:
             return model.code != AR
-        if model.code == AUTO or (model.code == SMAP and self.theta is None):
+        if model.code in (AUTO, KERNEL) or (model.code == SMAP and self.theta is None):
             return False
         return self.tau is not None and self.d is not None
 

@@ -1,0 +1,67 @@
+"""The ordinary differential equations of dysts (Gilpin 2021), with their largest exponents."""
+
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.integrate import ODEintWarning, odeint
+
+PER_PERIOD = 40  # samples
+_PERIODS, _TRANSIENT = 160, 10
+_NUDGE = 1e-6  # in standard deviations, between an orbit and its twin
+_MOST_STEPS = 500  # of the solver for each sample; a stiffer system is left out
+_LEAST_GROWTH = 8.0  # e-folds over the whole orbit; the shear about a cycle or torus gives under 6
+
+
+class Flow(NamedTuple):
+    name: str
+    orbit: np.ndarray  # by time and variable; empty if the solver failed
+    exponent: float  # per sample
+
+
+def integrate(name):
+    """Follow an orbit and a twin that is drawn back after each period (Benettin et al. 1980)."""
+    from dysts import flows
+
+    system = getattr(flows, name)()
+    size, spread = len(system.ic), np.asarray(system.std, float)
+    times = np.linspace(0, system.period, PER_PERIOD + 1)
+
+    def both(pair, time):
+        return *system.rhs(pair[:size], time), *system.rhs(pair[size:], time)
+
+    spread[list(system.unbounded_indices)] = 1.0
+    state, direction = np.asarray(system.ic, float), np.ones(size) / np.sqrt(size)
+    pieces, growths = [], []
+    for period in range(_TRANSIENT + _PERIODS):
+        pair = np.append(state, state + _NUDGE * spread * direction)
+        with warnings.catch_warnings(action="error", category=ODEintWarning):
+            try:
+                span = times + period * system.period
+                piece = odeint(both, pair, span, rtol=1e-9, atol=1e-10, mxstep=_MOST_STEPS)
+            except ODEintWarning:
+                return Flow(name, np.empty((0, size)), np.nan)
+        state, apart = piece[-1, :size], (piece[-1, size:] - piece[-1, :size]) / spread
+        direction = apart / np.linalg.norm(apart)
+        pieces.append(piece[1:, :size])
+        growths.append(np.log(np.linalg.norm(apart) / _NUDGE))
+    orbit = np.concatenate(pieces[_TRANSIENT:])
+    if hasattr(system, "_postprocessing"):  # wraps the angles, which grow without bound
+        orbit = np.column_stack(system._postprocessing(*orbit.T))
+    return Flow(name, orbit, np.mean(growths[_TRANSIENT:]) / PER_PERIOD)
+
+
+def chaotic_flows(cache: Path):
+    """In order of name. Each is integrated once, and kept in the folder `cache`."""
+    from dysts.systems import get_attractor_list
+
+    cache.mkdir(parents=True, exist_ok=True)
+    for name in sorted(get_attractor_list("continuous_no_delay")):
+        path = cache / f"{name}.npz"
+        if not path.exists():
+            np.savez(path, **integrate(name)._asdict())
+        with np.load(path) as stored:
+            flow = Flow(name, stored["orbit"], float(stored["exponent"]))
+        if flow.exponent * len(flow.orbit) > _LEAST_GROWTH:
+            yield flow

@@ -1,0 +1,168 @@
+"""The learnt map of one step, iterated: against known equations, and the promises of a forecast."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import xr_embed
+from tests.benchmarks.chaos import copy_of_best_match, valid_time
+from tests.forecast_data import annual, henon, monthly, noise, pooled, series, statuses
+from xr_embed.kernels.prediction import step_map
+from xr_embed.kernels.prediction.orbits import follow
+
+ISSUED = ["forecast", "lower", "upper", "tau", "d"]
+KERNEL = {"model": "kernel"}
+
+
+@pytest.fixture(scope="module")
+def orbit():
+    """Lorenz's system at about 40 samples a period, standardised."""
+    values = xr_embed.systems.lorenz(3000, dt=0.035).drop_vars("time")
+    return (values - values.mean("time")) / values.std("time")
+
+
+@pytest.fixture(scope="module")
+def flow(orbit):
+    return orbit.sel(component="x", drop=True)
+
+
+def test_orbits_follow_the_formula_of_the_map(orbit):
+    values = orbit.transpose("time", ...).values[:300, [0, 1, 2]]
+    samples, shape = step_map.Samples(values, 2), step_map.Shape(2, 3, 1.0)
+    (step,) = step_map.fit(samples, shape, (1e-4,))
+    histories = samples.histories(np.arange(100, 111), shape.span)
+    found = follow(step, histories, np.array([1, 2, 7]), np.full(11, 7))
+    for history, leads in zip(histories, found, strict=True):
+        rows = list(history)
+        for _ in range(7):
+            state = np.concatenate([rows[-1][:2], rows[-3][:2], rows[-5][:2]])
+            nearness = 1 / (1 + ((step.projection @ state - step.centres) ** 2).sum(axis=1))
+            rows.append(step.linear @ state + step.intercepts + step.weights @ nearness)
+        np.testing.assert_allclose(leads, np.array(rows)[[5, 6, 11], 2], atol=1e-9)
+
+
+@pytest.mark.parametrize(("noise_level", "gain"), [(0, 2), (0.05, 1)])
+def test_a_flow_is_followed_further_than_by_copying(flow, noise_level, gain):
+    x = flow + noise_level * np.random.default_rng(0).normal(size=flow.size)
+    times = []
+    for end in range(512, 2700, 300):
+        past, truth = x[end - 512 : end], flow.values[end : end + 300]
+        forecasts = [past.embed.forecast(300, **KERNEL).forecast.values]
+        forecasts += [copy_of_best_match(past.values, window) for window in (5, 30)]
+        times.append([valid_time(each, truth) for each in forecasts])
+    ours, *copies = np.mean(times, axis=0)
+    assert ours > gain * max(copies)
+
+
+def test_coefficients_are_those_of_henons_equations():
+    x = henon(600)
+    result = x.embed.hindcast(2, start=x.time[-20], tau=1, d=2, coefficients=True, **KERNEL)
+    now = x.values[-20:]
+    then = 1 - 1.4 * now**2 + 0.3 * x.values[-21:-1]
+    one = np.column_stack([np.full(20, 0.3), -2.8 * now])
+    two = -2.8 * then[:, None] * one + [0, 0.3]
+    np.testing.assert_allclose(result.forecast.sel(lead=1), then, atol=1e-3)
+    np.testing.assert_allclose(result.coefficient, np.stack([one, two], axis=1), atol=0.05)
+
+
+def test_a_joint_state_gives_coefficients_in_the_datas_units():
+    both = xr_embed.systems.henon(600)
+    result = both.embed.forecast(1, state="component", d=1, coefficients=True, **KERNEL)
+    jacobian = [[-2.8 * both.sel(component="x").values[-1], 1], [0.3, 0]]
+    np.testing.assert_allclose(result.coefficient.isel(lead=0), jacobian, atol=0.02)
+
+
+def test_an_open_dimension_has_a_coefficient_for_each_delay(flow):
+    result = flow[:400].embed.forecast(1, coefficients=True, **KERNEL)
+    assert result.coefficient.count() == result.d > 2
+
+
+def test_predictors_are_iterated_too(orbit):
+    x, rest = orbit.isel(component=0, time=slice(900)), orbit.isel(component=[1, 2])
+    skill = x.embed.skill([20], predictors=rest.isel(time=slice(900)), d=1, **KERNEL)
+    assert pooled(skill) < 0.1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"library": "fixed"}, {"library": 120}, {"cycle": 12}, {"state": "component"}, {"d": 3}],
+    ids=str,
+)
+def test_nothing_leaks_and_a_forecast_is_the_first_hindcast(orbit, options):
+    x = orbit.isel(time=slice(320), component=[0, 2]).transpose(..., "time").copy()
+    x[:, [50, 130, 131, 198, 243]] = np.nan
+    options = {"lead": [1, 9], **KERNEL, **options}
+    result = x.embed.hindcast(start=200, **options)[ISSUED]
+    assert result.upper.isel(init=-1).notnull().all()
+    changed = x.where(np.arange(320) <= 243, 5 - x).embed.hindcast(start=200, **options)[ISSUED]
+    xr.testing.assert_equal(changed.isel(init=slice(44)), result.isel(init=slice(44)))
+    if "d" not in options:
+        first = x[:, :201].embed.forecast(**options)
+        for name in ISSUED:
+            np.testing.assert_array_equal(first[name], result.isel(init=0)[name])
+
+
+def test_a_lead_is_the_same_whichever_others_are_asked_for(flow):
+    alone, among = (flow[:400].embed.forecast(lead, **KERNEL) for lead in ([3], 200))
+    xr.testing.assert_equal(alone[ISSUED], among[ISSUED].sel(lead=[3]))
+
+
+def test_a_fixed_or_rolling_library_forgets(flow):
+    x, options = flow[:700], {"start": 300, "tau": 1, "d": 6, **KERNEL}
+    changed = x.where((np.arange(700) < 310) | (np.arange(700) > 400), -x)
+    for library, forgets in (("fixed", True), (200, True), ("expanding", False)):
+        one, other = (each.embed.hindcast(library=library, **options) for each in (x, changed))
+        assert one.forecast[-20:].equals(other.forecast[-20:]) == forgets
+
+
+def test_other_runs_serve_as_the_library(flow):
+    runs = xr.DataArray(flow.values[:1500].reshape(3, 500), dims=("run", "time"))
+    result = flow[2000:2060].embed.forecast(20, library=runs, **KERNEL)
+    np.testing.assert_allclose(result.forecast, flow[2060:2080], atol=0.05)
+
+
+def test_gaps_cost_only_the_origins_in_them(flow):
+    x = flow[:1200].where(np.random.default_rng(0).random(1200) > 0.05)
+    x[700:760] = np.nan
+    result = x.embed.hindcast([5], start=600, **KERNEL).isel(lead=0)
+    np.testing.assert_array_equal(result.forecast.notnull(), x[600:].notnull())
+    assert abs(result.forecast - result.observed).median() < 0.02
+    strict = x.embed.hindcast(start=600, tau=1, d=3, **KERNEL).forecast[:, 0]
+    np.testing.assert_array_equal(strict.notnull(), x.rolling(time=3).count()[600:] == 3)
+
+
+def test_a_long_run_stays_on_the_attractor(flow):
+    far = flow[:1000].embed.forecast(10_000, **KERNEL).forecast[-5000:]
+    assert abs(far).max() < 1.25 * abs(flow[:1000]).max()
+    assert far.std() == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[0.0] * 21 + [0.1, 1.8, 0], [0.0] * 50 + [0.1, 5] + [0] * 7 + [8], 1.1 ** np.arange(99)],
+    ids=["dry", "storm", "growth"],
+)
+def test_no_forecast_runs_away(values):
+    forecast = series(values).embed.forecast(500, **KERNEL).forecast
+    assert not (abs(forecast) > 1.25 * max(values)).any()
+
+
+def test_intervals_widen_as_the_forecast_decays_and_cover(flow):
+    result = flow.embed.hindcast([1, 30, 200], start=1000, **KERNEL)
+    widths = (result.upper - result.lower).isel(init=0).values
+    assert (widths[1:] > 5 * widths[:-1]).all()
+    inside = (result.lower <= result.observed) & (result.observed <= result.upper)
+    assert (abs(inside.sum("init") / result.observed.count("init") - 0.9) < 0.08).all()
+
+
+def test_noise_and_a_noisy_cycle_are_forecast_nearly_as_by_the_baselines():
+    assert (pooled(noise(8, 400).embed.skill(2, **KERNEL)) < 1.1).all()
+    x = monthly(noise(4, 400).values + annual(400))
+    assert (pooled(x.embed.skill(2, cycle="annual", **KERNEL)) < 1.1).all()
+
+
+def test_series_without_a_forecast_say_why(flow):
+    x = xr.DataArray(np.tile(flow.values[:100], (5, 1)), dims=("series", "time"))
+    x[1], x[2], x[3, :-4], x[4, -1] = np.nan, 1, np.nan, np.nan
+    found = statuses(x.embed.forecast(**KERNEL))
+    assert found == ["ok", "no_data", "constant", "too_short", "gap_at_origin"]
