@@ -19,7 +19,7 @@ import xr_embed  # noqa: F401
 from tests.benchmarks.flows import chaotic_flows
 
 LEADS, TOLERANCE = 300, 0.4  # the latter in standard deviations
-COLUMNS = "valid steps", "the copy's", "runs away", "coverage", "CPU seconds"
+COLUMNS = "valid steps", "copy of 5", "copy of 30", "better copy", "runs away", "coverage", "CPU s"
 
 
 def valid_time(forecast, truth):
@@ -78,7 +78,8 @@ def assess(orbit, forecaster, samples, noise, records):
         coverage = np.mean((lower <= observed) & (observed <= upper))
         rows.append([valid_time(forecast, truth), runs_away, coverage, seconds])
         copies.append([valid_time(copy_of_best_match(past[:, 0], w), truth) for w in (5, 30)])
-    return np.insert(np.mean(rows, axis=0), 1, np.mean(copies, axis=0).max())
+    copied = np.mean(copies, axis=0)
+    return np.insert(np.mean(rows, axis=0), 1, [*copied, copied.max()])
 
 
 def main():
@@ -99,11 +100,12 @@ def main():
     halves = {"tuned": orbits[::2], "held out": orbits[1::2]}
     if options.held_out_only:
         del halves["tuned"]
-    print("| half | flows | noise | ratio |", " | ".join(COLUMNS), "|")
+    print("| half | flows | noise | ratio | ratio, copy chosen by flow |", " | ".join(COLUMNS), "|")
     for (name, half), noise in product(halves.items(), (0, 0.05)):
         rows = [assess(each, forecaster, options.samples, noise, options.records) for each in half]
         means = np.mean(rows, axis=0)
-        figures = " | ".join(f"{each:.3g}" for each in (noise, means[0] / means[1], *means))
+        ratios = means[0] / means[1:3].max(), means[0] / means[3]
+        figures = " | ".join(f"{each:.3g}" for each in (noise, *ratios, *means))
         print(f"| {name} | {len(half)} | {figures} |", flush=True)
 
 

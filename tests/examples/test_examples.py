@@ -13,6 +13,7 @@ EXAMPLES = ROOT / "examples"
 
 # For each script, something that it must print and a file that it must save.
 EXPECTED = {
+    "chaos.py": ("kernel: valid for", "chaos.png"),
     "climate_grid.py": ("of 1813 cells have a dimension", "detrended.png"),
     "currencies.py": ("\n0 of ", "estimate.png"),
     "el_nino.py": ("persistence", "el_nino.png"),

@@ -24,7 +24,8 @@ _MOST_COORDINATES = 120  # of a joint state whose `d` is open
 _DELAYS, _FIXED_WIDTHS = (1, 2, 4, 8, 16), (1.0, 2.5)  # to try with a given d
 _SPACED = (Shape(3, 36, 1.5), Shape(9, 36, 1.5))  # for a finely sampled flow
 _RIDGES = (30.0, 3e-2, 1e-3, 1e-5, 1e-7, 1e-9)  # the first leaves little but a linear map
-_CLEARLY_WORSE = 0.15  # in the logarithm of the error
+# In the logarithm of the error. On noise, one of the many flexible maps gains a little by luck.
+_CLEARLY_WORSE, _HANDICAP = 0.15, 0.3
 _SPANS_PER_RECORD = 5
 _CHOICE_SAMPLES, _HELD_OUT, _TRIALS = 2_000, 0.25, 32  # the latest samples, a share, and origins
 _TRIAL_LEADS = np.array([1, *range(5, 50, 5)])
@@ -162,23 +163,34 @@ class _Trial:
         target = np.append(values[:, -1], np.full(_TRIAL_LEADS[-1], np.nan))
         self.observed = target[self.origins[:, None] + _TRIAL_LEADS]
         self.least_error = _EXACT * np.nanstd(target)
+        self.persistence = self.errors(target[self.origins, None])
 
     def best_form(self, shape: Shape) -> Form:
         """Lower the ridge until that clearly does harm."""
-        best, histories = _NO_FORM, self.samples.histories(self.origins, shape.span)
+        best, least = _NO_FORM, np.inf
         steps = step_map.fit(self.library, shape, _RIDGES, draft=True)
         for ridge, step in zip(_RIDGES, steps, strict=False):
-            error = self._error(step, histories)
-            if error > best.error + _CLEARLY_WORSE:
+            errors = self.errors(self.run(step))
+            if not errors.size:
                 break
+            error = float(errors.mean())
+            if error > least + _CLEARLY_WORSE:
+                break
+            least = min(least, error)
+            if ridge < _RIDGES[0]:
+                error += _HANDICAP if errors[0] < self.persistence[0] else np.inf
             if error < best.error:
                 best = Form(error, shape, ridge)
         return best
 
-    def _error(self, step: StepMap, histories: Floats) -> float:
-        """A mean of logarithms, since errors grow so fast that the last would drown the rest."""
-        reaches = np.full(len(histories), _TRIAL_LEADS[-1])
-        errors = np.abs(follow(step, histories, _TRIAL_LEADS, reaches) - self.observed)
-        counts = (~np.isnan(errors)).sum(axis=0)
-        means = np.nansum(errors, axis=0)[counts > 0] / counts[counts > 0]
-        return float(np.log(np.maximum(means, self.least_error)).mean())
+    def run(self, step: StepMap) -> Floats:
+        histories = self.samples.histories(self.origins, step.lags[-1] + 1)
+        return follow(step, histories, _TRIAL_LEADS, np.full(len(histories), _TRIAL_LEADS[-1]))
+
+    def errors(self, forecasts: Floats) -> Floats:
+        """By lead, as logarithms, since errors grow so fast that the last would drown the rest."""
+        is_known = ~np.isnan(self.observed)
+        sums = np.where(is_known, np.abs(forecasts - self.observed), 0).sum(axis=0)
+        counts = is_known.sum(axis=0)
+        means = sums[counts > 0] / counts[counts > 0]
+        return np.asarray(np.log(np.maximum(means, self.least_error)))
