@@ -115,7 +115,7 @@ def test_zoned_forecasts_align_with_the_input_and_can_be_saved(tmp_path):
     zoned = past.assign_coords(init=pd.DatetimeIndex(past.init.values))  # as the manual advises
     assert zoned.sel(init=slice("2024-03-11", "2024-03-12")).sizes["init"] == 48
     assert zoned.forecast.resample(init="D").count()[:2, 0].values.tolist() == [24, 23]
-    assert (zoned.forecast.rename(init="time") - da).count() == 2 * 108
+    assert (zoned.forecast.rename(init="time").reindex_like(da) - da).count() == 2 * 108
     past.assign_coords(init=zoned.indexes["init"].tz_convert(None)).to_netcdf(tmp_path / "utc.nc")
     assert xr.load_dataset(tmp_path / "utc.nc").init.dt.hour[0] == 5
     for result in (past, ahead):

@@ -69,5 +69,6 @@ def _joint(
         names = [delayed(name, lag) for lag in vectors["lag"].values for name in names]
     own = [name for name, each in vectors.coords.items() if "dim" in each.dims]
     by_delay = vectors.drop_vars(own).rename(dim="delay")
-    joined = by_delay.stack({"dim": ("delay", STATE)}, create_index=False)
+    # xarray 2025 cannot stack into a dimension named "dim".
+    joined = by_delay.stack(both=("delay", STATE), create_index=False).rename(both="dim")
     return joined.assign_coords(coordinate=("dim", np.array(names)))
