@@ -60,6 +60,13 @@ def test_a_snowfall_after_traces_is_forecast_from_and_scored(model):
     np.testing.assert_array_equal(past.observed[:-1], snow[1 - past.sizes["init"] :])
 
 
+def test_a_storm_of_two_days_is_not_forecast_to_last():
+    rng = np.random.default_rng(0)
+    rain = rng.gamma(0.5, 4, (20, 2000)) * (rng.random((20, 2000)) < 0.4)
+    rain[:, -2:] = 56, 120
+    assert panel(rain).embed.forecast().forecast.max() < 60  # persistence would say 120
+
+
 @pytest.mark.parametrize("unit", [1e-6, 1])
 @pytest.mark.parametrize("at", [100, 250])
 def test_a_spike_teaches_nothing_in_any_units(unit, at):

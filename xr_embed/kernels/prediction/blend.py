@@ -4,8 +4,9 @@ A forecaster's weight is its mean squared error to the power of -n / 2, as for t
 independent errors; here n is tempered, since errors are neither independent nor Gaussian. So
 equals are averaged, and one that is clearly the best takes all the weight.
 
-A fit to a short library can go far astray and still be the best later. So an error counts in
-proportion to the length of its library, and for no more than a few errors of persistence.
+A fit to a short library can go far astray and still be the best later. So an error counts as
+the square of its library's length, and for no more than a few errors of persistence, unless the
+blend made it too. A surprise to all, such as a storm, is scaled down, or it would decide alone.
 """
 
 from functools import partial
@@ -18,9 +19,10 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.prediction.task import Task
 
 _TEMPER = 1 / 3  # the exponent for each independent error
-_OVERLAP_POWER = 0.8  # of the lead: errors within so many samples count as one
+_OVERLAP_POWER = 0.95  # of the lead: errors within so many samples count as one
 _MEMORY = 400.0  # independent errors: older ones fade
 _WORST = 4.0  # times the squared errors of persistence, the latest and the mean together
+_SURPRISE = 20.0  # times the blend's mean squared error, for the least of an origin's errors
 _TINY = 1e-300  # where persistence is exact, any other error must still count
 _NEGLIGIBLE = 40.0  # the exponent beyond which a weight is lost in rounding
 _RENEWAL = 0.25  # of an independent error: the weights stand until so much is new
@@ -67,12 +69,13 @@ def _blend(
     stop: int,
 ) -> None:
     size = len(forecasts)
-    squares, weights, held = np.empty(size), np.empty(size), np.empty((origins.shape[1], size))
+    squares, latest, weights = np.empty(size), np.empty(size), np.empty(size)
+    held = np.empty((origins.shape[1], size))
     for item in range(start * len(leads), stop * len(leads)):
         row, column = item // len(leads), item % len(leads)
         lead, due, previous = leads[column], 0, -1
         count, mass, news = 0.0, 0.0, np.inf  # independent errors; their weight; those not yet used
-        overlap = lead**_OVERLAP_POWER
+        overlap, own_squares = lead**_OVERLAP_POWER, 0.0
         for i in range(size):
             squares[i] = 0.0
         for at in range(origins.shape[1]):
@@ -82,14 +85,19 @@ def _blend(
                 if not np.isnan(common):
                     worth = min((issued - previous) / overlap, 1.0)
                     fading = 1 - worth / _MEMORY
-                    kept = fading * (previous + 1) / (issued + 1)
+                    kept = fading * ((previous + 1) / (issued + 1)) ** 2
                     most = _WORST * ((held[due, 0] - outcome) ** 2 + squares[0] / max(mass, worth))
-                    most = max(most, _TINY)
+                    most, least = max(most, common, _TINY), np.inf
                     for i in range(size):
                         square = (held[due, i] - outcome) ** 2
                         # One that gave no forecast neither gains nor loses on the blend.
-                        square = min(common if np.isnan(square) else square, most)
-                        squares[i] = kept * squares[i] + worth * square
+                        latest[i] = common if np.isnan(square) else square
+                        least = min(least, latest[i])
+                    surprise = _SURPRISE * own_squares / max(mass, worth)
+                    share = worth * surprise / least if 0 < surprise < least else worth
+                    for i in range(size):
+                        squares[i] = kept * squares[i] + share * min(latest[i], most)
+                    own_squares = kept * own_squares + share * common
                     count, mass = fading * count + worth, kept * mass + worth
                     news, previous = news + worth, issued
                 due += 1
