@@ -95,12 +95,10 @@ def _coordinate(values: Floats, offsets: Ints, variables: int, i: int, a: int) -
 
     Steps give the same fit as the samples, which are nearly collinear in a smooth series.
     """
-    if not a:
-        return 1.0
-    value = values[np.uint64(i + offsets[np.uint64(a - 1)])]
-    if a > variables:
-        value -= values[np.uint64(i + offsets[np.uint64(a - 1 - variables)])]
-    return float(value)
+    # A load inside a branch would make Numba count references to both arrays at each call.
+    own = values[np.uint64(i + offsets[np.uint64(max(a - 1, 0))])]
+    newer = values[np.uint64(i + offsets[np.uint64(max(a - 1 - variables, 0))])]
+    return float(own - newer if a > variables else own if a else 1.0)
 
 
 @helper
@@ -197,13 +195,14 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
         series, leads = _series(problem, row), problem.leads[packet * WIDTH : (packet + 1) * WIDTH]
         d, span = series.delays * series.variables, (series.delays - 1) * problem.states.tau[row]
         sums, factor, inverses, fitted = _workspace(d)
+        values, offsets, depths, _, delays, variables = series
         peaks = np.zeros((d + 1) * WIDTH)
         z = scratch(d + 2 + WIDTH)
         sums[:], z[:] = 0.0, 0.0
         oldest = end = _ZERO  # of the pairs in the sums
         for column, origin in enumerate(problem.origins[row]):
-            depth = min(series.depth[origin], series.delays) if origin >= 0 else 0
-            if depth < (1 if wanted == Wanted.SHORTENED else series.delays):
+            depth = min(depths[origin], delays) if origin >= 0 else 0
+            if depth < (1 if wanted == Wanted.SHORTENED else delays):
                 continue
             first = origin + 1 - problem.window + span
             if first > span:
@@ -218,11 +217,7 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
             _add_pairs(series, leads, _Pairs(added, end, oldest, end), 1.0, z, sums)
             known = depth * series.variables
             for a in range(d + 1):
-                state = (
-                    _coordinate(series.values, series.offsets, series.variables, origin, a)
-                    if a <= known
-                    else 0.0
-                )
+                state = _coordinate(values, offsets, variables, origin, a) if a <= known else 0.0
                 store(sums, _at(a, d + 2, d), splat(state))
             _solve(sums, factor, inverses, fitted, d)
             lowest, step = known, series.variables
