@@ -7,8 +7,9 @@ import xarray as xr
 import xr_embed
 from tests.benchmarks.chaos import copy_of_best_match, valid_time
 from tests.forecast_data import annual, henon, monthly, noise, pooled, series, statuses
-from xr_embed.kernels.prediction import step_map
+from xr_embed.kernels.prediction import determinism, step_map
 from xr_embed.kernels.prediction.orbits import follow
+from xr_embed.kernels.prediction.task import Task
 
 ISSUED = ["forecast", "lower", "upper", "tau", "d"]
 KERNEL = {"model": "kernel"}
@@ -166,3 +167,46 @@ def test_series_without_a_forecast_say_why(flow):
     x[1], x[2], x[3, :-4], x[4, -1] = np.nan, 1, np.nan, np.nan
     found = statuses(x.embed.forecast(**KERNEL))
     assert found == ["ok", "no_data", "constant", "too_short", "gap_at_origin"]
+
+
+def test_the_default_follows_a_flow_nearly_as_far(flow):
+    times = [
+        [
+            valid_time(
+                flow[end - 512 : end].embed.forecast(300, model=model).forecast.values,
+                flow.values[end : end + 300],
+            )
+            for end in range(512, 2700, 600)
+        ]
+        for model in ("auto", "kernel")
+    ]
+    assert np.mean(times[0]) > 0.75 * np.mean(times[1])
+
+
+def test_only_flows_and_maps_show_promise(flow):
+    red = noise(3, 500).values
+    smooth = np.convolve(red.ravel(), np.hanning(15), "same")[:500]
+    x = np.array([flow[:500], henon(500), red[0], red[1].cumsum(), smooth])
+    past = Task(x, np.zeros((5, 0), np.int64), np.array([1]), 499, 499)
+    found = determinism.promising(past, is_nonlinear=np.array([False, True, True, False, False]))
+    assert found.tolist() == [True, True, False, False, False]
+
+
+@pytest.mark.parametrize("options", [{}, {"library": "fixed"}, {"library": 300}], ids=str)
+def test_the_default_keeps_its_promises_on_a_flow_beside_noise(flow, options):
+    x = xr.DataArray([flow.values[:520], noise(1, 520).values[0]], dims=("series", "time"))
+    x[0, [100, 430]] = np.nan
+
+    def issued(da, lead=(2, 30)):
+        return da.embed.hindcast(list(lead), start=400, **options)[ISSUED]
+
+    result = issued(x)
+    assert abs(result.forecast[0, :90, 1] - flow.values[430:520]).median() < 0.1
+    for row in range(2):
+        xr.testing.assert_equal(issued(x[row]), result.isel(series=row))
+    xr.testing.assert_equal(issued(x, [30]).forecast, result.forecast.sel(lead=[30]))
+    changed = issued(x.where(np.arange(520) <= 460, 1 - x))
+    xr.testing.assert_equal(changed.isel(init=slice(61)), result.isel(init=slice(61)))
+    first = x[:, :401].embed.forecast([2, 30], **options)
+    for name in ISSUED:
+        np.testing.assert_array_equal(first[name], result.isel(init=0)[name])

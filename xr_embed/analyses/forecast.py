@@ -78,7 +78,7 @@ def forecast(
     d : int or DataArray, optional
         The embedding dimension: the delays of each variable.
     model : {"auto", "simplex", "smap", "linear", "kernel"}, the name of a baseline, or a regressor
-        `"auto"` averages the best of the next three with ridge regressions, smoothers and the
+        `"auto"` averages those that show promise with ridge regressions, smoothers and the
         baselines, by their past errors. An object with `fit` and `predict` is copied and fitted
         for each series and lead.
     theta : float or DataArray, optional

@@ -11,9 +11,10 @@ from functools import partial
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.prediction import limits, models, ridge, selection, simple
+from xr_embed.kernels.prediction import determinism, limits, models, ridge, selection, simple
 from xr_embed.kernels.prediction.blend import blend
 from xr_embed.kernels.prediction.forecasters import Forecasters
+from xr_embed.kernels.prediction.kernel_model import KernelModel
 from xr_embed.kernels.prediction.plan import (
     AR,
     CLIMATOLOGY,
@@ -43,6 +44,16 @@ class Automatic:
         if 0 < forecasters.others.shape[1] <= _MOST_JOINT:
             self.states.append(forecasters.with_state)
         self.choices = [self._choose(with_state(past)) for with_state in self.states]
+        self.orbits = list(self._orbits())
+
+    def _orbits(self) -> Iterator[Floats]:
+        """The kernel model's forecasts on each state, if any series shows promise there."""
+        stages = self.forecasters.stages(self.model.seasonal)
+        for with_state, choices in zip(self.states, self.choices, strict=True):
+            is_nonlinear = (choices[1].tau > 0) & (choices[1].model != LINEAR)
+            rows = determinism.promising(with_state(stages.past), is_nonlinear)
+            if rows.any():
+                yield KernelModel(stages, with_state, self.forecasters.fixed, rows).forecasts()
 
     def _choose(self, past: Task) -> dict[int, Choice]:
         """By anchor. A model that has won one band of leads also gets a try at the next."""
@@ -79,7 +90,11 @@ class Automatic:
             # Without a latest sample, or with a lead longer than the past, there is no forecast.
             possible = stages.task.leads <= whole.origins[..., None]
             low = np.where(possible & ~np.isnan(whole.at_origins(whole.x)), low, np.nan)
-            result[..., columns] = blend(stages.task, candidates, low, high)
+            blended = blend(stages.task, candidates, low, high)
+            for orbits in self.orbits:
+                held = np.clip(orbits[..., columns], low, high)
+                blended = determinism.favour(stages.task, blended, held)
+            result[..., columns] = blended
         return result
 
     def _candidates(self, stages: Stages, columns: slice) -> Iterator[Floats]:
@@ -100,6 +115,8 @@ class Automatic:
             yield from np.moveaxis(fits, 3, 0)
         for state in range(len(self.states)):
             yield self._state_space(stages, state, self.anchors[columns])
+        for orbits in self.orbits:
+            yield orbits[..., columns]
 
     def _state_space(self, stages: Stages, state: int, anchors: Ints) -> Floats:
         choices = {}

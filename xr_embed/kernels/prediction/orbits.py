@@ -62,7 +62,7 @@ def follow(step: StepMap, histories: Floats, leads: Ints, reaches: Ints) -> Floa
 
     result = np.full((len(histories), len(leads)), np.nan)
     inputs = (in_lanes(histories), in_lanes(floors), in_lanes(ceilings), leads, reaches)
-    steps = WIDTH * int(reaches.max()) * (step.centres.size + step.weights.size)
+    steps = WIDTH * int(min(reaches.max(), leads[-1])) * (step.centres.size + step.weights.size)
     in_pieces(partial(_follow, step, *inputs, result), blocks, steps)
     return result
 
