@@ -87,7 +87,7 @@ def _blend(
                     fading = 1 - worth / _MEMORY
                     kept = fading * ((previous + 1) / (issued + 1)) ** 2
                     most = _WORST * ((held[due, 0] - outcome) ** 2 + squares[0] / max(mass, worth))
-                    most, least = max(most, common, _TINY), np.inf
+                    most, least = max(most, common, _TINY), common
                     for i in range(size):
                         square = (held[due, i] - outcome) ** 2
                         # One that gave no forecast neither gains nor loses on the blend.
