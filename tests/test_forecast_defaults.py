@@ -60,6 +60,15 @@ def test_a_snowfall_after_traces_is_forecast_from_and_scored(model):
     np.testing.assert_array_equal(past.observed[:-1], snow[1 - past.sizes["init"] :])
 
 
+@pytest.mark.parametrize("size", [100, 200, 300])
+@pytest.mark.parametrize("curve", [lambda t: np.sin(0.2 * t), lambda t: 0.01 * t])
+def test_a_clean_curve_goes_on_at_leads_with_few_errors_or_none(size, curve):
+    x, leads = xr.DataArray(curve(np.arange(size)), dims="time"), np.array([50, 70])
+    found = x.embed.forecast(leads).forecast
+    np.testing.assert_allclose(found, curve(size - 1 + leads), atol=1e-3)
+    assert found[1] == x.embed.forecast(70).forecast[-1]
+
+
 def test_a_storm_of_two_days_is_not_forecast_to_last():
     rng = np.random.default_rng(0)
     rain = rng.gamma(0.5, 4, (20, 2000)) * (rng.random((20, 2000)) < 0.4)

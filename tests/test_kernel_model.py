@@ -183,6 +183,11 @@ def test_the_default_follows_a_flow_nearly_as_far(flow):
     assert np.mean(times[0]) > 0.75 * np.mean(times[1])
 
 
+def test_an_unfamiliar_state_does_not_spoil_the_defaults_first_lead():
+    x = xr_embed.systems.lorenz(4000, dt=0.03).sel(component="x")[:1000]
+    assert x.embed.skill().skill_score > 0
+
+
 def test_only_flows_and_maps_show_promise(flow):
     red = noise(3, 500).values
     smooth = np.convolve(red.ravel(), np.hanning(15), "same")[:500]

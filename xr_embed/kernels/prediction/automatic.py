@@ -73,27 +73,34 @@ class Automatic:
     @property
     def choice(self) -> Choice:
         """The state-space model at the first lead, on the fullest state; or the autoregression."""
-        chosen = self.choices[-1][int(self.anchors[0])]
+        first = np.searchsorted(self.forecasters.task.leads, self.forecasters.plan.leads[0])
+        chosen = self.choices[-1][int(self.anchors[first])]
         return chosen.where(chosen.tau > 0, self.order)
 
     def forecasts(self, floor: Floats, ceiling: Floats) -> Floats:
         """Each candidate is held within the limits first, and is judged as it would count."""
         whole = self.forecasters.task
         result, size = whole.empty(), max(_MOST_HELD // whole.origins.size, 1)
+        priors = np.zeros(0)
         for at in range(0, len(whole.leads), size):
             columns = slice(at, at + size)
             stages = self.forecasters.stages(self.model.seasonal)
             if size < len(whole.leads):
                 stages = Stages(replace(whole, leads=whole.leads[columns]), stages.phases)
-            candidates = np.array(list(self._candidates(stages, columns)))
+            linear = self.forecasters.baseline(AR, self.model.seasonal)[..., columns]
+            runs = [
+                determinism.credible(stages.task, each[..., columns], linear)
+                for each in self.orbits
+            ]
+            candidates = np.array([*self._candidates(stages, columns), *runs])
+            priors = priors if at else np.zeros((len(whole.x), len(candidates)))
             low, high = (np.clip(each, floor, ceiling) for each in limits.plausible(stages.task))
             # Without a latest sample, or with a lead longer than the past, there is no forecast.
             possible = stages.task.leads <= whole.origins[..., None]
             low = np.where(possible & ~np.isnan(whole.at_origins(whole.x)), low, np.nan)
-            blended = blend(stages.task, candidates, low, high)
-            for orbits in self.orbits:
-                held = np.clip(orbits[..., columns], low, high)
-                blended = determinism.favour(stages.task, blended, held)
+            blended = blend(stages.task, candidates, low, high, priors)
+            for run in runs:
+                blended = determinism.favour(stages.task, blended, np.clip(run, low, high))
             result[..., columns] = blended
         return result
 
@@ -115,8 +122,6 @@ class Automatic:
             yield from np.moveaxis(fits, 3, 0)
         for state in range(len(self.states)):
             yield self._state_space(stages, state, self.anchors[columns])
-        for orbits in self.orbits:
-            yield orbits[..., columns]
 
     def _state_space(self, stages: Stages, state: int, anchors: Ints) -> Floats:
         choices = {}

@@ -12,6 +12,7 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.prediction import intervals, limits, spread
 from xr_embed.kernels.prediction.automatic import Automatic
+from xr_embed.kernels.prediction.blend import guide_lead
 from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
 from xr_embed.kernels.prediction.screening import without_wild_values
@@ -41,7 +42,10 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     screened = without_wild_values(x, plan.start, strict=blended)
     earlier = _earlier_origins(screened, plan, blended)
     origins = np.hstack([earlier, np.tile(plan.inits, (len(x), 1))])
-    task = Task(screened, origins, plan.leads, plan.start, plan.limit, plan.window)
+    guide = min(guide_lead(plan.start), plan.leads[-1])
+    leads = np.union1d(plan.leads, guide) if blended else plan.leads
+    asked = np.isin(leads, plan.leads) if len(leads) > len(plan.leads) else slice(None)
+    task = Task(screened, origins, leads, plan.start, plan.limit, plan.window)
     forecasters, inits = Forecasters(task, others, plan, fixed), slice(earlier.shape[1], None)
 
     model, (floor, ceiling) = plan.model, _limits(task, plan)
@@ -64,11 +68,11 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     # A spike that no model should learn from may still be real, and so counts as an outcome.
     outcomes = without_wild_values(x, plan.start, strict=False) if blended else screened
     return Issued(
-        forecasts=np.stack([each[:, inits] for each in forecasts], axis=1),
-        observed=replace(task, origins=origins[:, inits]).at_leads(outcomes),
-        lower=lower[:, inits],
-        upper=upper[:, inits],
-        slopes=slopes[:, inits],
+        forecasts=np.stack([each[:, inits, asked] for each in forecasts], axis=1),
+        observed=replace(task, origins=origins[:, inits], leads=plan.leads).at_leads(outcomes),
+        lower=lower[:, inits, asked],
+        upper=upper[:, inits, asked],
+        slopes=slopes[:, inits, asked],
         choice=choice,
         ar_order=ar_order,
         failed=forecasters.failed,

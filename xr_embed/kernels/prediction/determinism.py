@@ -21,6 +21,7 @@ _SMOOTH = 2.6
 _FLOW_PROBE, _MAP_PROBE = (Shape(1, 24, 1.5), 1e-3), (Shape(1, 3, 2.5), 1e-7)  # each with its ridge
 _LEAST_GAIN = 0.1  # in the logarithm of the error; climate records and prices are mostly under 0
 _DOUBTFUL, _SURE = 0.45, 0.65  # shares of past origins at which the orbit was closer than the blend
+_CREDIBLE, _ERRORS_PER_LEAD = 1.25, 10  # times the largest linear error, once so many are known
 _LATEST_ORIGINS, _PRIOR_LOSSES = 1_000, 4
 
 
@@ -36,6 +37,21 @@ def promising(past: Task, is_nonlinear: Bools) -> Bools:
     return found
 
 
+def credible(task: Task, orbits: Floats, linear: Floats) -> Floats:
+    """Leave out the orbits that are further from a linear forecast than that has ever erred.
+
+    The map is all but exact on familiar states, and can be far off on a new one.
+    """
+    result = orbits.copy()
+    for row in _rows_with(orbits):
+        errors, stops = np.abs(linear[row] - task.observed[row]), _known(task, row)
+        largest = np.take_along_axis(np.pad(np.fmax.accumulate(errors), ((1, 0), (0, 0))), stops, 0)
+        is_far = np.abs(orbits[row] - linear[row]) > _CREDIBLE * largest
+        is_telling = _count_before(~np.isnan(errors), stops) >= _ERRORS_PER_LEAD * task.leads
+        result[row, is_far & is_telling] = np.nan
+    return result
+
+
 def favour(task: Task, blended: Floats, orbits: Floats) -> Floats:
     """Move a blend towards the orbits, as far as they have more often been the closer.
 
@@ -43,15 +59,24 @@ def favour(task: Task, blended: Floats, orbits: Floats) -> Floats:
     are not lost would be blurred by forecasts that know much less.
     """
     result = blended.copy()
-    for row in np.flatnonzero(~np.isnan(orbits).all(axis=(1, 2))).tolist():
-        origins, observed = task.origins[row], task.observed[row]
+    for row in _rows_with(orbits):
+        observed, stops = task.observed[row], _known(task, row)
         gains = np.abs(blended[row] - observed) - np.abs(orbits[row] - observed)
-        latest_known = np.minimum(origins, task.limit)[:, None] - task.leads
-        stops = np.searchsorted(origins, latest_known, "right")
         wins, trials = (_count_before(each, stops) for each in (gains >= 0, ~np.isnan(gains)))
         share = np.interp(wins / (trials + _PRIOR_LOSSES), [_DOUBTFUL, _SURE], [0, 1])
         result[row] += share * np.nan_to_num(orbits[row] - blended[row])
     return result
+
+
+def _rows_with(orbits: Floats) -> Ints:
+    return np.flatnonzero(~np.isnan(orbits).all(axis=(1, 2)))
+
+
+def _known(task: Task, row: int) -> Ints:
+    """By origin and lead: how many of the origins have an error that is known there."""
+    origins = task.origins[row]
+    latest = np.minimum(origins, task.limit)[:, None] - task.leads
+    return np.asarray(np.searchsorted(origins, latest, "right"))
 
 
 def _count_before(marks: Bools, stops: Ints) -> Ints:
