@@ -32,7 +32,7 @@ _TINY = 1e-300
 _LEAST_CAP = 1e-280  # where persistence is exact, any other error must still count
 _NEGLIGIBLE = 40.0  # the exponent beyond which a weight is lost in rounding
 _RENEWAL = 0.25  # of an independent error: the weights stand until so much is new
-_WIDEST = 700.0  # the logarithm of a ratio that has left the range of a float
+_ROUNDING = 1e-16  # of another squared error: less is as good as none, in any units
 _STEPS_PER_FORECAST = 50
 # A forecaster's squared errors, the blend's at the same origins, and the weight of those.
 _OWN, _BLENDS, _MASS = range(3)
@@ -63,9 +63,12 @@ def _compare(sums: Floats, mass: float, losses: Floats) -> None:
 
     One that served few of them neither gains nor loses much.
     """
+    floor = _TINY
     for i in range(len(losses)):
-        logarithm = np.log((sums[_OWN, i] + _TINY) / (sums[_BLENDS, i] + _TINY))
-        losses[i] = min(max(logarithm, -_WIDEST), _WIDEST) * sums[_MASS, i] / mass if mass else 0.0
+        floor = max(floor, _ROUNDING * sums[_OWN, i])
+    for i in range(len(losses)):
+        logarithm = np.log((sums[_OWN, i] + floor) / (sums[_BLENDS, i] + floor))
+        losses[i] = logarithm * sums[_MASS, i] / mass if mass else 0.0
 
 
 @helper
@@ -120,7 +123,8 @@ def _blend(
                         latest[i] = (held[due, i] - outcome) ** 2
                         least = latest[i] if latest[i] < least else least
                     surprise = _SURPRISE * own_squares / max(mass, worth)
-                    share = worth * surprise / least if 0 < surprise < least else worth
+                    is_surprise = _ROUNDING * least < surprise < least
+                    share = worth * surprise / least if is_surprise else worth
                     for i in range(size):
                         served = not np.isnan(latest[i])
                         square = min(latest[i], most) if served else 0.0

@@ -22,6 +22,7 @@ _FLOW_PROBE, _MAP_PROBE = (Shape(1, 24, 1.5), 1e-3), (Shape(1, 3, 2.5), 1e-7)  #
 _LEAST_GAIN = 0.1  # in the logarithm of the error; climate records and prices are mostly under 0
 _DOUBTFUL, _SURE = 0.45, 0.65  # shares of past origins at which the orbit was closer than the blend
 _CREDIBLE, _ERRORS_PER_LEAD = 1.25, 10  # times the largest linear error, once so many are known
+_TIE = 0.999  # where the blend is the orbit already, rounding must not pick the winner
 _LATEST_ORIGINS, _PRIOR_LOSSES = 1_000, 4
 
 
@@ -61,7 +62,7 @@ def favour(task: Task, blended: Floats, orbits: Floats) -> Floats:
     result = blended.copy()
     for row in _rows_with(orbits):
         observed, stops = task.observed[row], _known(task, row)
-        gains = np.abs(blended[row] - observed) - np.abs(orbits[row] - observed)
+        gains = np.abs(blended[row] - observed) - _TIE * np.abs(orbits[row] - observed)
         wins, trials = (_count_before(each, stops) for each in (gains >= 0, ~np.isnan(gains)))
         share = np.interp(wins / (trials + _PRIOR_LOSSES), [_DOUBTFUL, _SURE], [0, 1])
         result[row] += share * np.nan_to_num(orbits[row] - blended[row])
