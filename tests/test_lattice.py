@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.random_series import red_noise
-from xr_embed.kernels.base.lattice import as_levels, find_lattice
+from xr_embed.kernels.base.lattice import find_lattice
 
 UNITS = {
     "tenths": lambda x: 0.1 * x,
@@ -25,8 +25,8 @@ def test_levels_are_the_same_in_any_units(convert, spread):
     x = np.round(spread * red_noise(0, 900))
     x[5::40] = np.nan
     values = convert(x)[None]
-    assert_array_equal(as_levels(values)[0], x - np.nanmin(x))
     lattice = find_lattice(np.sort(values))
+    assert_array_equal(lattice.levels(values)[0], x - np.nanmin(x))
     assert_allclose(lattice.values(lattice.levels(values)), values, atol=0.01 * lattice.step[0])
 
 

@@ -49,11 +49,6 @@ def find_lattice(ordered: Floats) -> Lattice:
     return lattice
 
 
-def as_levels(x: Floats) -> Floats:
-    """Turn each rounded row into whole numbers from 0, which are the same in any units."""
-    return find_lattice(np.sort(x, axis=1)).levels(x)
-
-
 @helper
 def _is_step(low: float, high: float, extent: float) -> bool:
     size = max(abs(low), abs(high))

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.prediction import determinism, limits, models, ridge, selection, simple
 from xr_embed.kernels.prediction.blend import blend
 from xr_embed.kernels.prediction.forecasters import Forecasters
@@ -50,8 +50,7 @@ class Automatic:
         """The kernel model's forecasts on each state, if any series shows promise there."""
         stages = self.forecasters.stages(self.model.seasonal)
         for with_state, choices in zip(self.states, self.choices, strict=True):
-            is_nonlinear = (choices[1].tau > 0) & (choices[1].model != LINEAR)
-            rows = determinism.promising(with_state(stages.past), is_nonlinear)
+            rows = determinism.promising(with_state(stages.past), _is_nonlinear(choices[1]))
             if rows.any():
                 yield KernelModel(stages, with_state, self.forecasters.fixed, rows).forecasts()
 
@@ -59,14 +58,14 @@ class Automatic:
         """By anchor. A model that has won one band of leads also gets a try at the next."""
         choices, before = {}, Choice.none(len(past.x))
         for anchor in _ladder(past.leads[-1]).tolist():
-            is_nonlinear = (before.tau > 0) & (before.model != LINEAR)
+            is_nonlinear = _is_nonlinear(before)
             found = selection.challenger(
                 replace(past, leads=np.array([anchor])),
                 self.forecasters.fixed,
                 self.order.d,
                 is_nonlinear,
             )
-            has_faded = is_nonlinear & ((found.tau == 0) | (found.model == LINEAR))
+            has_faded = is_nonlinear & ~_is_nonlinear(found)
             choices[anchor], before = before.where(has_faded, found), found
         return choices
 
@@ -140,6 +139,10 @@ class Automatic:
             return result
 
         return stages.apply(predict) if choices else stages.task.empty()
+
+
+def _is_nonlinear(choice: Choice) -> Bools:
+    return np.asarray((choice.tau > 0) & (choice.model != LINEAR))
 
 
 def _ladder(lead: int) -> Ints:
