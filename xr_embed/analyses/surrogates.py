@@ -22,7 +22,7 @@ from xr_embed.mapping.weighing import StateDims, state_dims
 if TYPE_CHECKING:
     from xr_embed.kernels.dynamics.surrogates import Null
 
-Kind = Literal["iaaft", "fourier", "shuffle", "seasonal"]
+Kind = Literal["auto", "anomaly", "iaaft", "fourier", "shuffle", "seasonal"]
 
 MAX_SURROGATES = 100_000
 _LARGEST_STATE = 100_000_000  # values; making a surrogate takes about ten float64 copies
@@ -166,17 +166,21 @@ def null_hypothesis(
 
     checks.choice("kind", kind, get_args(Kind))
     seed = checks.seed(seed)
-    if kind != "seasonal":
-        checks.unused("cycle", cycle, "auto", "kind='seasonal'")
+    if kind not in ("auto", "anomaly", "seasonal"):
+        checks.unused("cycle", cycle, "auto", "kind='anomaly' or 'seasonal'")
         return Null(kind, seed), {"kind": kind, "seed": seed}
-    cycles = chosen_cycles(record.axis, cycle)
-    if not cycles or not record.axis.size:
+    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    if kind == "seasonal" and not cycles:
         raise ValueError(
             f"kind='seasonal' finds no cycle along {record.dim!r} with cycle={cycle!r}; "
             "give a period in samples, such as cycle=12"
         )
+    if kind == "auto":
+        if not cycles and record.axis.calendar is None:
+            return Null("iaaft", seed), {"kind": "iaaft", "seed": seed}
+        kind = "anomaly"
     null = Null(kind, seed, list(cycles.values()))
-    return null, {"kind": kind, "seed": seed, "cycle": " and ".join(cycles)}
+    return null, {"kind": kind, "seed": seed, "cycle": " and ".join(cycles) or "none"}
 
 
 def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:

@@ -19,6 +19,7 @@ from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.split import split
 
 Spectra = NDArray[np.complex128]
 
@@ -34,7 +35,7 @@ class Null(NamedTuple):
 
     kind: str
     seed: int
-    cycles: Sequence[Cycle] = ()  # those that the seasonal kind keeps
+    cycles: Sequence[Cycle] = ()  # those that the kinds "seasonal" and "anomaly" keep
 
     def without_cycles(self, x: Floats) -> Floats:
         everywhere = np.ones(x.shape[-1], np.bool_)
@@ -80,6 +81,10 @@ def draw_jointly(x: Floats, numbers: Ints, null: Null) -> Floats:
     keys = series_keys(x[np.arange(len(x)), first_varying], null.seed, numbers)
     if null.kind == "shuffle":
         return _shuffled(x, keys)
+    if null.kind == "anomaly":
+        parts = split(_apart(x), null.cycles)
+        rest = _over_spans(_iaaft, parts.rest.reshape(x.shape), keys)
+        return parts.joined(_apart(rest)).reshape(x.shape)
     if null.kind != "seasonal":
         return _over_spans(_fourier if null.kind == "fourier" else _iaaft, x, keys)
     rest = null.without_cycles(x)

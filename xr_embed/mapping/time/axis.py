@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.checks import plain
 from xr_embed.mapping.time.bounds import bounds_name, holds_instants, stamped_at_end
-from xr_embed.mapping.time.calendars import NumpyCalendar, is_weekend
+from xr_embed.mapping.time.calendars import Calendar, NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.row_order import rows_in_order
@@ -52,6 +52,11 @@ class TimeAxis:
     def size(self) -> int:
         """The length of the grid, absent samples included."""
         return int(self.slots[-1]) + 1 if len(self.slots) else 0
+
+    @property
+    def calendar(self) -> Calendar | None:
+        """None unless the stamps are dates."""
+        return self.row_stamps.calendar
 
     @property
     def attrs(self) -> dict[str, str | int | float]:
