@@ -27,8 +27,8 @@ class set_options:
     workers : int, optional
         The number of threads. At first it is the number of cores that the process may use.
     progress : bool, optional
-        Whether to draw a progress bar. At first one appears in terminals and notebooks, for work
-        that lasts over two seconds.
+        Whether to draw a progress bar, and to say when kernels are being compiled. At first both
+        appear in terminals and notebooks, the bar for work that lasts over two seconds.
 
     Examples
     --------

@@ -1,6 +1,5 @@
 """Batches of in-memory work on all cores, with a progress bar and a prompt answer to Ctrl-C."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -9,10 +8,9 @@ from threading import Event
 
 from xr_embed.kernels.base import pieces
 from xr_embed.mapping.options import OPTIONS
+from xr_embed.mapping.progress import progress_bar
 
 Tasks = Sequence[Callable[[], object]]
-
-_SECONDS_BEFORE_BAR = 2
 
 
 def worker_count() -> int:
@@ -28,7 +26,7 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
     """
     cancelled = Event()
     with (
-        _progress(sum(map(len, batches))) as advance,
+        progress_bar(sum(map(len, batches))) as advance,
         _threads() as spread_batches,
         _threads() as spread_pieces,
     ):
@@ -76,18 +74,3 @@ def _threads() -> Iterator[Callable[[Tasks], None]]:
         yield spread
     finally:
         pool.shutdown(wait=False)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], object]]:
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if OPTIONS.progress is None else OPTIONS.progress):
-        yield lambda _: None
-        return
-    from tqdm import tqdm
-
-    delay = 0 if OPTIONS.progress else _SECONDS_BEFORE_BAR
-    with tqdm(
-        total=total, unit=" series", delay=delay, miniters=0, smoothing=0, leave=False
-    ) as bar:
-        yield bar.update

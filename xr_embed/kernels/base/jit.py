@@ -13,11 +13,15 @@ import numba
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
+from xr_embed.kernels.base import compiling
+
 if numba.config.DISABLE_JIT:
     raise ImportError(
         "NUMBA_DISABLE_JIT is set, but xr_embed's kernels use vector instructions and run only "
         "when compiled; unset that variable"
     )
+
+compiling.listen()
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -27,6 +27,7 @@ class Status(IntEnum):
     PREDICTORS_END_EARLY = 13
     WEEKDAYS_ONLY = 14
     RUNS_ALIKE = 15
+    MODELS_DISAGREE = 16
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:
