@@ -28,6 +28,7 @@ class Status(IntEnum):
     WEEKDAYS_ONLY = 14
     RUNS_ALIKE = 15
     MODELS_DISAGREE = 16
+    STATES_REPEAT = 17
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:
