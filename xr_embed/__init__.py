@@ -14,6 +14,7 @@ from xr_embed.analyses.surrogates import nonlinearity, surrogates
 from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.accessor import EmbedAccessor
 from xr_embed.fronts.archives.opening import open_archive
+from xr_embed.fronts.flags import as_words
 from xr_embed.fronts.plots.results import plot
 from xr_embed.mapping.options import set_options
 from xr_embed.version import __version__
@@ -24,6 +25,7 @@ __all__ = [
     "acf",
     "ami",
     "anomalies",
+    "as_words",
     "cao",
     "correlation_dimension",
     "cross_map",

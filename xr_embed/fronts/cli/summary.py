@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.fronts.cli.score_table import score_table
-from xr_embed.fronts.flags import meanings, raised
+from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import counted, listed, printable
 
@@ -87,11 +87,7 @@ def _is_place(coordinate: xr.DataArray, data: xr.DataArray) -> bool:
 
 def tally(flag: xr.DataArray) -> str:
     """Count the cells for each meaning of a CF flag variable."""
-    if "flag_masks" in flag.attrs:
-        cells = raised(flag)
-    else:
-        cells = {word: flag == value for value, word in meanings(flag).items()}
-    counts = {word: np.count_nonzero(each) for word, each in cells.items()}
+    counts = {word: np.count_nonzero(each) for word, each in cases(flag).items()}
     return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "none"
 
 
