@@ -22,7 +22,8 @@ NAMES = ["US$ in HK$", "_private", "Montréal [A] (b)", r"$\broken{$"]
 
 
 @pytest.fixture(autouse=True)
-def _no_windows():
+def _plain_axes_and_no_windows(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cartopy", None)  # test_maps.py has the projections
     plt.switch_backend("agg")
     yield
     plt.close("all")

@@ -18,6 +18,7 @@ Place: TypeAlias = "Axes | Sequence[Axes] | np.ndarray[Any, Any] | None"
 # Without these, Matplotlib reads "US$ in HK$" as a formula.
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
+THRESHOLD: dict[str, Any] = {"color": "C3", "linewidth": 1, "linestyle": "--", "gid": "threshold"}
 
 _LABEL_WIDTH = 42
 _LEGEND_INSIDE = 6
@@ -42,7 +43,7 @@ def panels(
     ax: Place,
     mosaic: Sequence[Sequence[int]],
     size: tuple[float, float],
-    projections: Sequence[str | None] = (),
+    projections: Sequence[Any] = (),
 ) -> list[Axes]:
     """Return axes 0, 1, ... laid out as in `mosaic`; a single `ax` gives up its place to them."""
     import matplotlib.pyplot as plt
@@ -61,6 +62,8 @@ def panels(
         if len(given) != 1 or (place := given[0].get_subplotspec()) is None:
             raise ValueError(f"ax holds {len(given)} axes, but this plot has {count}; give {count}")
         figure, grid = given[0].figure, place.subgridspec(*cells.shape)
+        if own := getattr(given[0], "projection", None):  # the caller's choice among Cartopy's
+            projections = [each if isinstance(each, str | None) else own for each in projections]
         given[0].remove()
     made = []
     for number in range(count):
@@ -99,3 +102,10 @@ def note(ax: Axes, text: str) -> None:
     """Say why a panel is empty."""
     write = getattr(ax, "text2D", ax.text)
     write(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", color="0.35")
+
+
+def key(colour: Any, words: str) -> Artist:
+    """A patch of colour for a legend."""
+    from matplotlib.patches import Patch
+
+    return Patch(facecolor=colour, edgecolor="0.4", linewidth=0.5 * (colour != "none"), label=words)

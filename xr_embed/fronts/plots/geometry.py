@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.plots import canvas, labels
+from xr_embed.fronts.plots import canvas, earth, labels
 from xr_embed.kernels import Floats
 from xr_embed.mapping.places import is_latitude, is_longitude, latitude, longitude
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
 
 _MAX_NAMED_TICKS = 45
+_LONGEST_RUN_NAMED = 12  # a longer run of even numbers reads as a scale
+_DOTS_ACROSS = 130  # would just touch, on the width of a map
+_MARGIN = 0.04  # of a map's width, around loose points
 
 
 @dataclass(frozen=True)
@@ -30,35 +35,63 @@ class Geometry:
     is_mesh: bool
     names: tuple[list[str], list[str]] = ([], [])
 
-    @property
+    @cached_property
+    def projection(self) -> Any:
+        return self._region and self._region.projection()
+
+    @cached_property
     def shape(self) -> float:
         """Height over width, as the map should be drawn."""
-        if not self._is_earth:
+        if self._region is None:
             return 0.75
-        width, height = (float(each.max() - each.min()) for each in (self.x, self.y))
-        return float(np.clip(self._stretch * height / (width or 1), 0.3, 1.3))
+        if self.projection is None:
+            width, height = (float(each.max() - each.min()) for each in (self.x, self.y))
+            height /= max(float(np.cos(np.radians(self.y.mean()))), 0.3)
+        else:
+            points = earth.projected(self.projection, *self._outline)
+            width, height = (float(np.nanmax(each) - np.nanmin(each)) for each in points)
+        return float(np.clip(height / (width or 1), 0.3, 1.3))
 
-    @property
-    def footer(self) -> float:
+    def footer(self, ax: Axes | None = None) -> float:
         """The room that the x axis' ticks and label take, in font sizes."""
+        if self.projection if ax is None else earth.is_projected(ax):
+            return 2.0
         return 4.2 + 0.5 * max(map(len, self.names[0]), default=0)
 
     def paint(self, ax: Axes, da: xr.DataArray, **colours: Any) -> ScalarMappable:
         values = np.asarray(da.transpose(*self.dims), float)
+        style = {"rasterized": True, **earth.in_degrees(ax), **colours}
         if not self.is_mesh:
             size = float(np.clip(70_000 / values.size, 2, 40))
             x, y = self.x.values.ravel(), self.y.values.ravel()
-            return ax.scatter(x, y, size, values.ravel(), linewidths=0, rasterized=True, **colours)
+            return ax.scatter(x, y, size, values.ravel(), linewidths=0, **style)
         x, y = self.x.values, self.y.values
         if x.ndim == 1:
             values, x, y = values[np.ix_(y.argsort(), x.argsort())], np.sort(x), np.sort(y)
-        return ax.pcolormesh(x, y, values, shading="nearest", rasterized=True, **colours)
+            if earth.is_projected(ax):  # a cell that passes a pole has no place
+                return ax.pcolormesh(_edges(x), np.clip(_edges(y), -90, 90), values, **style)
+        return ax.pcolormesh(x, y, values, shading="nearest", **style)
+
+    def dot(self, ax: Axes, cells: xr.DataArray, label: str) -> Artist:
+        """Put a dot on each of the cells that are true."""
+        chosen = cells.transpose(*self.dims).values
+        x, y = self.x.values, self.y.values
+        if self.is_mesh and x.ndim == 1:
+            x, y = np.meshgrid(x, y)
+        across = chosen.shape[-1] if self.is_mesh else np.sqrt(chosen.size)
+        size = float(np.clip((_DOTS_ACROSS / across) ** 2, 0.2, 9))
+        style = {"color": "k", "linewidths": 0, "zorder": 3, **earth.in_degrees(ax)}
+        return ax.scatter(x[chosen], y[chosen], size, label=label, **style)
 
     def frame(self, ax: Axes, title: str) -> None:
+        if self._region and earth.is_projected(ax):
+            canvas.caption(ax, title=title)
+            earth.frame_projected(ax, self._region, *self._outline)
+            return
         canvas.caption(ax, labels.quantity(self.x), labels.quantity(self.y), title)
         ax.set_box_aspect(self.shape)
-        if self._is_earth:
-            ax.set_ylim(*np.clip(ax.get_ylim(), -90, 90))
+        if self._region:
+            earth.frame_plain(ax, self._region)
         for axis, names in zip((ax.xaxis, ax.yaxis), self.names, strict=True):
             if names:
                 every = -(-len(names) // _MAX_NAMED_TICKS)
@@ -68,13 +101,33 @@ class Geometry:
                 style = {"rotation": turn, "fontsize": size, **canvas.AS_TYPED}
                 axis.set_ticks(range(0, len(names), every), names[::every], **style)
 
-    @property
-    def _is_earth(self) -> bool:
-        return is_longitude(self.x) and is_latitude(self.y)
+    @cached_property
+    def _region(self) -> earth.Region | None:
+        is_earth = is_longitude(self.x) and is_latitude(self.y) and self.x.count()
+        if not is_earth or not abs(self.y).max() <= 90:
+            return None
+        return earth.Region.around(self.x.values.astype(float), self.y.values.astype(float))
 
-    @property
-    def _stretch(self) -> float:
-        return 1 / max(float(np.cos(np.radians(self.y.mean()))), 0.3)
+    @cached_property
+    def _outline(self) -> tuple[Floats, Floats]:
+        """Points that a map must hold: the cells' corners, or loose points and a margin."""
+        x, y = self.x.values.astype(float), self.y.values.astype(float)
+        if self.is_mesh and x.ndim == 1:
+            x, y = np.meshgrid(_edges(np.sort(x)), _edges(np.sort(y)))
+        elif not self.is_mesh and self._region:
+            margin = max(_MARGIN * self._region.width, _MARGIN)
+            x, y = (
+                np.add.outer(x, [-margin, margin] * 2),
+                np.add.outer(y, [-margin] * 2 + [margin] * 2),
+            )
+        return x, np.clip(y, -90, 90)
+
+
+def _edges(centres: Floats) -> Floats:
+    halves = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.5])
+    return np.concatenate(
+        [centres[:1] - halves[0], centres[:-1] + halves, centres[-1:] + halves[-1]]
+    )
 
 
 def map_dims(da: xr.DataArray) -> tuple[Hashable, ...]:
@@ -109,9 +162,19 @@ def geometry_of(da: xr.DataArray) -> Geometry:
 
 
 def _axis(da: xr.DataArray, dim: Hashable) -> tuple[xr.DataArray, list[str]]:
-    if da[dim].dtype.kind in "iuf":
+    if not _are_labels(da[dim]):
         return da[dim], []
     return xr.DataArray(np.arange(da.sizes[dim]), name=dim), labels.along(da, dim)
+
+
+def _are_labels(coord: xr.DataArray) -> bool:
+    """Names, and whole numbers without units, such as those of members, have no in between."""
+    if coord.dtype.kind not in "iuf":
+        return True
+    is_measured = coord.attrs.get("units", "1") != "1" or is_latitude(coord) or is_longitude(coord)
+    if is_measured or (coord.values % 1 != 0).any():
+        return False
+    return coord.size <= _LONGEST_RUN_NAMED or len(np.unique(np.diff(coord))) > 1
 
 
 def _is_orderly(x: Floats, y: Floats) -> bool:

@@ -1,6 +1,7 @@
 """Words for axes, titles and legends, from names and attributes."""
 
 import re
+import textwrap
 from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from xr_embed.fronts.flags import meanings
 from xr_embed.mapping.pairing import as_text
 from xr_embed.wording import counted, printable
 
 _TITLE_COORDS = 3
+_HEADING_WIDTH = 36  # characters
 _REPORTED = ("tau_used", "theiler_used", "components", "variance_kept", "variables_used")
 _DURATIONS = {
     "D": "day",
@@ -29,6 +32,14 @@ def quantity(da: xr.DataArray) -> str:
     """What an array measures, and in which units."""
     name = da.attrs.get("long_name", da.attrs.get("standard_name", da.name))
     return with_units("value" if name is None else printable(name), da)
+
+
+def heading(da: xr.DataArray) -> str:
+    """What a panel shows."""
+    if meanings(da):
+        return printable(da.name)
+    words = samples("delay τ", da) if da.name == "tau" else quantity(da)
+    return textwrap.fill(words, _HEADING_WIDTH)
 
 
 def with_units(words: str, da: xr.DataArray) -> str:

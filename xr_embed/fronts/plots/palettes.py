@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 NO_DATA = "#e9dfc8"
 REFUSED = "#9d9d9d"
+CHANCES = ("p_value", "q_value")
 
 _COUNTS = ("tau", "d", "horizon")
 _MAX_CLASSES = 13  # a year of monthly leads, and none
-_CHANCES, _CHANCE_EDGES = ("p_value", "q_value"), (0, 0.01, 0.05, 0.1, 1)
+_CHANCE_EDGES = (0, 0.01, 0.05, 0.1, 1)
 _LEAST_GAIN = 0.05  # that a scale reaches, so that a map of no skill stays pale
 _STATUS_COLOURS = {"ok": "#009e73", "no_data": NO_DATA, "constant": "#56b4e9"}
 _REASON_COLOURS = ("#cc79a7", "#f0e442", "#e69f00", "#0072b2", "#d55e00", "#332288", "#882255")
@@ -47,7 +48,7 @@ def palette_of(da: xr.DataArray) -> Palette:
         return _statuses(known)
     if da.name == "skill_score":
         return _gains(values)
-    if da.name in _CHANCES:
+    if da.name in CHANCES:
         return _chances()
     return _counts(values) if is_count(da) and values.size else _numbers(values)
 
@@ -96,8 +97,10 @@ def _chances() -> Palette:
     from matplotlib.colors import BoundaryNorm, ListedColormap
 
     classes = {(low + high) / 2: f"{low:g}-{high:g}" for low, high in pairwise(_CHANCE_EDGES)}
-    colours = ListedColormap(colormaps["Purples_r"](np.linspace(0.05, 0.9, len(classes))))
-    return Palette(colours, BoundaryNorm(_CHANCE_EDGES, len(classes)), classes)
+    # The colours leap at 0.05, and a value on an edge, as 5 of 100 is, belongs below it.
+    colours = ListedColormap(colormaps["Purples"]([0.95, 0.7, 0.25, 0.05]))
+    edges = np.append(0, np.nextafter(_CHANCE_EDGES[1:], 2))
+    return Palette(colours, BoundaryNorm(edges, len(classes)), classes)
 
 
 def _numbers(values: Floats) -> Palette:

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
-from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, palettes
+from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, maps, palettes
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.kernels.prediction.plan import BASELINES, MODELS, SWEPT
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 SCORES = ("rmse", "mae", "corr", "skill_score")
 
 _LEADS_ALONE, _LEADS_IN_A_ROW = 3, 2  # of maps
-_MAP_WIDTH = 5.4  # inches
-_DOTS_ACROSS = 130  # would just touch, on the width of a map
 
 
 def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
@@ -103,7 +99,7 @@ def _through_the_year(result: xr.Dataset, period: Hashable, ax: Place) -> Figure
     x = xr.DataArray(np.arange(score.sizes[period]), attrs=score[period].attrs)
     y = xr.DataArray(score["lead"].values, attrs={"long_name": labels.samples("lead", score)})
     places = geometry.Geometry(("lead", period), x, y, True, (labels.along(score, period), []))
-    axes = _panels(ax, len(layers), min(len(layers), 2), places)
+    axes = maps.map_panels(ax, len(layers), min(len(layers), 2), places)
     palette = palettes.palette_of(score)
     for panel, (name, layer) in zip(axes, layers, strict=True):
         _score_map(panel, places, layer, palette, labels.joined(["skill score", name]))
@@ -118,7 +114,7 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
     leads = lines.evenly(score.sizes["lead"], _LEADS_ALONE if len(layers) == 1 else _LEADS_IN_A_ROW)
     in_layer = len(leads) + ("horizon" in result)
     columns = 2 if len(layers) == 1 and in_layer == 4 else in_layer
-    axes = _panels(ax, in_layer * len(layers), columns, places)
+    axes = maps.map_panels(ax, in_layer * len(layers), columns, places)
     panels, palette = iter(axes), palettes.palette_of(score.isel(lead=leads))
     for name, layer in layers:
         for lead in leads:
@@ -127,43 +123,20 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
             _score_map(next(panels), places, at, palette, labels.joined([title, name], "\n"))
         if "horizon" in result:
             panel, horizons = next(panels), palettes.palette_of(result["horizon"])
-            fields.draw_map(panel, places, layer["horizon"], layer.get("status"), horizons)
+            maps.draw_map(panel, places, layer["horizon"], layer.get("status"), horizons)
             title = labels.samples("horizon against the mean or climatology", score)
             places.frame(panel, labels.joined([title, name], "\n"))
     return fields.titled(axes[0], ax, labels.joined([labels.selection(score), left_out]))
 
 
 def _layers(result: xr.Dataset, dims: list[Hashable]) -> tuple[list[tuple[str, xr.Dataset]], str]:
-    picked, left_out = fields.few_layers(result["skill_score"], dims)
+    picked, left_out = maps.few_layers(result["skill_score"], dims)
     return [(name, result.isel(index)) for name, index in picked], left_out
-
-
-def _panels(ax: Place, count: int, columns: int, places: geometry.Geometry) -> list[Axes]:
-    columns = columns if count % columns == 0 else count
-    mosaic = np.arange(count).reshape(-1, columns)
-    height = 0.75 * _MAP_WIDTH * places.shape + 1.3 + places.footer / 8
-    return canvas.panels(ax, mosaic.tolist(), (_MAP_WIDTH * columns, height * len(mosaic) + 0.3))
 
 
 def _score_map(
     ax: Axes, places: geometry.Geometry, result: xr.Dataset, palette: palettes.Palette, title: str
 ) -> None:
-    """The tests of one panel are one family."""
-    keys: list[Artist] = []
-    if "p_value" in result:
-        q = q_values(result["p_value"].transpose(*places.dims))
-        passed = (q <= FALSE_DISCOVERY_RATE).values
-        x, y = places.x.values, places.y.values
-        if places.is_mesh and x.ndim == 1:
-            x, y = np.meshgrid(x, y)
-        across = passed.shape[-1] if places.is_mesh else np.sqrt(passed.size)
-        size = float(np.clip((_DOTS_ACROSS / across) ** 2, 0.2, 9))
-        words = f"{passed.sum():,} of {int(q.count()):,} pass at a false discovery rate of "
-        style: dict[str, Any] = {"color": "k", "linewidths": 0, "zorder": 3}
-        keys = [
-            ax.scatter(
-                x[passed], y[passed], size, label=f"{words}{FALSE_DISCOVERY_RATE:.0%}", **style
-            )
-        ]
-    fields.draw_map(ax, places, result["skill_score"], result.get("status"), palette, keys)
+    keys = [maps.discoveries(ax, places, result["p_value"])] if "p_value" in result else []
+    maps.draw_map(ax, places, result["skill_score"], result.get("status"), palette, keys)
     places.frame(ax, title)

@@ -1,0 +1,83 @@
+"""One value for each of some stations or assets, as a labelled chart."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
+from xr_embed.fronts.flags import meanings, raised
+from xr_embed.fronts.plots import canvas, labels, palettes
+from xr_embed.fronts.plots.canvas import Place
+from xr_embed.kernels import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_ROWS = 60
+_ROWS_NAMED_IF_MORE = 20
+
+
+def chart(result: xr.Dataset, ax: Place) -> list[Axes]:
+    """A row per series, and a column per variable."""
+    first = next(iter(result.values()))
+    names = labels.series_names(first, first.dims)
+    every = 1 if len(names) <= MAX_ROWS else -(-len(names) // _ROWS_NAMED_IF_MORE)
+    rows = np.arange(len(names))
+    height = 1.3 + 0.22 * len(rows[::every])
+    axes = canvas.panels(ax, [range(len(result))], (1.5 + 2.9 * len(result), height))
+    for panel, da in zip(axes, result.values(), strict=True):
+        values = np.asarray(da, float).ravel()
+        if meanings(da):
+            _status_column(panel, da, values, every == 1)
+        else:
+            _value_column(panel, da, values, every == 1)
+        words = names[::every] if panel is axes[0] else [""] * len(rows[::every])
+        panel.set_yticks(rows[::every], words, fontsize="small", **canvas.AS_TYPED)
+        panel.set_ylim(len(names) - 0.4, -0.6)
+        panel.tick_params(left=False)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.set_title(labels.heading(da), fontsize="medium", loc="left", **canvas.AS_TYPED)
+    return axes
+
+
+def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    rows = np.arange(len(values))
+    whole = palettes.is_count(da)
+    if with_words:
+        words = ["none" if np.isnan(v) else f"{v:g}" if whole else f"{v:.3g}" for v in values]
+        bars = ax.barh(rows, np.nan_to_num(values), 0.7)
+        ax.bar_label(bars, words, padding=3, fontsize="small", color="0.25")
+    else:
+        ax.plot(values, rows, ".", markersize=3)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole))
+    ax.margins(x=0.2)
+    if da.name in palettes.CHANCES:
+        ax.set(xlim=(0, 1.2), xticks=[FALSE_DISCOVERY_RATE, 0.5, 1])
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.axvline(FALSE_DISCOVERY_RATE, **canvas.THRESHOLD)
+    if np.isnan(values).all():
+        ax.set(xlim=(0, 1), xticks=[])
+        canvas.note(ax, "" if with_words else "no values")
+
+
+def _status_column(ax: Axes, da: xr.DataArray, codes: Floats, with_words: bool) -> None:
+    known, palette = meanings(da), palettes.palette_of(da)
+    edges = [0, 0.07], np.arange(len(codes) + 1) - 0.5
+    gaps = "white" if with_words else "none"
+    ax.pcolormesh(*edges, codes[:, None], cmap=palette.cmap, norm=palette.norm, edgecolors=gaps)
+    ax.set(xlim=(0, 1), xticks=[])
+    ax.spines[["left", "bottom"]].set_visible(False)
+    if with_words:
+        flags = raised(da["flags"]) if "flags" in da.coords else {}
+        for row, code in enumerate(codes):
+            cautions = ", ".join(word for word, up in flags.items() if up.values.flat[row])
+            words = labels.joined([known.get(code, ""), cautions])
+            ax.text(0.1, row, words, va="center", fontsize="small")
+    else:
+        keys = [canvas.key(palette.cmap(palette.norm(c)), known[c]) for c in known if c in codes]
+        canvas.legend(ax, keys, loc="upper left", bbox_to_anchor=(0.1, 1), frameon=False)
