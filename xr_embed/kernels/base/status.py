@@ -34,3 +34,4 @@ class Status(IntEnum):
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:
     """The first status that applies to each series."""
     return np.select(list(reasons.values()), list(reasons), otherwise).astype(np.int64)
+    NO_RECURRENCE = 18
