@@ -29,9 +29,9 @@ class Status(IntEnum):
     RUNS_ALIKE = 15
     MODELS_DISAGREE = 16
     STATES_REPEAT = 17
+    NO_RECURRENCE = 18
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:
     """The first status that applies to each series."""
     return np.select(list(reasons.values()), list(reasons), otherwise).astype(np.int64)
-    NO_RECURRENCE = 18
