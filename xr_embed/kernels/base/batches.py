@@ -18,12 +18,13 @@ def on_signals(
 ) -> Results:
     """Call `function(signals, given)` on `x`, which is over (row, variable, run, time).
 
-    Targets named `other` are passed on. Rows go together if they have as many variables left.
+    Arguments that `Given` lacks, such as targets, are passed on by name. Rows go together if they
+    have as many variables left.
     """
 
     def call(signals: Signals, per_row: dict[str, Any]) -> Results:
-        other = {"other": per_row.pop("other")} if "other" in per_row else {}
-        return function(signals.in_levels() if in_levels else signals, Given(**per_row), **other)
+        given = Given(**{name: per_row.pop(name) for name in Given._fields if name in per_row})
+        return function(signals.in_levels() if in_levels else signals, given, **per_row)
 
     signals = _runs_end_to_end(x)
     if signals.variables == 1:
