@@ -1,13 +1,207 @@
-"""Two logistic maps, of which the first drives the second."""
+"""Pairs of series of which the first drives the second, or neither drives the other.
+
+A maker takes a generator, a count and a length, and returns arrays over (pair, time).
+"""
 
 import numpy as np
+import xarray as xr
+from scipy.signal import lfilter
+
+import xr_embed
+
+WARM_UP = 240  # whole years of months
 
 
 def coupled_maps(n, strength=0.1, delay=0, seed=0):
-    """The driver acts `delay` steps later than at once."""
+    """Two logistic maps. The driver acts `delay` steps later than at once."""
     start = np.random.default_rng(seed).uniform(0.2, 0.6, (2, delay + 1))
     x, y = start.tolist()
     for _ in range(n + 100):
         y.append(y[-1] * (3.5 - 3.5 * y[-1] - strength * x[-1 - delay]))
         x.append(x[-1] * (3.8 - 3.8 * x[-1]))
     return np.array(x[-n:]), np.array(y[-n:])
+
+
+def drawn(make, count, n=480, freq="MS", seed=0):
+    """A maker's arrays on dates, or with no stamps if `freq` is None."""
+    coords = {"time": xr.date_range("1980", periods=n, freq=freq)} if freq else {}
+    arrays = make(np.random.default_rng(seed), (count, n + WARM_UP))
+    return [xr.DataArray(each[:, WARM_UP:], coords, ("pair", "time")) for each in arrays]
+
+
+def remembered(shocks, *memory):
+    return lfilter([1], [1, *(-each for each in memory)], shocks)
+
+
+def red(rng, shape, *memory):
+    """Autoregressive noise of variance 1."""
+    x = remembered(rng.normal(size=shape), *memory)
+    return x / x.std()
+
+
+def later(x, lag):
+    return np.roll(x, lag, axis=1)
+
+
+def season(shape, period=12, phase=0.0):
+    return np.sin(2 * np.pi * np.arange(shape[1]) / period + phase)
+
+
+def forced(effect=lambda x: 0.3 * x, lag=1, driver=(0.5,), memory=0.5):
+    def make(rng, shape):
+        x = red(rng, shape, *driver)
+        return x, remembered(effect(later(x, lag)) + rng.normal(size=shape), memory)
+
+    return make
+
+
+def wind_and_sea(rng, shape):
+    wind = red(rng, shape, 0.3)
+    return wind, remembered(later(wind, 1), 0.85) + 0.5 * rng.normal(size=shape)
+
+
+def follower(memory=0.0):
+    def make(rng, shape):
+        leader = red(rng, shape, memory)
+        return leader, later(leader, 1) + 0.5 * rng.normal(size=shape)
+
+    return make
+
+
+def feedback(rng, shape):
+    x, y = rng.normal(size=(2, *shape))
+    for t in range(1, shape[1]):
+        x[:, t] += 0.6 * x[:, t - 1] - 0.25 * y[:, t - 1]
+        y[:, t] += 0.6 * y[:, t - 1] + 0.25 * x[:, t - 1]
+    return x, y
+
+
+def iterated(drive, follow, low=0.2, high=0.6):
+    """Maps of the last two values; `follow` also takes the driver's last."""
+
+    def make(rng, shape):
+        x, y = rng.uniform(low, high, (2, *shape))
+        for t in range(2, shape[1]):
+            x[:, t] = drive(x[:, t - 1], x[:, t - 2])
+            y[:, t] = follow(y[:, t - 1], y[:, t - 2], x[:, t - 1])
+        return x, y
+
+    return make
+
+
+def logistic_maps(strength=0.1, rates=(3.8, 3.5)):
+    return iterated(
+        lambda x, _: rates[0] * x * (1 - x), lambda y, _, x: y * (rates[1] * (1 - y) - strength * x)
+    )
+
+
+def henon_maps(strength=0.3):
+    return iterated(
+        lambda x, old: 1.4 - x * x + 0.3 * old,
+        lambda y, old, x: 1.4 - (strength * x + (1 - strength) * y) * y + 0.3 * old,
+    )
+
+
+def flows(rate, dt, observed):
+    """Two flows of three variables, of which the `observed` two are returned."""
+
+    def make(rng, shape):
+        start = [xr.DataArray(each, dims="pair") for each in rng.uniform(0.5, 2, (6, shape[0]))]
+        orbit = xr_embed.systems.integrate(shape[1], rate, start, dt=dt, substeps=round(dt / 0.01))
+        return [orbit.values[..., each] for each in observed]
+
+    return make
+
+
+def rossler(x, y, z, speed=1.0):
+    return -speed * (y + z), speed * (x + 0.2 * y), speed * (0.2 + z * (x - 5.7))
+
+
+def lorenz(x, y, z, push=0.0):
+    return 10 * (y - x), x * (28 - z) - y + push, x * y - 8 / 3 * z
+
+
+def rossler_drives_lorenz(dt=0.1, strength=2.0, observed=(1, 4)):
+    def rate(_, s):
+        return *rossler(*s[:3], speed=6), *lorenz(*s[3:], push=strength * s[1] ** 2)
+
+    return flows(rate, dt, observed)
+
+
+def lorenz_drives_lorenz(dt=0.1, strength=3.0):
+    def rate(_, s):
+        dx, dy, dz = lorenz(*s[3:])
+        return *lorenz(*s[:3]), dx + strength * (s[0] - s[3]), dy, dz
+
+    return flows(rate, dt, (0, 3))
+
+
+def measured(make, *noise):
+    """With errors of measurement, as shares of each array's standard deviation."""
+
+    def noisy(rng, shape):
+        arrays = zip(make(rng, shape), noise, strict=True)
+        return [x + share * x[:, WARM_UP:].std() * rng.normal(size=shape) for x, share in arrays]
+
+    return noisy
+
+
+def apart(make_one):
+    return lambda rng, shape: (make_one(rng, shape), make_one(rng, shape))
+
+
+def same_step(rng, shape):
+    shared, x, y = rng.normal(size=(3, *shape))
+    return shared + 0.7 * x, shared + 0.7 * y
+
+
+def same_step_with_memory(rng, shape):
+    x, y = same_step(rng, shape)
+    return remembered(x, 0.8), remembered(y, 0.4)
+
+
+def seasonal(size=2.0, period=12):
+    def make(rng, shape):
+        return [size * season(shape, period, phase) + red(rng, shape, 0.6) for phase in (0, -1)]
+
+    return make
+
+
+def trending(rng, shape):
+    return np.linspace(0, 6, shape[1]) + red(rng, shape, 0.6)
+
+
+def walk(rng, shape):
+    return rng.normal(size=shape).cumsum(axis=1)
+
+
+def garch(shocks):
+    x, variance = shocks.copy(), np.ones(len(shocks))
+    for t in range(1, x.shape[1]):
+        variance = 0.03 + 0.15 * x[:, t - 1] ** 2 + 0.82 * variance
+        x[:, t] *= np.sqrt(variance)
+    return x
+
+
+def correlated_garch(rng, shape):
+    return [garch(each / each.std()) for each in same_step(rng, shape)]
+
+
+def rain(rng, shape):
+    return rng.gamma(2, size=shape) * (1.1 + season(shape)) ** 2
+
+
+def showers(rng, shape):
+    """Daily rain, with dry spells."""
+    return np.maximum(red(rng, shape, 0.4) + 0.5 * season(shape, 365.25) - 0.5, 0) ** 2
+
+
+def common_driver(effect=lambda z: z, lags=(1, 3)):
+    """The third array drives the other two."""
+
+    def make(rng, shape):
+        z = red(rng, shape, 0.6)
+        pushes = (effect(later(z, lag)) + 0.7 * rng.normal(size=shape) for lag in lags)
+        return *(remembered(each, 0.4) for each in pushes), z
+
+    return make

@@ -1,6 +1,7 @@
 """Further arrays on a record's time axis: predictors beside it, and other runs before it."""
 
 import copy
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,8 @@ from xr_embed.mapping.time.axis import Step, TimeAxis
 
 Predictors: TypeAlias = xr.DataArray | xr.Dataset | Sequence[xr.DataArray]
 
+_VARIABLE = "__variable__"  # a dimension that no user's array has
+
 
 def with_data(record: Record, data: xr.DataArray) -> Record:
     """Other values on the same rows of time."""
@@ -23,9 +26,16 @@ def with_data(record: Record, data: xr.DataArray) -> Record:
 
 
 def predictor_arrays(
-    record: Record, predictors: Predictors, step: Step, start: int
+    record: Record,
+    predictors: Predictors,
+    step: Step,
+    start: int | None,
+    keyword: str = "predictors",
 ) -> list[xr.DataArray]:
-    """Each predictor on the record's rows, with NaN at the stamps that it lacks."""
+    """Each predictor on the record's rows, with NaN at the stamps that it lacks.
+
+    All must cover `start`, the slot of a first forecast.
+    """
     if isinstance(predictors, xr.Dataset):
         numeric = [each for each in predictors.data_vars.values() if each.dtype.kind in "biuf"]
         is_along = record.dim in predictors.dims
@@ -33,22 +43,42 @@ def predictor_arrays(
     else:
         arrays = list(predictors) if isinstance(predictors, Sequence) else [predictors]
     if not arrays:
-        raise ValueError("predictors holds no numbers along time; give some, or leave it out")
-    return [_on_rows(record, each, step, start) for each in arrays]
+        raise ValueError(f"{keyword} holds no numbers along time; give some, or leave it out")
+    return [_on_rows(record, each, step, start, keyword) for each in arrays]
 
 
-def _on_rows(record: Record, array: object, step: Step, start: int) -> xr.DataArray:
+def as_variables(
+    arrays: Sequence[xr.DataArray], time: Hashable, paired: set[Hashable]
+) -> xr.DataArray:
+    """Over (..., variable, time). Each position along dimensions not `paired` is a variable."""
+    parts = []
+    for array in arrays:
+        joined = [dim for dim in array.dims if dim != time and dim not in paired]
+        values = array.variable.to_base_variable().transpose(..., *joined, time)
+        kept = values.ndim - len(joined) - 1
+        shape = (*values.shape[:kept], math.prod(values.shape[kept:-1]), values.shape[-1])
+        parts.append(
+            xr.Variable((*values.dims[:kept], _VARIABLE, time), values.data.reshape(shape))
+        )
+    sizes = {dim: size for each in parts for dim, size in each.sizes.items()}
+    parts = [each.set_dims(sizes | {_VARIABLE: each.sizes[_VARIABLE]}) for each in parts]
+    return xr.DataArray(xr.Variable.concat(parts, _VARIABLE)).transpose(..., _VARIABLE, time)
+
+
+def _on_rows(
+    record: Record, array: object, step: Step, start: int | None, keyword: str
+) -> xr.DataArray:
     if not isinstance(array, xr.DataArray):
         raise TypeError(
-            f"predictors holds a {type(array).__name__}; give a DataArray, a Dataset or a list "
+            f"{keyword} holds a {type(array).__name__}; give a DataArray, a Dataset or a list "
             "of DataArrays"
         )
-    name = "predictors" if array.name is None else f"predictor {array.name!r}"
+    name = keyword if array.name is None else f"{keyword.removesuffix('s')} {array.name!r}"
     second = record.second(name, array, step)
     slots, rows = match_rows(record.axis, second.axis, 0, name)
     if not len(slots):
         raise ValueError(f"{name} shares no stamp with the data; give both the same period")
-    if slots[0] > start or slots[-1] < start:
+    if start is not None and not slots[0] <= start <= slots[-1]:
         stamps, row = second.axis.row_stamps, np.searchsorted(record.axis.slots, start, "right")
         origin = record.axis.row_stamps.describe(int(row) - 1)
         raise ValueError(

@@ -33,12 +33,21 @@ class Partner(NamedTuple):
     prepare: Callable[[Floats], object]
 
 
+def other_attrs(da: xr.DataArray, other: xr.DataArray, partner: Partner) -> dict[str, object]:
+    """What tells a result's reader which side was the partner: its name and its own dimensions."""
+    own = [str(dim) for dim in other.dims if dim in partner.data.dims and dim not in da.dims]
+    name = other.attrs.get("long_name", other.name)
+    return {"other_dims": ", ".join(own)} | ({} if name is None else {"other_name": str(name)})
+
+
 def match_rows(axis: TimeAxis, other: TimeAxis, lag: int, name: str = "other") -> tuple[Ints, Ints]:
     """Return slots of `axis`, and the rows of `other` that lie `lag` steps after them."""
     wanted = np.arange(axis.size) + lag
     if not axis.size or not other.size:
         return wanted[:0], wanted[:0]
-    if axis.step is None or other.step is None:
+    if other is axis and abs(lag) < axis.size:
+        rows = pd.Index(axis.slots).get_indexer(pd.Index(wanted))
+    elif axis.step is None or other.step is None:
         if len(axis.slots) != len(other.slots):
             raise ValueError(
                 f"{name} has {len(other.slots)} rows and the data {len(axis.slots)}; without "

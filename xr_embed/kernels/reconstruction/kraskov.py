@@ -18,13 +18,9 @@ _STRIDE = 8 * WIDTH
 
 def information(signals: Signals, k: int) -> Information:
     """Return the function that estimates any lags of a batch of single variables; lag 0 is NaN."""
-    # The estimator assumes a density. Dither within the rounding step gives tied data one, and
-    # leaves its information unchanged because rounding again would undo it.
-    tied = (np.diff(signals.ordered, axis=1) == 0).any(axis=1)
-    x = np.where(tied[:, None], _dithered(signals), signals.series)
+    x = without_ties(signals)
     order = np.argsort(x, axis=1)
-    # digamma(n) + Euler's constant, which cancels in the estimate
-    digamma = np.concatenate([[np.nan, 0.0], np.cumsum(1 / np.arange(1.0, x.shape[1] + k))])
+    digamma = digamma_table(x.shape[1] + k)
 
     def curve(first_lag: Ints, lags: Ints) -> Floats:
         nats = np.full((len(x), lags.max()), np.nan)
@@ -47,11 +43,21 @@ def information(signals: Signals, k: int) -> Information:
     return curve
 
 
-def _dithered(signals: Signals) -> Floats:
-    """Spread each value evenly over its rounding interval, the same way on every call."""
-    noise = np.random.default_rng(0).random(signals.size) - 0.5
+def digamma_table(most: int) -> Floats:
+    """Entry n is digamma(n) plus Euler's constant, which cancels in every estimate."""
+    return np.concatenate([[np.nan, 0.0], np.cumsum(1 / np.arange(1.0, most))])
+
+
+def without_ties(signals: Signals, seed: int = 0) -> Floats:
+    """Spread the values of each tied series evenly over their rounding interval.
+
+    The estimators assume a density. Dither gives tied data one, and leaves its information
+    unchanged because rounding again would undo it.
+    """
+    tied = (np.diff(signals.ordered, axis=1) == 0).any(axis=1)
+    noise = np.random.default_rng(seed).random(signals.size) - 0.5
     from_first = np.arange(signals.size) - signals.summary.first[:, None]  # whatever the padding
-    step = np.where(signals.varying, signals.resolution, 0)
+    step = np.where(signals.varying & tied, signals.resolution, 0)
     return np.asarray(signals.series + step[:, None] * noise[from_first])
 
 

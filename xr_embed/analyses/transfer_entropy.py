@@ -1,0 +1,183 @@
+"""Transfer entropy between two arrays."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import xarray as xr
+
+from xr_embed.analyses.anomalies import CycleName, chosen_cycles
+from xr_embed.analyses.keywords import documented
+from xr_embed.analyses.surrogates import MAX_SURROGATES
+from xr_embed.kernels import Floats
+from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.companions import Predictors, as_variables, predictor_arrays, with_data
+from xr_embed.mapping.metadata import Output, status_output
+from xr_embed.mapping.partner import Partner, other_attrs
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.axis import Span, Step
+
+if TYPE_CHECKING:
+    from xr_embed.kernels.coupling.transfer_entropy import Prepared, Settings
+
+Estimator = Literal["auto", "gaussian", "kraskov"]
+
+MAX_LAG = 1_000
+_MAX_GIVEN = 32
+
+_OUTPUTS = {
+    "transfer_entropy": Output("transfer entropy from the other", units="bit"),
+    "lag": Output("samples by which the other leads"),
+    "p_value": Output("chance of such evidence if the other did not drive"),
+    "d": Output("samples of the own past allowed for"),
+    "status": status_output("why there is no transfer entropy"),
+}
+
+
+@documented()
+def transfer_entropy(
+    da: xr.DataArray,
+    other: xr.DataArray,
+    *,
+    given: Predictors | None = None,
+    lag: Span | None = None,
+    estimator: Estimator = "auto",
+    surrogates: int = 99,
+    seed: int = 0,
+    d: int | xr.DataArray | None = None,
+    max_lag: Span | None = None,
+    k: int = 3,
+    cycle: CycleName | int | None = "auto",
+    dim: Hashable | None = None,
+    step: Step = None,
+) -> xr.Dataset:
+    """What the past of `other` tells about this array's next value: evidence that it drives it.
+
+    The transfer entropy is the information between x[t] and other[t - lag], given the past of x
+    and of `given`. Cycles and trends are allowed for first, since two series may share them
+    though neither drives.
+
+    Parameters
+    ----------
+    other : DataArray
+        The supposed driver. It pairs with this array by time stamp, and broadcasts against it in
+        the other dimensions.
+    given : DataArray, Dataset or list of DataArrays, optional
+        Possible common drivers, up to 32 series. They pair with either array along its
+        dimensions, and each position along any other dimension is one more series.
+    lag : int or duration, optional
+        How far `other` leads, from 1 up. By default the best up to `max_lag` is found, and
+        `p_value` allows for that search.
+    estimator : {"auto", "gaussian", "kraskov"}
+        "gaussian" is linear, and half of Granger's measure. "auto" adds nonlinear terms to both
+        of its regressions. "kraskov" counts neighbours: it also sees influence on the spread,
+        but is far slower and needs more data.
+    surrogates : int
+        How many surrogates of `other` test "kraskov"; with 0 its `p_value` is NaN. The regressions
+        need none, and their `p_value` has no lower limit.
+    seed : int
+        Seeds the surrogates.
+    d : int or DataArray, optional
+        How many of its own past samples the array is forecast from. By default as many as help.
+    max_lag : int or duration, optional
+        The longest lag to try. By default the square root of a third of the samples, up to 32.
+    k : int
+        The number of neighbours for "kraskov".
+    cycle : {"auto", "annual", "daily"}, int or None
+        The cycle to allow for, as in `anomalies`. Any other strict period is found in the
+        spectrum. None takes the series as they are.
+    step : duration, number or "index", optional
+        The sampling step of all arrays. Inferred by default.
+
+    Returns
+    -------
+    Dataset
+        `transfer_entropy` in bits, its `lag` in samples, `p_value`, the `d` used and `status`.
+
+    References
+    ----------
+    Schreiber (2000), Phys. Rev. Lett. 85, 461.
+    Frenzel and Pompe (2007), Phys. Rev. Lett. 99, 204101.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> cause, noise = xr.DataArray(rng.normal(size=(2, 500)), dims=("series", "time"))
+    >>> effect = cause.shift(time=3) ** 2 + noise
+    >>> found = effect.embed.transfer_entropy(cause)
+    >>> int(found.lag), bool(found.p_value < 0.001)
+    (3, True)
+    >>> bool(cause.embed.transfer_entropy(effect).p_value < 0.05)
+    False
+    """
+    from xr_embed.kernels.coupling.transfer_entropy import Settings
+
+    record = Record(da, dim, step)
+    checks.choice("estimator", estimator, get_args(Estimator))
+    if estimator != "kraskov":
+        checks.unused("k", k, 3, "estimator='kraskov'")
+    if lag is not None:
+        checks.unused("max_lag", max_lag, None, "lag=None")
+    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    settings = Settings(
+        cycles=None if cycle in (None, False, "none") else list(cycles.values()),
+        estimator=estimator,
+        lag=None if lag is None else record.count("lag", lag, 1, MAX_LAG),
+        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, MAX_LAG),
+        k=checks.whole("k", k, 1, checks.MAX_NEIGHBOURS),
+        surrogates=checks.whole("surrogates", surrogates, 0, MAX_SURROGATES),
+        seed=checks.seed(seed),
+    )
+    partner = drivers(record, other, step, settings)
+    parameters = {
+        "estimator": estimator,
+        "lag": settings.lag,
+        "max_lag": settings.lag or settings.max_lag,
+        "cycle": " and ".join(cycles) or "none",
+        **other_attrs(da, other, partner),
+    }
+    if estimator == "kraskov":
+        parameters |= {"k": settings.k, "surrogates": settings.surrogates, "seed": settings.seed}
+    beside = {}
+    if given is not None:
+        arrays = predictor_arrays(record, given, step, None, "given")
+        beside["given"] = _conditions(record, partner, arrays)
+        parameters["given_name"] = ", ".join(str(each.name or "unnamed") for each in arrays)
+    return record.map(
+        partial(_transfer_entropy, settings=settings),
+        _OUTPUTS,
+        per_series={"d": record.dimension("d", d)},
+        partner=partner,
+        beside=beside,
+        parameters=parameters,
+        weight=1 + settings.surrogates * (estimator == "kraskov"),
+    )
+
+
+def drivers(record: Record, other: xr.DataArray, step: Step, settings: "Settings") -> Partner:
+    return record.partner(other, step, 0, partial(_prepare, settings=settings))
+
+
+def _conditions(record: Record, partner: Partner, arrays: list[xr.DataArray]) -> xr.DataArray:
+    like_other = with_data(record, partner.data)
+    arrays = [like_other.aligned("given", each) for each in arrays]
+    values = as_variables(arrays, record.dim, {*record.data.dims, *partner.data.dims})
+    if not 0 < values.shape[-2] <= _MAX_GIVEN:
+        raise ValueError(
+            f"given holds {values.shape[-2]:,} series for each pair; give from 1 to {_MAX_GIVEN}, "
+            "such as a few indices or the leading components of a field"
+        )
+    return values
+
+
+def _prepare(values: Floats, settings: "Settings") -> "Prepared":
+    from xr_embed.kernels.coupling.transfer_entropy import prepare
+
+    return prepare(values, settings)
+
+
+def _transfer_entropy(x: Floats, **arguments: Any) -> dict[str, Array]:
+    from xr_embed.kernels.coupling.transfer_entropy import transfer_entropy
+
+    return transfer_entropy(x, **arguments)

@@ -1,0 +1,1 @@
+"""Whether one series drives another: transfer entropy and its tests."""

@@ -1,0 +1,91 @@
+"""A series with and without its cycles, which two series may share though neither drives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, ndimage
+
+from xr_embed.kernels import Bools, Floats
+from xr_embed.kernels.base.series import FINEST, standardise, summarise
+from xr_embed.kernels.base.signals import fences
+from xr_embed.kernels.coupling.stepwise import Stepwise, squares
+from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.split import split
+
+_WILD = 2  # widths of the central 96% beyond it: ten standard deviations of a Gaussian
+_TREND_TERMS, _SMOOTH_CYCLE_TERMS = 3, 12
+# A line stands so far above the median of the periodogram around it. Noise seldom reaches 20.
+_LINE_HEIGHT, _LINE_SURROUNDINGS = 25, 25
+_MOST_LINES, _HARMONICS, _FEWEST_PERIODS = 3, 3, 4
+_FINER = 16  # frequencies tried to each of the periodogram
+
+
+class Adjusted(NamedTuple):
+    """Arrays with time last, in standard deviations; NaN throughout for a constant series."""
+
+    plain: Floats
+    anomalies: Floats  # zeros if the cycles explain everything
+    spread: Floats  # of the anomalies at that point of the cycle
+    fitted: Floats  # how many numbers were fitted to take the cycles out; has no axis of time
+
+    def at(self, index: int | Bools) -> "Adjusted":
+        return Adjusted._make(each[index] for each in self)
+
+
+def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, clipped: bool) -> Adjusted:
+    """Take out the calendar's `cycles` with the trend, and any other strict period; None keeps all.
+
+    If `clipped`, wild values are first drawn in, because one would outweigh all the rest.
+    """
+    x = values.reshape(-1, values.shape[-1])
+    if clipped:
+        x = np.clip(x, *fences(np.sort(x, axis=1), _WILD))
+    summary = summarise(x)
+    plain = standardise(x, summary)
+    anomalies, spread, fitted = plain.copy(), np.ones_like(x), np.zeros(len(x))
+    if cycles:
+        parts = split(plain, cycles)
+        anomalies, spread, slowest = plain - parts.expected, parts.spread, cycles[-1]
+        groups = slowest.groups.max() + 1
+        has_means = (summary.valid >= slowest.enough * groups) & (not slowest.per_date)
+        fitted += _TREND_TERMS + np.where(has_means, groups, _SMOOTH_CYCLE_TERMS)
+    if cycles is not None:
+        for row in np.flatnonzero(summary.std):
+            fitted[row] += _remove_lines(anomalies[row])
+    size = summarise(anomalies).std[:, None]
+    size[size < FINEST] = np.inf
+    by_time = (each.reshape(values.shape) for each in (plain, anomalies / size, spread / size))
+    return Adjusted._make([*by_time, fitted.reshape(values.shape[:-1])])
+
+
+def _remove_lines(x: Floats) -> int:
+    """Subtract periods that no calendar told of, in place; return the count of terms fitted."""
+    known = np.flatnonzero(~np.isnan(x))
+    if len(known) < 2 * _LINE_SURROUNDINGS:
+        return 0
+    ages = known - known[0]
+    fit, drift = Stepwise(x[known], np.ones(len(known))), ages / ages[-1] - 0.5
+    for _ in range(_MOST_LINES):
+        series = np.zeros(ages[-1] + 1)
+        series[ages] = fit.residual
+        if squares(series) < FINEST**2 * len(known) or (frequency := _line(series)) is None:
+            break
+        waves = np.exp(2j * np.pi * frequency * np.outer(np.arange(1, _HARMONICS + 1), ages))
+        waves = np.vstack([waves, drift * waves[0]])  # which mends a slightly wrong frequency
+        fit.add(np.vstack([waves.real, waves.imag]))
+        x[known] = fit.residual
+    return len(fit.basis) - 1
+
+
+def _line(series: Floats) -> float | None:
+    """The frequency of the highest line in the spectrum, in cycles per sample."""
+    power = np.abs(fft.rfft(series)) ** 2
+    is_line = power > _LINE_HEIGHT * ndimage.median_filter(power, _LINE_SURROUNDINGS)
+    is_line &= ndimage.maximum_filter(power, _LINE_SURROUNDINGS) == power
+    is_line[:_FEWEST_PERIODS] = False
+    if not is_line.any():
+        return None
+    first = (int(np.argmax(power * is_line)) - 1) * _FINER
+    fine = np.abs(fft.rfft(series, _FINER * len(series))[first : first + 2 * _FINER])
+    return (first + int(fine.argmax())) / (_FINER * len(series))

@@ -1,0 +1,62 @@
+"""Least squares that grows by a term at a time, on an orthonormal basis."""
+
+import numpy as np
+
+from xr_embed.kernels import Floats
+
+NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding error
+_SAMPLES_PER_TERM = 4
+
+
+def squares(x: Floats) -> Floats:
+    """Their sum along the last axis."""
+    return np.asarray(np.einsum("...t,...t->...", x, x))
+
+
+class Stepwise:
+    """A term is a row with a value for each sample. Each sample is multiplied by its weight."""
+
+    def __init__(self, target: Floats, weights: Floats) -> None:
+        self.weights, self.residual = weights, target * weights
+        self.basis = np.empty((0, len(target)))
+        self.add(np.ones((1, len(target))))
+        self.total = self.error
+
+    @property
+    def error(self) -> float:
+        return float(self.residual @ self.residual)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.error <= NEGLIGIBLE * self.total
+
+    def unexplained(self, weighted: Floats) -> Floats:
+        """What the basis leaves of some weighted terms."""
+        return np.asarray(weighted - (weighted @ self.basis.T) @ self.basis)
+
+    def add(self, terms: Floats) -> None:
+        """Take every term that is no combination of those before it."""
+        for term in terms * self.weights:
+            rest = self.unexplained(term)
+            if rest @ rest > NEGLIGIBLE * (term @ term):
+                self._extend(rest)
+
+    def add_best(self, terms: Floats, evidence: float, most: int) -> None:
+        """Take up to `most` terms, the best first, while its squared t exceeds `evidence`."""
+        weighted, samples = terms * self.weights, len(self.weights)
+        floors, rests = NEGLIGIBLE * squares(weighted), self.unexplained(weighted)
+        sizes = squares(rests)
+        floors = np.maximum(floors, 100 * NEGLIGIBLE * sizes)  # sizes are updated by subtraction
+        for _ in range(min(most, samples // _SAMPLES_PER_TERM - len(self.basis))):
+            gains = (rests @ self.residual) ** 2 / np.where(sizes > floors, sizes, np.inf)
+            best = gains.argmax()
+            if self.is_exact or gains[best] * (samples - len(self.basis)) <= evidence * self.error:
+                return
+            self._extend(self.unexplained(rests[best]))
+            sizes -= (rests @ self.basis[-1]) ** 2
+
+    def _extend(self, rest: Floats) -> None:
+        rest = self.unexplained(rest)  # one pass leaves rounding error along the basis
+        direction = rest / np.sqrt(rest @ rest)
+        self.basis = np.vstack([self.basis, direction])
+        self.residual = self.residual - (direction @ self.residual) * direction
