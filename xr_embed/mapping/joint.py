@@ -21,7 +21,6 @@ Reduction: TypeAlias = tuple[Floats, int, float, int]  # the values, and the res
 
 STATE = "__state__"
 USUAL_COMPONENTS = 10
-_WILD = 50  # widths of the central 96% beyond it: further than floods and crashes go
 _ONE_TASK = 1 << 25  # values: 256 MiB as float64
 _USUAL_TASK = 1 << 22
 _MOST_PIECES = 50_000  # a task takes a piece from every chunk of its states
@@ -164,10 +163,11 @@ def _one_state(
 ) -> Reduction:
     from xr_embed.kernels.base.census import factors, take_census
     from xr_embed.kernels.base.components import fit
+    from xr_embed.kernels.base.wild_values import screened
 
     if len(x) == 1:
         return x.astype(float), 1, 1.0, 1
-    x = _screened(x, known, in_levels=weights is None)
+    x = screened(x, slice(known), in_levels=weights is None)
     if count:
         basis = fit(x, count, weights, known, fields)
         if basis.variables:
@@ -182,23 +182,3 @@ def _one_state(
         x = x - census.mean[:, None]
     used = int(np.count_nonzero(factor))
     return x * np.where(factor > 0, factor, np.nan)[:, None], used, 1.0, used
-
-
-def _screened(x: Array, known: int | None, in_levels: bool) -> Array:
-    """Make gaps of wild values, such as an unmasked -999, which would set the scale of a state."""
-    from xr_embed.kernels.base.census import slabs
-    from xr_embed.kernels.base.lattice import find_lattice
-    from xr_embed.kernels.base.signals import fences
-
-    if not x[:, :known].size:
-        return x
-    screened = np.empty(x.shape, float if in_levels else np.result_type(x.dtype, np.float32))
-    for rows in slabs(*x.shape):
-        values = np.array(x[rows], float, order="C")
-        ordered = np.sort(values[:, :known], axis=1)
-        low, high = fences(ordered, _WILD)
-        if (wild := (values < low) | (values > high)).any():
-            values[wild] = np.nan
-            ordered = np.sort(values[:, :known], axis=1)
-        screened[rows] = find_lattice(ordered).levels(values) if in_levels else values
-    return screened

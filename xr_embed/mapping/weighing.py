@@ -29,6 +29,11 @@ class Weighing:
     weights: xr.Variable | None  # over any other dimensions, then `dims`; None standardises
     fields: Ints | None = None  # each variable's field, where each field gets one scale
 
+    def parameters(self, da: xr.DataArray) -> dict[str, object]:
+        """What a result says of its state."""
+        size = math.prod(da.sizes[dim] for dim in self.dims)
+        return {"state": " ".join(map(str, self.dims)), "state_size": size, "weights": self.word}
+
 
 def state_dims(da: xr.DataArray, time_dim: Hashable, state: StateDims) -> tuple[Hashable, ...]:
     """Check `state=`. The dimensions come in the order given."""

@@ -188,12 +188,12 @@ def regress_variables(coverage: Coverage, count: int, axes: Floats, products: Fl
         vectors, lengths, _ = scipy.linalg.svd(loadings[:, 1:], full_matrices=False)
         finest = FINEST if coverage.is_complete else _FINEST_WITH_GAPS
         for axis in np.flatnonzero(lengths > finest * lengths[0]):
-            patterns[kept, axis] = _signed(vectors[:, axis])
+            patterns[kept, axis] = signed(vectors[:, axis])
             variance[axis] = lengths[axis] ** 2 / usable.sum()
     return Basis(count, mean, factor, patterns, variance, total, least_present)
 
 
-def _signed(pattern: Floats) -> Floats:
+def signed(pattern: Floats) -> Floats:
     """Make the largest loading positive; of several that only rounding tells apart, the first."""
     sizes = np.abs(pattern)
     first = np.argmax(sizes >= (1 - FINEST) * sizes.max())

@@ -9,13 +9,14 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.counts import Given, as_counts, as_reported
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.reconstruction.correlation import acf
-from xr_embed.kernels.reconstruction.delay import DECORRELATED, automatic, theiler_window
+from xr_embed.kernels.reconstruction.correlation import acf, first_below
+from xr_embed.kernels.reconstruction.delay import DECORRELATED, automatic, lag_limit, theiler_window
 from xr_embed.kernels.reconstruction.estimate import estimate
 from xr_embed.kernels.reconstruction.self_forecast import sufficient_dimension
 from xr_embed.kernels.search.states import Direction, States
 
 _DELAYS_PER_SPAN = 20  # the fewest with which a test has enough vectors
+_MOST_LOOKED_AT = 32  # variables; so many tell the pace of a whole field
 
 
 class Policy(Enum):
@@ -23,6 +24,7 @@ class Policy(Enum):
     UNFOLDED = auto()  # all from `estimate` if d is open, so that noise gets no result
     ANY_SERIES = auto()  # noise and walks too: a delay that fits the record, and a d that forecasts
     CROSS_MAP = auto()  # likewise, but no window for a series without memory
+    EVENTS = auto()  # as ANY_SERIES, but a window as long as the whole state's memory
 
 
 class Settled(NamedTuple):
@@ -40,10 +42,11 @@ def settle(
         found = estimate(signals, given)
         given, status = Given(found.tau, found.d, found.theiler), found.status
 
-    tau = _open_delay(signals, policy) if given.tau is None else as_counts(given.tau)
+    looked_at = _some_variables(signals) if policy is Policy.EVENTS else signals
+    tau = _open_delay(looked_at, policy) if given.tau is None else as_counts(given.tau)
     tau *= signals.varying
     if given.theiler is None:
-        theiler = _open_window(signals, tau, policy)
+        theiler = _open_window(looked_at, tau, policy)
     else:
         tau, theiler = tau * ~np.isnan(given.theiler), as_counts(given.theiler)
     if given.d is not None:
@@ -74,6 +77,13 @@ def settle(
     )
 
 
+def _some_variables(signals: Signals) -> Signals:
+    if signals.variables <= _MOST_LOOKED_AT:
+        return signals
+    chosen = np.linspace(0, signals.variables - 1, _MOST_LOOKED_AT).astype(np.int64)
+    return Signals(signals.values.take(chosen, axis=1), signals.run)
+
+
 def _open_delay(signals: Signals, policy: Policy) -> Ints:
     tau = automatic(signals)
     if policy in (Policy.CURVE, Policy.UNFOLDED):
@@ -83,6 +93,11 @@ def _open_delay(signals: Signals, policy: Policy) -> Ints:
 
 
 def _open_window(signals: Signals, tau: Ints, policy: Policy) -> Ints:
+    if policy is Policy.EVENTS and signals.variables > 1:
+        # A field's slowest cell follows the seasons, which are no one event.
+        limit = lag_limit(signals, None)
+        memory = first_below(signals, DECORRELATED, limit)
+        return np.asarray(np.maximum(2 * tau, np.where(memory > 0, memory, limit)))
     window = theiler_window(signals, tau)
     if policy is Policy.CROSS_MAP:  # without memory, vectors close in time are no closer in space
         window[acf(signals, 1)[:, 1] < DECORRELATED] = 0

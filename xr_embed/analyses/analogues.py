@@ -1,0 +1,171 @@
+"""Analogues: the times at which the state was most like that at a given time."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.keywords import documented
+from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
+from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.companions import prefixed
+from xr_embed.mapping.joint import Components
+from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.axis import Span, Step, TimeAxis
+from xr_embed.mapping.time.choices import Period, as_stamps, labelled_rows, period_rows, slots_apart
+from xr_embed.mapping.weighing import StateDims, Weights, state_dims
+from xr_embed.mapping.whole_record import WholeRecord
+
+Library: TypeAlias = Literal["past"] | Span | Period | xr.DataArray | None
+
+
+@documented()
+def analogues(
+    da: xr.DataArray,
+    k: int = 10,
+    *,
+    at: Sequence[Any] | slice | object | None = None,
+    library: Library = None,
+    tau: Span | xr.DataArray | None = None,
+    d: int | xr.DataArray | None = None,
+    theiler: Span | xr.DataArray | None = None,
+    state: StateDims | None = None,
+    weights: Weights = None,
+    components: Components = None,
+    dim: Hashable | None = None,
+    step: Step = None,
+) -> xr.Dataset:
+    """The k times whose states are most like that at each time, as separate events.
+
+    Analogues are taken nearest first, by Euclidean distance after weights. Each lies outside the
+    Theiler window of the state and of those taken before it. Ties go to the earliest.
+
+    Parameters
+    ----------
+    k : int
+        How many analogues, up to 1,000.
+    at : label, sequence of labels or slice, optional
+        The times that get analogues; by default all. "2010-01" names all of that month.
+    library : "past", count, duration, slice, pair of labels or DataArray, optional
+        Where to look: in each state's past, in so much of it, in a period, or in another record.
+        By default in the whole record, the future included.
+    tau : int, duration or DataArray, optional
+        The delay. By default that of `delay()`, up to a twentieth of the record.
+    d : int or DataArray, optional
+        The number of delays. By default 1 for a state, and for a series the fewest, from 2 to 8,
+        that forecast it about as well as any.
+    theiler : int, duration or DataArray, optional
+        Analogues are further apart in time than this; 0 gives plain nearest neighbours. By
+        default twice the delay or the state's decorrelation time, whichever is longer.
+    components : int or "all", optional
+        How many leading components stand for the state. By default it keeps all its variables,
+        unless it holds over 2^27 values, when it gets 100.
+
+    Returns
+    -------
+    Dataset
+        Over time and `rank`: `analogue`, a stamp; `distance`, NaN where there is no analogue; and
+        its `age` in samples, or its `run` if the library has several. Also `status`, and the
+        `tau`, `d` and `theiler` used.
+
+    References
+    ----------
+    Lorenz (1969), Journal of the Atmospheric Sciences 26, 636.
+
+    Examples
+    --------
+    >>> x = xr.DataArray([3, 9, 1, 7, 8, 4, 0, 8.2], {"time": np.arange(2001, 2009)})
+    >>> x.embed.analogues(2, at=2008, d=1, theiler=1).analogue.values
+    array([[2005., 2002.]])
+    """
+    whole = partial(WholeRecord, state=state, weights=weights, components=components)
+    is_outside = isinstance(library, xr.DataArray) and library.ndim > 0
+    record = Record(da, dim, step) if is_outside else whole(da, dim, step)
+    k = checks.whole("k", k, 1, checks.MAX_NEIGHBOURS)
+    axis, time = record.axis, record.dim
+    rows = np.arange(len(axis.slots)) if at is None else labelled_rows(axis, "at", at)
+    plan = Plan(k, axis.slots[rows], np.ones(max(axis.size, 1), np.bool_))
+    if isinstance(record, WholeRecord):
+        searched, source = record, axis
+        plan, described = _within_record(record, plan, library)
+    else:
+        assert isinstance(library, xr.DataArray)
+        _check_variables(record, library, state)
+        joined = prefixed(record, library, step, lead=0)
+        searched, source = whole(joined.record.data, time, "index"), joined.axis
+        runs = Runs(joined.runs, joined.stride, slots_apart(axis, source))
+        plan = plan._replace(library=np.arange(searched.axis.size) < runs.end, runs=runs)
+        described = "another record"
+
+    outputs = _outputs(searched, plan.runs.number)
+    ranks = {"rank": count_coord("rank", np.arange(1, k + 1), "rank of the analogue")}
+    record.check_names([*outputs, *ranks], keep_time=True)
+    searched.check_result(3 * k * len(rows), "give a smaller k, or fewer times in at")
+    result = searched.map_signals(
+        partial(_analogues, plan=plan),
+        outputs,
+        coords={time: xr.Variable([time], rows), **ranks},
+        per_series=searched.embedding(
+            record.lag("tau", tau, 1), d, record.lag("theiler", theiler, 0)
+        ),
+        parameters={"k": k, "library": described},
+        weight=max(4, k * len(rows) / max(searched.axis.size * searched.variables, 1)),
+    )
+    return _on_own_stamps(result, record, rows, source)
+
+
+def _within_record(record: Record, plan: Plan, library: Any) -> tuple[Plan, object]:
+    """Narrow a plan to a library that is a part of the record, and describe that."""
+    axis = record.axis
+    if library is None:
+        return plan, "whole record"
+    if isinstance(library, slice | tuple | list):
+        rows, described = period_rows(axis, "library", library)
+        return plan._replace(library=np.isin(np.arange(axis.size), axis.slots[rows])), described
+    if isinstance(library, str) and not any(each.isdigit() for each in library):
+        checks.choice("library", library, ["past"])
+        return plan._replace(longest_age=axis.size), "past"
+    window = record.count("library", library, 1)
+    return plan._replace(longest_age=window), window
+
+
+def _check_variables(record: Record, library: xr.DataArray, state: StateDims | None) -> None:
+    for name in () if state is None else state_dims(record.data, record.dim, state):
+        if name not in library.dims:
+            raise ValueError(f"library lacks the state's dimension {name!r}; give it the same one")
+
+
+def _outputs(record: WholeRecord, runs: int) -> dict[str, Output]:
+    dims = (record.dim, "rank")
+    outputs = {
+        "distance": Output("distance to the analogue", dims, record.weighed_units),
+        "analogue": Output("time of the analogue", dims, None),
+    }
+    if not runs:
+        outputs["age"] = Output("samples from the analogue to the state", dims)
+    if runs > 1:
+        outputs["run"] = Output("position of the analogue's run in the library", dims)
+    return outputs | {"status": status_output("why there are no analogues")} | EMBEDDING | THEILER
+
+
+def _on_own_stamps(result: xr.Dataset, record: Record, rows: Array, source: TimeAxis) -> xr.Dataset:
+    """Put the record's coordinates in place of row numbers, and stamps in place of slots."""
+    result = result.assign(analogue=as_stamps(source, result["analogue"].variable))
+    for name in result.data_vars:
+        result.variables[name].attrs |= record.axis.attrs  # not those of a joined library
+    coords = record.data.coords.to_dataset()
+    gone = [name for name, each in coords.coords.items() if record.dim not in each.dims]
+    gone += [name for name, each in coords.coords.items() if not {*each.dims} <= {*result.dims}]
+    timed = coords.drop_vars(gone).isel({record.dim: rows}, missing_dims="ignore")
+    result = result.drop_vars([record.dim]).assign_coords(timed.coords)
+    return result.assign_attrs(record.axis.attrs)
+
+
+def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:
+    from xr_embed.kernels.dynamics.analogues import analogues
+
+    return analogues(*batch, **settings)

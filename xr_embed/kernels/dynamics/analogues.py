@@ -1,0 +1,91 @@
+"""The states that are most like a given one, each from a separate event."""
+
+import numpy as np
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.batches import Results
+from xr_embed.kernels.base.counts import Given
+from xr_embed.kernels.base.series import FINEST
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.base.status import Status
+from xr_embed.kernels.base.whole_state import with_exact_ties
+from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
+from xr_embed.kernels.reconstruction.settling import Policy, settle
+from xr_embed.kernels.search.blocked import Found, Search, nearest_in_blocks
+from xr_embed.kernels.search.states import States
+
+
+def analogues(signals: Signals, given: Given, *, plan: Plan) -> Results:
+    """`analogue` is a slot of the record, or of the library's `run`."""
+    levels = with_exact_ties(signals)
+    states, status, used = settle(levels, given, Policy.EVENTS)
+    time, distance = np.full((2, signals.rows, len(plan.at), plan.k), np.nan)
+    for row in np.flatnonzero(states.active).tolist():
+        status[row] = _one_row(states, row, plan, time[row], distance[row])
+        if levels is not signals:
+            measured = states.with_values(signals.values)
+            distance[row] = _distances(measured, row, plan.at + plan.runs.end, time[row])
+    found = {**used, "distance": distance, "status": status}
+    if plan.runs.number:
+        run, slot = np.divmod(time, plan.runs.stride)
+        return {**found, "analogue": slot, "run": run}
+    return {**found, "analogue": time, "age": plan.at[:, None] - time}
+
+
+def _one_row(states: States, row: int, plan: Plan, time: Floats, distance: Floats) -> Status:
+    complete = states.depth[row] >= states.d[row]
+    span = (states.d[row] - 1) * states.tau[row]
+    for start in range(0, plan.runs.end + 1, plan.runs.stride):  # no vector joins two runs
+        complete[start : start + span] = False
+    asking = np.flatnonzero(complete[plan.at + plan.runs.end])
+    queries, library = plan.at[asking] + plan.runs.end, np.flatnonzero(complete & plan.library)
+    if len(library) and not len(queries):
+        return Status.GAP_AT_ORIGIN
+
+    def take(block: slice, found: Found) -> None:
+        time[asking[block]] = np.where(found.place >= 0, library[found.place], np.nan)
+        distance[asking[block]] = np.sqrt(found.squared)
+
+    apart = int(min(states.theiler[row], plan.runs.stride // 2 if plan.runs.number else np.inf))
+    search = Search(queries, library, plan.k, _barred(states, row, plan, queries), apart)
+    nearest_in_blocks(states, row, search, take)
+    return Status.TOO_SHORT if np.isnan(time).all() else Status.OK
+
+
+def _barred(states: States, row: int, plan: Plan, queries: Ints) -> Ints:
+    """By query and period, the first and the last time that cannot be its analogue."""
+    window, size, runs = states.theiler[row], states.depth.shape[1], plan.runs
+    if plan.longest_age is not None:
+        periods = np.array([[-size, -plan.longest_age - 1], [-window, size]])
+        return np.asarray(queries[:, None, None] + periods)
+    around = queries[:, None, None] + np.array([-window, window])
+    if not runs.number:
+        return np.asarray(around)
+    starts = runs.stride * _own_runs(states.values[row].reshape(-1, size), runs)[:, None]
+    in_run = around - runs.end + (runs.shift or 0)
+    return np.asarray(starts + np.clip(in_run, -1, runs.stride // 2))
+
+
+def _own_runs(values: Floats, runs: Runs) -> Ints:
+    """The runs that are parts of the record itself: they agree with it wherever both have a map."""
+    if runs.shift is None:
+        return np.zeros(0, np.int64)
+    slots = np.arange(values.shape[1] - runs.end)
+    slots = slots[(slots + runs.shift >= 0) & (slots + runs.shift < runs.stride)]
+    # One variable can agree by chance, as rain does; the sum of them all hardly.
+    totals = values.sum(axis=0)
+    theirs = totals[runs.stride * np.arange(runs.number)[:, None] + slots + runs.shift]
+    differs = np.abs(theirs - totals[runs.end + slots]) > FINEST * np.nanstd(totals)
+    return np.flatnonzero(~differs.any(axis=1))
+
+
+def _distances(states: States, row: int, queries: Ints, time: Floats) -> Floats:
+    """In the data's own units, for analogues that were chosen by counting in steps."""
+    asking, rank = np.nonzero(~np.isnan(time))
+    ours, theirs = queries[asking], time[asking, rank].astype(np.int64)
+    values, total = states.values[row], np.zeros(len(ours))
+    for offset in states.offsets[row, : states.d[row] * states.variables]:
+        total += (values[ours + offset] - values[theirs + offset]) ** 2
+    distance = np.full(time.shape, np.nan)
+    distance[asking, rank] = np.sqrt(total)
+    return np.maximum.accumulate(distance, axis=1)  # rounding must not put ties out of order

@@ -1,0 +1,161 @@
+"""A record whose states keep all their variables, even the thousands of a field."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.joint import USUAL_COMPONENTS, Components, component_count
+from xr_embed.mapping.metadata import Output
+from xr_embed.mapping.record import PerSeries
+from xr_embed.mapping.state_record import StateFunction, StateRecord
+from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.weighing import StateDims, Weights, weigh
+
+MOST_VALUES = 1 << 28  # of one state, its vectors or its result: 2 GiB as float64
+_MOST_UNREDUCED = 1 << 27  # values; a search holds a state between two and three times
+_MOST_IN_MEMORY = 1 << 31  # values of a result that is not lazy: 16 GiB
+_USED = {"variables_used": Output("number of variables with enough values to take part")}
+
+
+class WholeRecord(StateRecord):
+    """`data` keeps the state's dimensions, and each batch is weighed where it lies.
+
+    Only a state that is reduced, on request or for its size, takes the way of a `StateRecord`.
+    """
+
+    def __init__(
+        self,
+        da: xr.DataArray,
+        dim: Hashable | None,
+        step: Step,
+        *,
+        state: StateDims | None,
+        weights: Weights,
+        components: Components,
+    ) -> None:
+        if state is None:
+            super().__init__(da, dim, step, weights=weights, components=components)
+        else:
+            super().__init__(da, dim, step)
+        self.applied_weights: xr.Variable | None = None  # those that are in `data` already
+        self._weights: Floats | None = None
+        self._fields: Ints | None = None
+        self.weighed_units = self.units
+        if state is None:
+            return
+        weighing = weigh(self.data, self.dim, state, weights)
+        variables = math.prod(self.data.sizes[name] for name in weighing.dims)
+        if components is None:
+            is_large = variables * self.axis.size > _MOST_UNREDUCED
+            components = checks.MAX_DIMENSION if is_large else "all"
+        if weighing.word in ("standardised", "area_by_field"):
+            self.weighed_units = "1"
+        elif weighing.word == "given" and np.ndim(weights):  # type: ignore[arg-type]
+            self.weighed_units = None
+        if component_count(components, variables):
+            super().__init__(da, dim, step, state=state, weights=weights, components=components)
+        else:
+            self.variables, self.inner, self.together = variables, weighing.dims, weighing.dims
+            self._parameters = weighing.parameters(self.data)
+            self._fields = weighing.fields
+            self._take_weights(weighing.weights)
+
+    def embedding(
+        self,
+        tau: Span | xr.DataArray | None,
+        d: int | xr.DataArray | None,
+        theiler: Span | xr.DataArray | None,
+    ) -> dict[str, PerSeries]:
+        """Several variables need no delays, so for them an open `d` is 1."""
+        settings = super().embedding(tau, 1 if d is None and self.variables > 1 else d, theiler)
+        delays = largest(settings["d"], 1)
+        if (values := delays * self.variables * self.axis.size) > MOST_VALUES:
+            raise ValueError(
+                f"{self.axis.size:,} states of {delays * self.variables:,} coordinates are "
+                f"{values:,} values, and the limit is {MOST_VALUES:,}; give a smaller d, or a "
+                "number as components="
+            )
+        return settings
+
+    def check_result(self, values: int, mend: str) -> None:
+        """Refuse a result with too many `values` for each series, or for all if it is not lazy."""
+        whole = (self.dim, *self.inner)
+        series = math.prod(size for name, size in self.data.sizes.items() if name not in whole)
+        if values > MOST_VALUES:
+            raise ValueError(
+                f"the result would hold {values:,} values for each series or state, and the "
+                f"limit is {MOST_VALUES:,}; {mend}"
+            )
+        if self.data.chunks is None and series * values > _MOST_IN_MEMORY:
+            raise ValueError(
+                f"the result would hold {series * values:,} values, and the limit in memory is "
+                f"{_MOST_IN_MEMORY:,}; {mend}, or chunk the data"
+            )
+
+    def map_whole(
+        self,
+        function: Callable[..., Mapping[str, Array]],
+        outputs: Mapping[str, Output],
+        *,
+        parameters: Mapping[str, object],
+        **settings: Any,
+    ) -> xr.Dataset:
+        """As `map`, for a `function(x, scales, given)` with `x` over (row, variable, time)."""
+        scales = self._weights, self._fields, self.variables > USUAL_COMPONENTS
+        return self.map(
+            partial(_on_variables, function, scales),
+            {**outputs, **(_USED if self.variables > USUAL_COMPONENTS else {})},
+            parameters={**parameters, **self._parameters},
+            **settings,
+        )
+
+    def map_signals(
+        self, function: StateFunction, outputs: Mapping[str, Output], **settings: Any
+    ) -> xr.Dataset:
+        """As `map_states`, but rounded values arrive as they are."""
+        if self.joint is not None:
+            return self.map_states(function, outputs, in_levels=False, **settings)
+        return self.map_whole(partial(_on_signals, function), outputs, **settings)
+
+    def _take_weights(self, weights: xr.Variable | None) -> None:
+        if weights is None:
+            return
+        if weights.chunks is None and weights.dims == self.inner:
+            self._weights = weights.values.astype(float).ravel()
+            return
+        # Weights that are lazy, or differ from state to state, cannot be bound to a function.
+        self.applied_weights = weights.where(weights > 0)
+        weighed = (self.data.variable * self.applied_weights).transpose(*self.data.dims)
+        self.data, self._weights = self.data.copy(data=weighed.data), np.ones(self.variables)
+
+
+def largest(count: PerSeries, if_unknown: int) -> int:
+    """The greatest of some counts, unless they are lazy or left open."""
+    if count is None or isinstance(count, int):
+        return if_unknown if count is None else count
+    return if_unknown if count.chunks is not None else int(np.nanmax(count.values, initial=1))
+
+
+def _on_variables(
+    function: Callable[..., Mapping[str, Array]],
+    scales: tuple[Floats | None, Ints | None, bool],
+    x: Floats,
+    **per_series: Floats,
+) -> Mapping[str, Array]:
+    from xr_embed.kernels.base.counts import Given
+    from xr_embed.kernels.base.whole_state import Scales
+
+    return function(x.reshape(len(x), -1, x.shape[-1]), Scales(*scales), Given(**per_series))
+
+
+def _on_signals(function: StateFunction, *batch: Any) -> Mapping[str, Array]:
+    from xr_embed.kernels.base.whole_state import on_whole_states
+
+    return on_whole_states(function, *batch)
