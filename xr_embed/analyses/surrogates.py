@@ -33,7 +33,7 @@ def surrogates(
     da: xr.DataArray,
     n: int = 1,
     *,
-    kind: Kind = "iaaft",
+    kind: Kind = "auto",
     seed: int = 0,
     cycle: CycleName | int = "auto",
     state: StateDims | None = None,
@@ -50,13 +50,15 @@ def surrogates(
     ----------
     n : int
         How many surrogates to make of each series.
-    kind : {"iaaft", "fourier", "shuffle", "seasonal"}
+    kind : {"auto", "anomaly", "iaaft", "fourier", "shuffle", "seasonal"}
         "shuffle" keeps the values, "fourier" the spectrum, and "iaaft" the values and nearly the
-        spectrum. "seasonal" is the mean cycle plus an IAAFT surrogate of the anomalies.
+        spectrum. "anomaly" keeps any trend and the cycle in the mean and the spread, about an IAAFT
+        surrogate of the rest; "seasonal" keeps the mean cycle alone. "auto" is "anomaly" on dates
+        or with a cycle, and otherwise "iaaft".
     seed : int
         Seeds the surrogates.
-    cycle : {"auto", "annual", "daily"} or int
-        The cycle that "seasonal" keeps, as in `anomalies`.
+    cycle : {"auto", "annual", "daily", "none"} or int
+        The cycle that "anomaly" and "seasonal" keep, as in `anomalies`.
     state : hashable or sequence of them, optional
         Dimensions whose series are scrambled alike, which keeps their correlations at all lags.
 
@@ -100,7 +102,7 @@ def nonlinearity(
     da: xr.DataArray,
     n: int = 99,
     *,
-    kind: Kind = "iaaft",
+    kind: Kind = "auto",
     seed: int = 0,
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = 3,
@@ -113,7 +115,8 @@ def nonlinearity(
 
     The statistic is the root mean square error of simplex forecasts one delay ahead, over the
     standard deviation. If m of the n surrogates have an error as low, p = (m + 1) / (n + 1). The
-    test uses the stretch of at least 85% of the series whose ends match best.
+    test uses the stretch of at least 85% of the series whose ends match best. On dates it is by
+    default a test of what is left without the trend and the cycle in the mean and the spread.
 
     Parameters
     ----------

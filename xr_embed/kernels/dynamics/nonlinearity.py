@@ -12,6 +12,7 @@ from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece,
 from xr_embed.kernels.reconstruction.self_forecast import forecast_errors, sufficient_dimension
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.states import States
+from xr_embed.kernels.seasons.null_model import null_model
 
 _SHARE_KEPT = 0.85  # at least
 _SAME_MISMATCH = 1e-6  # ties in rounded data go to the first stretch, in any units
@@ -21,6 +22,9 @@ def nonlinearity(
     signals: Signals, given: Given, count: int, null: Null
 ) -> dict[str, Floats | Ints]:
     """Compare each single series with `count` surrogates. Errors are in standard deviations."""
+    if null.kind == "anomaly":  # the cycle would drown the dynamics in the series and surrogates
+        signals = signals.replaced(null_model(signals.series, null.cycles).parts.rest)
+        null = Null("iaaft", null.seed)
     # An open d is chosen for the series and each surrogate alike, or it would favour the series.
     d_is_open = given.d is None
     if d_is_open:

@@ -19,7 +19,7 @@ from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
-from xr_embed.kernels.seasons.split import split
+from xr_embed.kernels.seasons.null_model import null_model
 
 Spectra = NDArray[np.complex128]
 
@@ -82,13 +82,21 @@ def draw_jointly(x: Floats, numbers: Ints, null: Null) -> Floats:
     if null.kind == "shuffle":
         return _shuffled(x, keys)
     if null.kind == "anomaly":
-        parts = split(_apart(x), null.cycles)
-        rest = _over_spans(_iaaft, parts.rest.reshape(x.shape), keys)
-        return parts.joined(_apart(rest)).reshape(x.shape)
+        return _about_cycle_and_trend(x, keys, null.cycles)
     if null.kind != "seasonal":
         return _over_spans(_fourier if null.kind == "fourier" else _iaaft, x, keys)
     rest = null.without_cycles(x)
     return x - rest + null.without_cycles(_over_spans(_iaaft, rest, keys))
+
+
+def _about_cycle_and_trend(x: Floats, keys: Ints, cycles: Sequence[Cycle]) -> Floats:
+    # A row comes once for each of its surrogates, and is fitted once.
+    bits = np.ascontiguousarray(x).view(np.int64)
+    is_new = np.append(True, (bits[1:] != bits[:-1]).any(axis=(1, 2)))
+    series = (np.cumsum(is_new)[:, None] - 1) * x.shape[1] + np.arange(x.shape[1])
+    model = null_model(_apart(x[is_new]), cycles).take(series.ravel())
+    rest = _over_spans(_iaaft, model.parts.rest.reshape(x.shape), keys)
+    return model.series(_apart(rest)).reshape(x.shape)
 
 
 def _apart(x: Floats) -> Floats:

@@ -1,14 +1,16 @@
 """A series as what the calendar and a trend make of it, and a stationary rest.
 
-This is the null model of the tests of significance: x = expected + spread * rest.
+This is the null model of the tests of significance: x = expected + spread * rest. A cycle or a
+trend that does not stand out is left in, as its errors would be noise on a deterministic series.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.least_squares import back_substitute, eliminate
 from xr_embed.kernels.base.series import summarise
@@ -19,6 +21,8 @@ from xr_embed.kernels.seasons.spread import seasonal_spread
 _HIGHEST_DEGREE = 3  # follows a trend that speeds up, levels off, or does both
 _SAMPLES_PER_DEGREE = 25
 _ROUNDS = 2  # the cycle, the trend and the spread are each fitted given the others
+_CHANCE = 0.005  # that independent noise is given a cycle or a trend, at each try
+_MOST_TERMS = 12  # finer cycles are smoothed, and have about as many
 _ROUNDING = 1e-12  # a spread this small, relative to the values, is none
 
 
@@ -39,30 +43,73 @@ class Split(NamedTuple):
 
 def split(x: Floats, cycles: Sequence[Cycle]) -> Split:
     """Take nested cycles, fastest first, and a polynomial trend out of each row."""
-    everywhere, summary = np.ones(x.shape[1], np.bool_), summarise(x)
+    summary = summarise(x)
     degrees = (summary.valid // _SAMPLES_PER_DEGREE).clip(1, _HIGHEST_DEGREE)
     least = _ROUNDING * np.hypot(summary.mean, summary.std)[:, None]
+    rest, unit = x - summary.mean[:, None], np.where(np.isnan(x), np.nan, 1.0)
 
     def without_trend(values: Floats, spread: Floats) -> Floats:
-        _subtract_trend(values, spread, summary.first, summary.span, degrees)
-        return values
+        residuals = values.copy()
+        _subtract_trend(residuals, spread, summary.first, summary.span, degrees)
+        measure = np.where(spread > 0, spread, np.nan)
+        return np.where(
+            _is_clear(values / measure, residuals / measure, degrees), residuals, values
+        )
 
-    def spread_of(values: Floats, unit: Floats) -> Floats:
-        spread = seasonal_spread(values, cycles)
+    def measured_spread() -> Floats:
+        spread = _spread(rest, cycles)
         return np.where(unit * spread > least, spread, 0.0)
 
     # First a trend that all seasons share. Unweighted, its error would swamp a quiet season.
-    rest, unit = x, np.where(np.isnan(x), np.nan, 1.0)
     for _ in range(_ROUNDS if cycles else 1):
-        rest = anomalies(rest, cycles, 0, everywhere, False)
-        rest = without_trend(rest, spread_of(rest, unit))
+        rest = _without_cycles(rest, cycles)
+        rest = without_trend(rest, measured_spread())
     # Then what is left of the cycle and the trend in proportion to the spread, as with rain.
     for turn in range(1 + _ROUNDS if cycles else 1):
         if turn:
-            rest = without_trend(anomalies(rest, cycles, 0, everywhere, False), np.sign(unit))
-        spread = spread_of(rest, unit)
+            rest = without_trend(_without_cycles(rest, cycles), np.sign(unit))
+        spread = measured_spread()
         rest, unit = rest / np.where(spread > 0, spread, np.inf), unit * spread
     return Split(x - unit * rest, unit, rest)
+
+
+def _without_cycles(x: Floats, cycles: Sequence[Cycle]) -> Floats:
+    if not cycles:
+        return x
+    residuals = anomalies(x, cycles, 0, np.ones(x.shape[1], np.bool_), False)
+    terms = _terms(cycles)
+    # Beside a walk or a trend, a cycle shows in the steps alone.
+    is_clear = _is_clear(x, residuals, terms) | _is_clear(np.diff(x), np.diff(residuals), terms)
+    return np.where(is_clear, residuals, x)
+
+
+def _spread(x: Floats, cycles: Sequence[Cycle]) -> Floats:
+    """Through the cycles if it clearly follows them (Levene's test), and otherwise one number."""
+    constant = seasonal_spread(x, ())
+    if not cycles:
+        return constant
+    seasonal, sizes = seasonal_spread(x, cycles), np.abs(x)
+    scale = summarise(sizes).mean / summarise(seasonal).mean
+    residuals, terms = sizes - scale[:, None] * seasonal, _terms(cycles)
+    # A few stormy weeks are no season: the samples of one spell count as one.
+    steps = np.diff(residuals)
+    spell = (2 * summarise(residuals).std / summarise(steps).std) ** 2 - 1  # (1 + r) / (1 - r)
+    longest = np.bincount(np.cumsum(np.diff(cycles[-1].parts, prepend=-1) != 0)).max()
+    is_clear = _is_clear(sizes, residuals, terms, np.fmin(spell, longest).clip(1))
+    is_clear |= _is_clear(np.diff(sizes), steps, terms)
+    return np.where(is_clear, seasonal, constant)
+
+
+def _terms(cycles: Sequence[Cycle]) -> int:
+    """About how many numbers a fitted cycle has, besides its level."""
+    return min(np.count_nonzero(np.bincount(cycles[-1].groups)), _MOST_TERMS) - 1
+
+
+def _is_clear(before: Floats, after: Floats, terms: Ints | int, spell: Floats | int = 1) -> Bools:
+    """Whether a fit explains more of each row than it would of independent noise; a column."""
+    whole, left = summarise(before), summarise(after)
+    evidence = 2 * whole.valid / spell * np.log(whole.std / left.std)
+    return np.asarray(evidence > chdtri(terms, _CHANCE))[:, None]
 
 
 @kernel
