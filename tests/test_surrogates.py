@@ -113,7 +113,7 @@ def test_bad_arguments():
     with pytest.raises(ValueError, match="n=0"):
         da.embed.nonlinearity(0)
     with pytest.raises(ValueError, match="cycle=12 has no effect"):
-        da.embed.surrogates(cycle=12)
+        da.embed.surrogates(kind="iaaft", cycle=12)
     with pytest.raises(ValueError, match="such as cycle=12"):
         da.drop_vars("time").embed.surrogates(kind="seasonal")
 
