@@ -30,4 +30,4 @@ def red_noise(series, n):
 
 def lorenz(series, n):
     x = xr_embed.systems.lorenz(series * n).sel(component="x")
-    return batch(x.values.reshape(series, n))
+    return batch(np.ascontiguousarray(x).reshape(series, n))

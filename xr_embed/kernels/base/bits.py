@@ -15,7 +15,6 @@ BITS = 64
 Word: TypeAlias = Any  # Numba makes a float of a sum of this and a signed number
 Words = NDArray[np.uint64]
 NO_BITS, ONE, LAST = np.uint64(0), np.uint64(1), np.uint64(BITS - 1)
-ALL_BITS = np.uint64(2**BITS - 1)
 
 _WORD = ir.IntType(BITS)
 

@@ -13,24 +13,32 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.bits import (
-    ALL_BITS,
     BITS,
     NO_BITS,
     ONE,
     Words,
     as_word,
     count_ones,
-    first_one,
 )
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.base.lanes import WIDTH, Tile, load_tile, scratch, splat, store
+from xr_embed.kernels.base.lanes import (
+    WIDTH,
+    Tile,
+    larger,
+    load_tile,
+    scratch,
+    smaller,
+    splat,
+    store,
+)
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.strategies import extend
+from xr_embed.kernels.search.strategies import bar, extend
 
-MANTISSA_BITS = 52
-_BITS_OF_ONE = 1023 << MANTISSA_BITS
-_TABLES = 4  # used in turn, so that no increment waits for the one before
+_MANTISSA_BITS = 52
+_BITS_OF_ONE = 1023 << _MANTISSA_BITS
+_FINEST = 40  # a step must dwarf the rounding of a ratio
+_TABLES = 8  # used in turn, so that no increment waits for the one before
 _ZEROS = np.zeros(BITS)
 _STEPS_PER_PAIR = 4  # besides those for its coordinates
 
@@ -61,12 +69,13 @@ class Ladder(NamedTuple):
     def spanning(cls, lowest: Floats, highest: Floats, most_steps: Ints) -> "Ladder":
         """The finest that reaches `highest` in at most so many steps."""
         reach = np.maximum((highest / lowest).view(np.int64) - _BITS_OF_ONE, 1)
-        shift = np.clip(np.ceil(np.log2(reach / most_steps)), 0, MANTISSA_BITS).astype(np.int64)
-        return cls(lowest, MANTISSA_BITS - shift, -(-reach >> shift))
+        fitting = _MANTISSA_BITS - np.ceil(np.log2(reach / most_steps)).astype(np.int64)
+        fineness = np.clip(fitting, 0, _FINEST)
+        return cls(lowest, fineness, -(-reach >> (_MANTISSA_BITS - fineness)))
 
     def radius(self, rung: Ints) -> Floats:
         """One for each row."""
-        bits = _BITS_OF_ONE + (rung << (MANTISSA_BITS - self.fineness))
+        bits = _BITS_OF_ONE + (rung << (_MANTISSA_BITS - self.fineness))
         return np.asarray(self.lowest * bits.view(np.float64))
 
 
@@ -233,14 +242,16 @@ def _count(
     values, (ladder, highest, theiler, variables) = columns.values, request
     width, places = values.shape[1:]
     _, dimensions, radii = counts.shape
-    ratios = scratch(WIDTH)
-    bits = ratios.view(np.int64)
-    tables = np.empty((dimensions, (radii + 1) * _TABLES), np.int64)  # a rung more, for rounding
+    ratios, slots = scratch(WIDTH), (radii + 1) * _TABLES  # the last rung takes all further pairs
+    bits, tables = ratios.view(np.uint64), np.empty(dimensions * slots, np.int64)
     for counted in range(len(counts)):
         row = start // places + counted
         lowest, top, window = ladder.lowest[row], highest[row], splat(theiler[row])
-        shift = MANTISSA_BITS - ladder.fineness[row]
-        under = _BITS_OF_ONE - (1 << shift)  # the bits of the step below the ladder
+        shift = np.uint64(_MANTISSA_BITS - ladder.fineness[row])
+        # A ratio to `lowest` is held between the middles of the steps just off the ladder.
+        least = 1 - 0.25 / (1 << ladder.fineness[row])
+        most = top / lowest * (2 - least)
+        first_rung = (np.uint64(_BITS_OF_ONE) >> shift) - ONE
         tables[:] = 0
         begin, end = share_of(columns, row, start, stop)
         for i in range(begin, end):
@@ -249,30 +260,26 @@ def _count(
                 gap = values[row, 0, np.uint64(j)] - key
                 if not (gap if chebyshev else gap * gap) < top:
                     break
-                allowed = ALL_BITS
-                if theiler[row]:
-                    times = load_tile(clock, row * places + j)
-                    allowed = as_word((window < times - time) | (window < time - times))
                 tile, at, due = load_tile(_ZEROS, 0), row * width * places, columns.coordinates[row]
+                if theiler[row]:
+                    tile = bar(load_tile(clock, row * places + j), time - window, time + window)
                 for m in range(dimensions):
                     tile = _extended(tile, values, at + i, at + j, due, chebyshev)
                     at, due = at + due * places, variables
-                    below = as_word(tile < splat(lowest)) & allowed
-                    table = tables[m]
-                    table[0] += count_ones(below)
-                    if not lowest < top:
+                    if not ladder.steps[row]:
+                        tables[np.uint64(m * slots)] += count_ones(as_word(tile < splat(top)))
                         continue
-                    between = as_word(tile < splat(top)) & allowed & ~below
-                    store(ratios, 0, tile * splat(1 / lowest))
-                    if between == ALL_BITS:
-                        for lane in range(BITS):
-                            rung = (bits[lane] - under) >> shift
-                            table[np.uint64(rung * _TABLES + lane % _TABLES)] += 1
-                        continue
-                    while between:
-                        rung = (bits[np.uint64(first_one(between))] - under) >> shift
-                        table[np.uint64(rung * _TABLES)] += 1
-                        between &= between - ONE
+                    store(
+                        ratios,
+                        0,
+                        larger(smaller(tile * splat(1 / lowest), splat(most)), splat(least)),
+                    )
+                    base = np.uint64(m * slots) - first_rung * np.uint64(_TABLES)
+                    for lane in range(BITS):
+                        bits[lane] = (bits[lane] >> shift) * np.uint64(_TABLES) + base
+                    for lane in range(0, BITS, _TABLES):
+                        for table in range(_TABLES):
+                            tables[bits[np.uint64(lane + table)] + np.uint64(table)] += 1
         for m in range(dimensions):
             for slot in range((ladder.steps[row] + 1) * _TABLES):
-                counts[counted, m, slot // _TABLES] += tables[m, slot]
+                counts[counted, m, slot // _TABLES] += tables[m * slots + slot]
