@@ -56,7 +56,8 @@ def null_model(x: Floats, cycles: Sequence[Cycle]) -> NullModel:
 
 def _is_whole(x: Floats, parts: Split) -> Bools:
     """Whether nothing was taken out of a row."""
-    return ~np.any(np.abs(parts.rest - standardise(x, summarise(x))) > FINEST, axis=1)
+    differs = np.abs(parts.rest - standardise(x, summarise(x))) > FINEST
+    return np.asarray(~differs.any(axis=1))
 
 
 def _skew(rest: Floats) -> Floats:

@@ -102,7 +102,7 @@ def _spread(x: Floats, cycles: Sequence[Cycle]) -> Floats:
 
 def _terms(cycles: Sequence[Cycle]) -> int:
     """About how many numbers a fitted cycle has, besides its level."""
-    return min(np.count_nonzero(np.bincount(cycles[-1].groups)), _MOST_TERMS) - 1
+    return min(len(np.flatnonzero(np.bincount(cycles[-1].groups))), _MOST_TERMS) - 1
 
 
 def _is_clear(before: Floats, after: Floats, terms: Ints | int, spell: Floats | int = 1) -> Bools:
