@@ -7,6 +7,12 @@ import xarray as xr
 
 import xr_embed
 
+
+def power(da, exponent, **axis):
+    """A second array that is no copy of the first, and takes any axis, dtype and units with it."""
+    return da.embed.anomalies(cycle=None, **axis) ** exponent
+
+
 CALLS = {
     "acf": lambda da, **axis: da.embed.acf(12, **axis),
     "ami": lambda da, **axis: da.embed.ami(12, **axis),
@@ -35,6 +41,19 @@ CALLS = {
     "correlation_dimension": lambda da, **axis: da.embed.correlation_dimension(**axis),
     "correlation_dimension-given": lambda da, **axis: da.embed.correlation_dimension(1, 2, **axis),
     "nonlinearity": lambda da, **axis: da.embed.nonlinearity(4, **axis),
+    "transfer_entropy": lambda da, **axis: da.embed.transfer_entropy(power(da, 3, **axis), **axis),
+    "transfer_entropy-gaussian": lambda da, **axis: da.embed.transfer_entropy(
+        power(da, 3, **axis), d=1, given=power(da, 2, **axis), estimator="gaussian", **axis
+    ),
+    "transfer_entropy-kraskov": lambda da, **axis: da.embed.transfer_entropy(
+        power(da, 3, **axis), d=1, estimator="kraskov", lag=2, surrogates=3, **axis
+    ),
+    "permutation_entropy": lambda da, **axis: da.embed.permutation_entropy(**axis),
+    "sample_entropy": lambda da, **axis: da.embed.sample_entropy(**axis),
+    "recurrence": lambda da, **axis: da.embed.recurrence(**axis),
+    "local_dimension": lambda da, **axis: da.embed.local_dimension(quantile=0.9, **axis),
+    "analogues": lambda da, **axis: da.embed.analogues(3, **axis).drop_vars("analogue"),
+    "modes": lambda da, **axis: da.embed.modes(3, d=12, **axis),
     "forecast": lambda da, **axis: da.embed.forecast(3, **axis),
     "hindcast": lambda da, **axis: da.embed.hindcast(2, **axis),
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),

@@ -15,7 +15,7 @@ every_method = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 seeds = pytest.mark.parametrize("seed", range(3))
 
 # These read the calendar as well as the order of the samples.
-SEASONAL = {"anomalies", "estimate", "forecast", "hindcast", "skill"}
+SEASONAL = {"anomalies", "estimate", "forecast", "hindcast", "skill", "transfer_entropy"}
 DAYS = pd.date_range("2000-01-01", periods=240)
 
 
@@ -258,6 +258,10 @@ def test_ties_give_finite_curves(values):
 @every_method
 @pytest.mark.parametrize("values", [*TIED.values(), *(red_noise(n) for n in (5, 9))])
 def test_ties_and_tiny_records_give_nothing_infinite(call, values):
+    if len(values) < 10 and call is CALLS["local_dimension"]:
+        with pytest.raises(ValueError, match="quantile="):
+            call(xr.DataArray(values, dims="time"))
+        return
     for variable in variables(call(xr.DataArray(values, dims="time"))).values():
         assert not np.isinf(variable).any()
 
@@ -334,7 +338,7 @@ def test_packed_input_leaves_no_packing_in_a_saved_result(call, tmp_path):
 @pytest.mark.filterwarnings("ignore:.*Zarr")
 def test_results_from_a_part_of_a_zarr_store_go_to_zarr(call, tmp_path):
     pytest.importorskip("zarr")
-    coords = {"height": ("cell", np.arange(7.0)), "age": ("time", np.arange(250))}
+    coords = {"height": ("cell", np.arange(7.0)), "hour": ("time", np.arange(250))}
     da = xr.DataArray(red_noise(7 * 250).reshape(7, 250), coords, ("cell", "time"), "x")
     da.chunk(cell=3, time=100).to_zarr(tmp_path / "in.zarr")
     result = variables(call(xr.open_zarr(tmp_path / "in.zarr").x[1:, 5:]))

@@ -87,6 +87,22 @@ COMMANDS = {
     "hindcast --start 2012 --model linear": lambda e: e.hindcast(start="2012", model="linear"),
     "lyapunov --tau 1 --d 2": lambda e: e.lyapunov(1, 2),
     "nonlinearity --n 3": lambda e: e.nonlinearity(3),
+    "permutation-entropy --d 4": lambda e: e.permutation_entropy(d=4),
+    "recurrence --d 2 --radius 0.3": lambda e: e.recurrence(d=2, radius=0.3),
+    "sample-entropy --radius 0.3": lambda e: e.sample_entropy(radius=0.3),
+    "transfer-entropy --pairs station --max-lag 3": lambda e: e.transfer_entropy(
+        e._da.rename(station="driver"), max_lag=3
+    ),
+    "analogues --k 2 --at 2010-03,2011-05 --library past": lambda e: e.analogues(
+        2, at=["2010-03", "2011-05"], library="past"
+    ),
+    "analogues --at 2014: --library 1990:1999 --state station": lambda e: e.analogues(
+        at=slice("2014", None), library=slice("1990", "1999"), state="station"
+    ),
+    "local-dimension --quantile 0.9": lambda e: e.local_dimension(quantile=0.9),
+    "modes --n 2 --d 5 --base 1990:2005 --state station": lambda e: e.modes(
+        2, d=5, base=("1990", "2005"), state="station"
+    ),
     "sampled-fnn --size 50": lambda e: e.sampled_fnn(size=50),
     "skill --lead 2 --model linear": lambda e: e.skill(2, model="linear"),
     "skill --model linear,mean --by season --library 100 --limits -1:": lambda e: e.skill(
@@ -158,7 +174,7 @@ def test_every_analysis_has_a_command_with_its_own_defaults_explained():
         for keyword in list(inspect.signature(analysis).parameters.values())[1:]:
             option = options[keyword.name]
             assert option.help, (name, keyword.name)
-            assert option.required or option.default == keyword.default
+            assert keyword.default in (keyword.empty, option.default)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,9 @@ from tests.random_series import red_noise
 from xr_embed import systems
 
 IN_THE_DATAS_UNITS = ("anomalies", "delay_vectors", "surrogates", "forecast", "hindcast", "skill")
+IN_THE_DATAS_UNITS += ("analogues", "modes")
+# The drivers in that table are powers, which spread float32's rounding; their own test is below.
+UNCHANGED = [n for n in CALLS if not n.startswith((*IN_THE_DATAS_UNITS, "transfer_entropy"))]
 CONVERSIONS = {
     "tenths": lambda x: 0.1 * x,
     "Fahrenheit": lambda x: 0.18 * x + 32,
@@ -27,10 +30,23 @@ def rounded():
 
 
 @every_conversion
-@pytest.mark.parametrize("name", [n for n in CALLS if not n.startswith(IN_THE_DATAS_UNITS)])
+@pytest.mark.parametrize("name", UNCHANGED)
 def test_ties_fall_the_same_way_in_any_units(name, convert):
     call = CALLS[name]
-    xr.testing.assert_allclose(call(convert(rounded())), call(rounded()), rtol=0, atol=1e-4)
+    found, plain = call(convert(rounded())), call(rounded())
+    if name == "recurrence":
+        found["radius"] = found.radius / (convert(np.float64(1000)) - convert(np.float64(0))) * 1000
+    xr.testing.assert_allclose(found, plain, rtol=0, atol=1e-4)
+
+
+@every_conversion
+@pytest.mark.parametrize("estimator", ["auto", "gaussian", "kraskov"])
+def test_transfer_entropy_of_rounded_values_in_any_units(estimator, convert):
+    found, plain = (
+        da.embed.transfer_entropy(da.shift(time=-1), estimator=estimator, d=1, surrogates=3)
+        for da in (convert(rounded()), rounded())
+    )
+    xr.testing.assert_allclose(found, plain, rtol=0, atol=1e-4)
 
 
 @every_conversion

@@ -9,6 +9,7 @@ from tests.calls import CALLS
 from xr_embed import systems
 
 WITH_STATUS = ["estimate", "lyapunov", "cross_map", "nonlinearity", "forecast", "hindcast", "skill"]
+WITH_STATUS += ["analogues", "local_dimension", "modes", "recurrence", "transfer_entropy"]
 
 
 @pytest.fixture(scope="module")

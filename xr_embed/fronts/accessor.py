@@ -6,15 +6,21 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import xarray as xr
 
+from xr_embed.analyses.analogues import analogues
 from xr_embed.analyses.anomalies import anomalies
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.delay import acf, ami, delay
 from xr_embed.analyses.dimension import cao, fnn, sampled_fnn
+from xr_embed.analyses.entropy import permutation_entropy, sample_entropy
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.explain import explain
 from xr_embed.analyses.forecast import forecast, hindcast, skill
 from xr_embed.analyses.invariants import correlation_dimension, lyapunov
+from xr_embed.analyses.local_dimension import local_dimension
+from xr_embed.analyses.modes import modes
+from xr_embed.analyses.recurrence import recurrence
 from xr_embed.analyses.surrogates import nonlinearity, surrogates
+from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots.accessor import PlotMethods
 
@@ -62,3 +68,10 @@ class EmbedAccessor:
     forecast = _method(forecast)
     hindcast = _method(hindcast)
     skill = _method(skill)
+    permutation_entropy = _method(permutation_entropy)
+    sample_entropy = _method(sample_entropy)
+    recurrence = _method(recurrence)
+    transfer_entropy = _method(transfer_entropy)
+    analogues = _method(analogues)
+    local_dimension = _method(local_dimension)
+    modes = _method(modes)

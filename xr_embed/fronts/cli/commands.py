@@ -88,31 +88,44 @@ def _invoke(analysis: Analysis, /, **values: Any) -> None:
 
 
 def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
-    paths = find_files(values.pop("inputs"))
-    variables = [Input(paths, values.pop("var"))]
-    for name in keywords.second_arrays(analysis):
-        elsewhere = values.pop(f"{name}_from")
-        variables.append(Input(find_files(elsewhere) if elsewhere else paths, values.pop(name)))
+    data, pairs = (
+        Input(find_files(values.pop("inputs")), values.pop("var")),
+        values.pop("pairs", None),
+    )
+    seconds = [_second(name, data, values, pairs) for name in keywords.second_arrays(analysis)]
     sel, anomalies = _selections(values.pop("sel")), values.pop("anomalies", False)
-    companions = _companions(variables[0], values) if keywords.forecasts(analysis) else []
-    return Job(analysis, variables, values, sel, anomalies, companions)
+    companions = [
+        (name, each)
+        for name in keywords.companions(analysis)
+        for each in _companions(name, data, values)
+    ]
+    return Job(analysis, [data, *seconds], values, sel, anomalies, companions, pairs)
 
 
-def _companions(data: Input, values: dict[str, Any]) -> list[tuple[str, Input]]:
-    """Take a forecast's predictors, and any runs that it learns from, out of its keywords."""
-    names, elsewhere = values.pop("predictors"), values.pop("predictors_from")
-    own = {name: _selections(values.pop(f"{name}_sel")) or None for name in keywords.COMPANIONS}
-    found = []
-    if names is not None or elsewhere:
-        every = Input(find_files(elsewhere) if elsewhere else data.paths, names, own["predictors"])
-        found += [("predictors", each) for each in every.apart(values["dim"])]
-    if isinstance(values["library"], Path):
-        runs = Input(find_files(values.pop("library")), data.names, own["library"])
-        found.append(("library", runs))
-    for name in keywords.COMPANIONS:
-        if own[name] and name not in dict(found):
-            raise click.UsageError(f"--{name}-sel has nothing to select from; give --{name} too")
-    return found
+def _second(name: str, data: Input, values: dict[str, Any], pairs: str | None) -> Input:
+    """Take an analysis' second array out of its keywords."""
+    names, elsewhere = values.pop(name), values.pop(f"{name}_from")
+    sel = _selections(values.pop(f"{name}_sel")) or None
+    if elsewhere:
+        return Input(find_files(elsewhere), names, sel)
+    if names is None and not (pairs or sel):
+        raise click.UsageError(f"give the driver with --{name} or --{name}-from, or give --pairs")
+    return Input(data.paths, data.names if names is None else names, sel)
+
+
+def _companions(name: str, data: Input, values: dict[str, Any]) -> list[Input]:
+    """Take further variables, or other runs to learn from, out of an analysis' keywords."""
+    sel = _selections(values.pop(f"{name}_sel")) or None
+    if name in keywords.GROUPS:
+        names, elsewhere = values.pop(name), values.pop(f"{name}_from")
+        if names is not None or elsewhere:
+            paths = find_files(elsewhere) if elsewhere else data.paths
+            return Input(paths, names, sel).apart(values["dim"])
+    elif isinstance(values[name], Path):
+        return [Input(find_files(values.pop(name)), data.names, sel)]
+    if sel:
+        raise click.UsageError(f"--{name}-sel has nothing to select from; give --{name} too")
+    return []
 
 
 def _selections(texts: Sequence[str]) -> dict[str, str]:

@@ -14,7 +14,8 @@ from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.inputs import Input
 from xr_embed.fronts.cli.job import Job, Run, execute
-from xr_embed.fronts.cli.summary import spread, tally
+from xr_embed.fronts.cli.summary import tally
+from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.cli.workspace import workspace
 from xr_embed.kernels import Floats
 from xr_embed.wording import printable

@@ -11,9 +11,11 @@ from xr_embed.fronts.archives.catalogue import Catalogue, read_catalogue
 from xr_embed.fronts.archives.opening import lazy_array
 from xr_embed.fronts.archives.variables import list_variables
 from xr_embed.mapping.pairing import paired
+from xr_embed.mapping.places import is_latitude, is_longitude
 from xr_embed.wording import listed
 
 VARIABLE = "variable"  # the dimension along which several lie, as in `Dataset.to_dataarray`
+DRIVER = "driver"
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,20 @@ class Variables:
     def open(self, staging: Path | None) -> xr.DataArray:
         arrays = [lazy_array(each, staging) for each in self.catalogues]
         return _stacked(dict(zip(self.names, arrays, strict=True))) if self.names else arrays[0]
+
+
+def as_drivers(da: xr.DataArray, dim: str, time: Hashable) -> xr.DataArray:
+    """Give `dim` and its coordinates names of their own, so that it broadcasts against itself."""
+    series = [each for each in da.dims if each != time]
+    if dim not in series:
+        mend = f"give one of: {listed(series)}" if series else "give several, as in --var A,B,C"
+        raise ValueError(f"pairs={dim!r} is not a dimension along which series lie; {mend}")
+    along = {name: f"{DRIVER}_{name}" for name, each in da.coords.items() if dim in each.dims}
+    renamed = da.rename(along | {dim: DRIVER})
+    for name in along.keys() - {dim}:  # the pairs lie on the map where the driven series do
+        if is_latitude(da[name]) or is_longitude(da[name]):
+            renamed = renamed.drop_vars(along[name])
+    return renamed
 
 
 def _stacked(arrays: Mapping[str, xr.DataArray]) -> xr.DataArray:

@@ -1,6 +1,6 @@
 """One run of an analysis, from the input files to the output."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,8 +17,8 @@ from xr_embed.fronts.archives.files import digest, find_files, fingerprint
 from xr_embed.fronts.archives.staging import staging_folder
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
-from xr_embed.fronts.cli.inputs import Input, Variables
-from xr_embed.fronts.cli.keywords import Analysis, Sweep
+from xr_embed.fronts.cli.inputs import Input, Variables, as_drivers
+from xr_embed.fronts.cli.keywords import GROUPS, Analysis, Sweep
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
@@ -44,6 +44,7 @@ class Job:
     sel: Mapping[str, str] = field(default_factory=dict)
     anomalies: bool = False
     companions: Sequence[tuple[str, Input]] = ()  # each with the keyword that takes it
+    pairs: str | None = None  # the dimension along which each series meets each
 
     @cached_property
     def inputs(self) -> list[Path]:
@@ -69,6 +70,10 @@ class Job:
     @property
     def catalogues(self) -> list[Catalogue]:
         return [catalogue for each in self.variables for catalogue in each.catalogues]
+
+    @property
+    def time(self) -> Hashable:
+        return self.catalogues[0].source.dims[-1]
 
     def open(self, staging: Path | None) -> list[xr.DataArray]:
         return [each.open(staging) for each in self.variables]
@@ -102,11 +107,14 @@ class Job:
                 for role, each in zip(roles, arrays, strict=True)
             ]
         for role, each in zip(roles, arrays, strict=True):
-            if role == "predictors":
+            if role in GROUPS:
                 keywords.setdefault(role, []).append(each)
             elif role:
                 keywords[role] = each
-        return self.analysis(*arrays[: len(self.arguments)], **keywords)
+        data, *seconds = arrays[: len(self.arguments)]
+        if self.pairs:
+            seconds = [as_drivers(each, self.pairs, self.time) for each in seconds]
+        return self.analysis(data, *seconds, **keywords)
 
     def _before_the_test(self, data: xr.DataArray, axis: Mapping[str, Any]) -> slice | None:
         """The period that a backtest knows at its first origin; None for other analyses."""
@@ -150,7 +158,7 @@ def execute(job: Job, run: Run) -> None:
         if run.quiet:
             return
         saved = [run.output, run.plot] if run.plot else [run.output]
-        report = "\n".join(summary(arrays[0], first.source.dims[-1], result, saved))
+        report = "\n".join(summary(arrays[0], job.time, result, saved))
     click.echo(report)  # with the workspace gone, so that a failure to print leaves nothing behind
 
 
@@ -175,7 +183,7 @@ def _computed(
 
     sources = [each.source.key for each in job.catalogues]
     roles = [name for name, _ in job.companions]
-    options = (job.analysis.__name__, sorted(job.keywords.items()), job.anomalies, roles)
+    options = (job.analysis.__name__, sorted(job.keywords.items()), job.anomalies, roles, job.pairs)
     checkpoints = Checkpoints(result, work.folder, digest(__version__, state, sources, options))
     work.keep_only("results", [checkpoints.folder])
     with runner(run.scheduler, [work.folder, job.inputs[0], job.inputs[-1]]) as run_tasks:

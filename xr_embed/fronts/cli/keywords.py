@@ -23,7 +23,10 @@ ANALYSES: dict[str, Analysis] = {
     for name, method in inspect.getmembers(EmbedAccessor, inspect.isfunction)
     if not name.startswith("_")
 }
-COMPANIONS = ("predictors", "library")  # the further arrays of a forecast
+GROUPS = ("predictors", "given")  # keywords that take any number of further variables
+_LONGEST_RANGE = 10_000
+_CLOCK_TIME = r"[^:,]*[T ]\d\d(?::\d\d){1,2}"  # whose colons part no range
+_END = f"{_CLOCK_TIME}|[^:,]*"
 
 
 class Sweep(NamedTuple):
@@ -34,6 +37,11 @@ class Sweep(NamedTuple):
 
 def forecasts(analysis: Analysis) -> bool:
     return "predictors" in inspect.signature(analysis).parameters
+
+
+def companions(analysis: Analysis) -> list[str]:
+    """The keywords that may take further arrays."""
+    return [each.name for each in _keywords(analysis) if each.name in (*GROUPS, "library")]
 
 
 def flag(name: str) -> str:
@@ -58,8 +66,8 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
         text = explanation(analysis, name)
         if hint is xr.DataArray:
             options += _array_options(name, text)
-        elif name == "predictors":
-            options += _predictor_options(text)
+        elif name in GROUPS:
+            options += _group_options(name, text)
         elif hint is bool:
             switch = f"{flag(name)}/{flag('no_' + name)}" if each.default else flag(name)
             options.append(click.Option([switch], is_flag=True, default=each.default, help=text))
@@ -69,7 +77,7 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
                 settings = {"required": True}
             kind = _Value(hint, sweeps=name in SWEPT and forecasts(analysis))
             options.append(click.Option([flag(name)], type=kind, help=text, **settings))
-        if name in COMPANIONS and forecasts(analysis):
+        if hint is xr.DataArray or name in companions(analysis):
             options.append(_selection_option(name))
     return options
 
@@ -80,23 +88,28 @@ def _keywords(analysis: Analysis) -> list[inspect.Parameter]:
 
 def _array_options(name: str, text: str) -> list[click.Option]:
     where = f"A file or quoted pattern that holds {flag(name)}, if the inputs do not."
+    pairs = (
+        "Test every pair along this dimension; the drivers lie along one named driver. "
+        f"{flag(name)} is then the input itself, by default."
+    )
     return [
-        click.Option([flag(name)], metavar="VARIABLE", required=True, help=text),
+        click.Option([flag(name)], metavar="VARIABLE", default=None, help=text),
+        click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=where),
+        click.Option(["--pairs"], metavar="NAME", default=None, help=pairs),
+    ]
+
+
+def _group_options(name: str, text: str) -> list[click.Option]:
+    names = f"A variable, a list A,B or a quoted pattern. {text}"
+    where = f"A file or quoted pattern that holds {flag(name)}, if the inputs do not."
+    return [
+        click.Option([flag(name)], metavar="VARIABLES", default=None, help=names),
         click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=where),
     ]
 
 
-def _predictor_options(text: str) -> list[click.Option]:
-    names = f"A variable, a list A,B or a quoted pattern. {text}"
-    where = "A file or quoted pattern that holds the predictors, if the inputs do not."
-    return [
-        click.Option(["--predictors"], metavar="VARIABLES", default=None, help=names),
-        click.Option(["--predictors-from"], metavar="FILE", multiple=True, help=where),
-    ]
-
-
 def _selection_option(name: str) -> click.Option:
-    text = f"What to read of the {name}, in place of --sel. May be repeated."
+    text = f"What to read of {flag(name)}, in place of --sel. May be repeated."
     return click.Option([flag(f"{name}_sel")], metavar="NAME=LABELS", multiple=True, help=text)
 
 
@@ -110,14 +123,15 @@ class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ve
         self.kinds = {get_origin(each) or each for each in members}
         self.words = [w for each in members if get_origin(each) is Literal for w in get_args(each)]
         self.many = bool(self.kinds & {Sequence, Iterable, list})
-        self.is_range = bool(self.kinds & {slice, tuple}) and not self.many
+        self.is_range = bool(self.kinds & {slice, tuple})
+        self.is_only_range = self.kinds <= {slice, tuple, Literal, NoneType}
         self.sweeps = sweeps
         self.per_series = xr.DataArray in self.kinds and not self.many
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         names = {int: "N", float: "X", str: "TEXT", Hashable: "NAME", object: "LABEL"}
         forms = [*self.words, *(name for kind, name in names.items() if kind in self.kinds)]
-        forms += ["A:B"] * self.is_range
+        forms += ["A:B"] * (self.is_range or (self.many and int in self.kinds))
         forms += ["A,B,..."] * (self.many or self.sweeps or Mapping in self.kinds)
         forms += ["FILE"] * self.per_series
         return "|".join(forms)
@@ -129,15 +143,17 @@ class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ve
             return value.rstrip(",").split(",") if self.many and "," in value else value
         if value == "None" and NoneType in self.kinds:
             return None
-        if self.is_range and value not in self.words:
-            ends = [
-                None if end in ("", "None") else _scalar(end) for end in re.split("[:,]", value)
-            ]
-            if len(ends) != 2:
-                self.fail(f"{value} is no range; give FIRST:LAST", param, ctx)
-            return slice(*ends) if slice in self.kinds else tuple(ends)
         if self.per_series and Path(value).suffix.lower() in RESULT_SUFFIXES:
             return Path(value)
+        if self.is_range and value not in self.words and (found := self._range(value)):
+            return found
+        if self.is_range and self.is_only_range and value not in self.words:
+            self.fail(f"{value} is no range; give FIRST:LAST", param, ctx)
+        if self.many and (ends := re.fullmatch(r"(-?\d+):(-?\d+)", value)):
+            counts = range(int(ends[1]), int(ends[2]) + 1)
+            if not counts or counts[_LONGEST_RANGE:]:
+                self.fail(f"{value} must rise, by under {_LONGEST_RANGE:,}", param, ctx)
+            return list(counts)
         if "," in value:
             items = [_scalar(each) for each in value.rstrip(",").split(",")]
             if self.many:
@@ -147,6 +163,14 @@ class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ve
             if Mapping in self.kinds:
                 return {str(each): each for each in items}
         return _scalar(value)
+
+    def _range(self, text: str) -> slice | tuple[Any, ...] | None:
+        between = "[:,]" if self.is_only_range else ":"
+        found = re.fullmatch(f"({_END}){between}({_END})", text)
+        if found is None or re.fullmatch(_CLOCK_TIME, text):
+            return None
+        ends = [None if end in ("", "None") else _scalar(end) for end in found.groups()]
+        return slice(*ends) if slice in self.kinds else tuple(ends)
 
 
 def _scalar(text: str) -> int | float | str:

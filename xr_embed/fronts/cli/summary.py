@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.cli.score_table import score_table
+from xr_embed.fronts.cli.findings import findings
+from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import counted, listed, printable
@@ -53,9 +54,9 @@ def summary(
     for name in ("tau", "d"):
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
-    if "skill_score" in result:
-        for number, row in enumerate(score_table(result)):
-            yield _line("" if number else "Scores", row)
+    title, rows = findings(result)
+    for number, row in enumerate(rows):
+        yield _line("" if number else title, row)
     yield _line("Saved", " and ".join(map(str, saved)))
 
 
@@ -94,11 +95,3 @@ def tally(flag: xr.DataArray) -> str:
 def _without_values(result: xr.Dataset, cells: list[Hashable]) -> int:
     first = next(iter(result.data_vars.values())).variable
     return int(first.isnull().all([dim for dim in first.dims if dim not in cells]).sum().compute())
-
-
-def spread(values: np.ndarray) -> str:
-    known = values[np.isfinite(values)]
-    if not known.size:
-        return ""
-    low, middle, high = np.quantile(known, [0, 0.5, 1], method="lower")
-    return f"{low:g}" if low == high else f"{low:g} to {high:g}, median {middle:g}"

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable
-from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 import xarray as xr
 
@@ -14,6 +13,9 @@ from xr_embed.analyses.dimension import cao, fnn
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.forecast import forecast, skill
 from xr_embed.fronts.plots import attractor, canvas, curves, fields, forecasts, results, times
+from xr_embed.fronts.plots.accessor_dynamics import DynamicsPlots
+from xr_embed.fronts.plots.accessor_measures import MeasurePlots
+from xr_embed.fronts.plots.analysing import Settings, arguments_of
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.orbits import orbits
 from xr_embed.fronts.plots.skill import skill as draw_skill
@@ -25,35 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Settings: TypeAlias = dict[str, Any]
-R = TypeVar("R")
 
-_AX = inspect.Parameter("ax", inspect.Parameter.KEYWORD_ONLY, default=None)
-
-
-def _arguments_of(
-    analysis: Callable[..., object],
-) -> Callable[[Callable[[PlotMethods, Settings, Place], R]], Callable[..., R]]:
-    """Give a plot the signature of its analysis, and `ax`, so that no default is written twice."""
-    signature = inspect.signature(analysis)
-    first, *rest = signature.parameters.values()
-
-    def decorate(draw: Callable[[PlotMethods, Settings, Place], R]) -> Callable[..., R]:
-        @wraps(draw)
-        def method(self: PlotMethods, /, *args: Any, ax: Place = None, **kwargs: Any) -> R:
-            canvas.require_matplotlib()
-            settings = dict(signature.bind(None, *args, **kwargs).arguments)
-            del settings[first.name]
-            return draw(self, settings, ax)
-
-        own = inspect.Signature([first.replace(name="self"), *rest, _AX])
-        method.__signature__ = own  # type: ignore[attr-defined]
-        return method
-
-    return decorate
-
-
-class PlotMethods:
+class PlotMethods(DynamicsPlots, MeasurePlots):
     """Plots of an array's analyses, on Matplotlib.
 
     Each takes the arguments of the analysis of the same name, and `ax`. Called on a variable of
@@ -61,14 +36,11 @@ class PlotMethods:
     and one of several panels its Figure.
     """
 
-    def __init__(self, da: xr.DataArray) -> None:
-        self._da = da
-
     def __call__(self, *, mark: float | xr.DataArray | None = None, ax: Place = None) -> Figure:
         """Draw this result, as `xr_embed.plot` does."""
         return results.plot(self._da, mark=mark, ax=ax)
 
-    @_arguments_of(acf)
+    @arguments_of(acf)
     def acf(self, settings: Settings, ax: Place) -> Axes:
         """The autocorrelation, with its first lag below 1/e marked.
 
@@ -79,7 +51,7 @@ class PlotMethods:
         """
         return curves.acf(self._result("acf", acf, settings), ax)
 
-    @_arguments_of(ami)
+    @arguments_of(ami)
     def ami(self, settings: Settings, ax: Place) -> Axes:
         """The mutual information, with the delay of `delay()` marked.
 
@@ -95,7 +67,7 @@ class PlotMethods:
             return curves.ami(curve, ax)
         return curves.ami(curve, ax, delay(self._da, **_axis(settings)).compute())
 
-    @_arguments_of(fnn)
+    @arguments_of(fnn)
     def fnn(self, settings: Settings, ax: Place) -> Axes:
         """The fraction of false neighbours, with the dimension of `estimate()` marked.
 
@@ -106,7 +78,7 @@ class PlotMethods:
         """
         return curves.fnn(self._result("fnn", fnn, settings), ax, self._d("fnn", settings))
 
-    @_arguments_of(cao)
+    @arguments_of(cao)
     def cao(self, settings: Settings, ax: Place) -> Axes:
         """Cao's E1 and E2, with the dimension of `estimate()` marked.
 
@@ -117,7 +89,7 @@ class PlotMethods:
         """
         return curves.cao(self._result("cao", cao, settings), ax, self._d("cao", settings))
 
-    @_arguments_of(estimate)
+    @arguments_of(estimate)
     def estimate(self, settings: Settings, ax: Place) -> Figure:
         """Maps of the delay, the dimension and the status; for stations and assets, a chart.
 
@@ -132,7 +104,7 @@ class PlotMethods:
         """
         return fields.headlines(self._result("estimate", estimate, settings), ax)
 
-    @_arguments_of(forecast)
+    @arguments_of(forecast)
     def forecast(self, settings: Settings, ax: Place) -> Axes | Figure:
         """The end of the record, the forecast and its interval.
 
@@ -151,7 +123,7 @@ class PlotMethods:
         record = times.on_even_steps(self._da, settings.get("dim"), settings.get("step"))
         return forecasts.forecast(result, ax, record)
 
-    @_arguments_of(skill)
+    @arguments_of(skill)
     def skill(self, settings: Settings, ax: Place) -> Axes | Figure:
         """The root mean square error against the lead, for the model and the baselines.
 
@@ -241,19 +213,6 @@ class PlotMethods:
         """
         canvas.require_matplotlib()
         return summary(self._da, tau, max_d, dim, step, ax)
-
-    def _holds(self, kind: str) -> bool:
-        return results.KINDS[kind].matches(results.as_dataset(self._da))
-
-    def _result(self, kind: str, analysis: Callable[..., Any], settings: Settings) -> xr.Dataset:
-        if not self._holds(kind):
-            return results.as_dataset(analysis(self._da, **settings)).compute()
-        if settings:
-            raise ValueError(
-                f"{self._da.name!r} is already a result, so {', '.join(settings)} cannot change "
-                "it; leave that out, or plot from the original series"
-            )
-        return results.as_dataset(self._da).compute()
 
     def _d(self, kind: str, settings: Settings) -> xr.DataArray | None:
         if self._holds(kind):

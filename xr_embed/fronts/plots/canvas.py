@@ -11,6 +11,8 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colorbar import Colorbar
     from matplotlib.figure import Figure
 
 Place: TypeAlias = "Axes | Sequence[Axes] | np.ndarray[Any, Any] | None"
@@ -96,6 +98,14 @@ def legend(ax: Axes, handles: Sequence[Artist], **placing: Any) -> None:
     box = ax.legend(handles, ["-"] * len(handles), **{"fontsize": "small", **placing})
     for text, handle in zip(box.get_texts(), handles, strict=True):
         text.set(text=handle.get_label(), **AS_TYPED)
+
+
+def colour_bar(ax: Axes, colours: ScalarMappable, words: str = "", **style: Any) -> Colorbar:
+    """Put a scale beside the axes, as high as they are drawn."""
+    bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0, 0.04, 1)), **style)
+    bar.set_label(words, **AS_TYPED)
+    bar.ax.tick_params(labelsize="small")
+    return bar
 
 
 def note(ax: Axes, text: str) -> None:

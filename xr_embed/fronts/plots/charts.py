@@ -20,10 +20,10 @@ MAX_ROWS = 60
 _ROWS_NAMED_IF_MORE = 20
 
 
-def chart(result: xr.Dataset, ax: Place) -> list[Axes]:
+def chart(result: xr.Dataset, ax: Place, names: list[str] | None = None) -> list[Axes]:
     """A row per series, and a column per variable."""
     first = next(iter(result.values()))
-    names = labels.series_names(first, first.dims)
+    names = names or labels.series_names(first, first.dims)
     every = 1 if len(names) <= MAX_ROWS else -(-len(names) // _ROWS_NAMED_IF_MORE)
     rows = np.arange(len(names))
     height = 1.3 + 0.22 * len(rows[::every])
@@ -50,7 +50,7 @@ def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) 
     whole = palettes.is_count(da)
     if with_words:
         words = ["none" if np.isnan(v) else f"{v:g}" if whole else f"{v:.3g}" for v in values]
-        bars = ax.barh(rows, np.nan_to_num(values), 0.7)
+        bars = ax.barh(rows, np.nan_to_num(values), 0.7, xerr=_interval(da), ecolor="0.25")
         ax.bar_label(bars, words, padding=3, fontsize="small", color="0.25")
     else:
         ax.plot(values, rows, ".", markersize=3)
@@ -63,6 +63,14 @@ def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) 
     if np.isnan(values).all():
         ax.set(xlim=(0, 1), xticks=[])
         canvas.note(ax, "" if with_words else "no values")
+
+
+def _interval(da: xr.DataArray) -> Floats | None:
+    """How far the interval reaches below and above each value, if it has one."""
+    if da.name not in ("exponent", "forecast") or not {"lower", "upper"} <= da.coords.keys():
+        return None
+    reaches = [abs(da[name] - da).transpose(*da.dims).values.ravel() for name in ("lower", "upper")]
+    return np.array(np.nan_to_num(reaches), float)
 
 
 def _status_column(ax: Axes, da: xr.DataArray, codes: Floats, with_words: bool) -> None:

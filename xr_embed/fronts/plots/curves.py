@@ -14,6 +14,7 @@ from xr_embed.fronts.plots.lines import Mark
 from xr_embed.mapping.time.axis import Step
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 
@@ -73,6 +74,14 @@ def over_counts(
     canvas.caption(axes, x_label, y_label, labels.selection(first))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     return axes
+
+
+def plain(ax: Axes, curves: Mapping[str, xr.DataArray], along: str) -> list[Artist]:
+    """Draw curves over a coordinate, and return what the legend should list."""
+    first = next(iter(curves.values()))
+    x = first[along]
+    canvas.caption(ax, labels.quantity(x), labels.quantity(first), labels.selection(first))
+    return lines.draw(ax, x.values, curves, along)
 
 
 def _over_lag(curve: xr.DataArray, ax: Place, mark: Mark) -> Axes:

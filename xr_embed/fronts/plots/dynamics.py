@@ -1,4 +1,4 @@
-"""Divergence curves, correlation sums and the convergence of cross-mapping."""
+"""Divergence curves and correlation sums, with their slopes."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ import xarray as xr
 from xr_embed.fronts.flags import meanings
 from xr_embed.fronts.plots import canvas, fields, labels, lines
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.fronts.plots.curves import plain
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -47,29 +47,11 @@ def correlation_dimension(result: xr.Dataset, ax: Place) -> Axes | Figure:
     return axes
 
 
-def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
-    curve = result["corr"]
-    if lines.are_many(curve, "library_size"):
-        return fields.headlines(result.sel(library_size=curve["library_size"].max()), ax)
-    axes = canvas.panel(ax)
-    axes.set_xscale("log")
-    canvas.legend(axes, _curves(axes, {"": curve}, "library_size"))
-    axes.axhline(0, **canvas.GUIDE)
-    return axes
-
-
-def _curves(ax: Axes, curves: Mapping[str, xr.DataArray], along: str) -> list[Artist]:
-    first = next(iter(curves.values()))
-    x = first[along]
-    canvas.caption(ax, labels.quantity(x), labels.quantity(first), labels.selection(first))
-    return lines.draw(ax, x.values, curves, along)
-
-
 def _with_fits(
     ax: Axes, result: xr.Dataset, curves: Mapping[str, xr.DataArray], along: str, slope: str
 ) -> None:
     """Lay each series' reported slope over its fitted range, or give the reason for none."""
-    handles, curve = _curves(ax, curves, along), next(iter(curves.values()))
+    handles, curve = plain(ax, curves, along), next(iter(curves.values()))
     needed = (slope, "fit_start", "fit_end", "status")
     if all(name in result for name in needed):
         dims, x = lines.series_dims(curve, along), curve[along].values

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 import xarray as xr
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 _HEADLINES = (
     ("exponent", "status"),
     ("dimension", "status"),
+    ("determinism", "laminarity", "status"),
+    ("transfer_entropy", "p_value"),
+    ("e1", "e2"),
     ("forecast", "status"),
     ("skill_score", "p_value", "horizon"),
     ("rmse", "corr"),
@@ -29,6 +33,12 @@ _HEADLINES = (
 
 def headlines(result: xr.Dataset, ax: Place) -> Figure:
     """Draw the variables of a result that matter most."""
+    names = leading_names(result)
+    beside = [name for name in ("flags", "lower", "upper") if name in result and name not in names]
+    return fields(result.set_coords(beside)[names].compute(), ax)
+
+
+def leading_names(result: xr.Dataset) -> list[Hashable]:
     names = [name for name, each in result.data_vars.items() if is_result(each)]
     if not names:
         raise ValueError(
@@ -36,31 +46,33 @@ def headlines(result: xr.Dataset, ax: Place) -> Figure:
             "xr_embed.plot(da.embed.estimate()), or use xarray's own .plot()"
         )
     chosen = next((each for each in _HEADLINES if each[0] in names), names)
-    flagged = result.set_coords("flags") if "flags" in names and len(names) > 1 else result
-    return fields(flagged[[name for name in chosen if name in flagged.data_vars]].compute(), ax)
+    return [name for name in chosen if name in names and (name != "flags" or len(names) == 1)]
 
 
 def is_result(da: xr.DataArray) -> bool:
     return "time_step" in da.attrs or da.name == "q_value"
 
 
-def fields(shown: xr.Dataset, ax: Place) -> Figure:
+def fields(shown: xr.Dataset, ax: Place, about: str = "") -> Figure:
     """Draw the variables side by side."""
     first = next(iter(shown.values()))
     shown = shown.transpose(*first.dims, ...)
     if not first.size:
         raise ValueError(f"there is no series to draw: the sizes are {dict(first.sizes)}")
     flat = first.squeeze()
-    named = any(flat[dim].dtype.kind not in "iuf" for dim in flat.dims)
-    if flat.size > charts.MAX_ROWS:
-        is_map = flat.ndim > 1 or geometry.has_places(flat)
-    else:
-        is_map = flat.ndim > 1 and not named
-    if is_map:
+    if is_map(flat):
         axes, title = maps.side_by_side(shown.squeeze(), ax)
     else:
         axes, title = charts.chart(shown.squeeze() if flat.ndim else shown, ax), ""
-    return titled(axes[0], ax, labels.joined([labels.selection(flat), title]))
+    return titled(axes[0], ax, labels.joined([labels.selection(flat), about, title]))
+
+
+def is_map(da: xr.DataArray) -> bool:
+    """Tell whether one value for each series is better drawn as a map than as a chart."""
+    flat = da.squeeze()
+    if flat.size > charts.MAX_ROWS:
+        return flat.ndim > 1 or geometry.has_places(flat)
+    return flat.ndim > 1 and all(flat[dim].dtype.kind in "iuf" for dim in flat.dims)
 
 
 def titled(panel: Axes, ax: Place, title: str) -> Figure:

@@ -39,6 +39,8 @@ def heading(da: xr.DataArray) -> str:
     if meanings(da):
         return printable(da.name)
     words = samples("delay τ", da) if da.name == "tau" else quantity(da)
+    if da.name in ("lag", "period", "age"):
+        words = samples(str(da.name), da)
     return textwrap.fill(words, _HEADING_WIDTH)
 
 
@@ -61,20 +63,30 @@ def samples(name: str, result: xr.DataArray) -> str:
     return f"{name} [steps of {step(result)}{'' if unit else ' time units'}]"
 
 
+def span(count: float, result: xr.DataArray) -> str:
+    """So many samples: "120 months", or "120 samples" where the step has no unit."""
+    number, unit = _step(result)
+    return counted(count * number, unit) if unit in _NOUNS else counted(count, "sample")
+
+
 def lead(coord: xr.DataArray, result: xr.DataArray) -> str:
     """One lead: "6 months", or "lead 6" where the step has no unit."""
-    words = _place(coord, result)
+    words = position(coord, result)
     return f"lead {words}" if words.isdigit() else words
 
 
-def selection(da: xr.DataArray) -> str:
-    """What was analysed, and the scalar coordinates that say which part of it this is."""
+def place(da: xr.DataArray) -> str:
+    """The scalar coordinates that say which part of the data this is."""
     scalars = [each for each in da.coords.values() if not each.ndim and not _is_bookkeeping(each)]
     names_first = sorted(scalars, key=lambda each: each.dtype.kind in "iuf")[:_TITLE_COORDS]
-    place = ", ".join(f"{printable(each.name)} = {_place(each, da)}" for each in names_first)
+    return ", ".join(f"{printable(each.name)} = {position(each, da)}" for each in names_first)
+
+
+def selection(da: xr.DataArray) -> str:
+    """What was analysed, and which part of it."""
     subject = printable(da.attrs.get("input_name", ""))
     on_the_axis = f" {subject} " in f" {quantity(da)} "  # as in "sst anomalies"
-    return joined(["" if on_the_axis else subject, place])
+    return joined(["" if on_the_axis else subject, place(da)])
 
 
 def joined(parts: Iterable[str], between: str = "; ") -> str:
@@ -134,7 +146,7 @@ def _step(result: xr.DataArray) -> tuple[float, str]:
     return number, unit.removesuffix("s") if unit.removesuffix("s") in _NOUNS else unit
 
 
-def _place(coord: xr.DataArray, result: xr.DataArray) -> str:
+def position(coord: xr.DataArray, result: xr.DataArray) -> str:
     number, unit = _step(result)
     if _counts_samples(coord) and unit in _NOUNS:
         return counted(coord.item() * number, unit)

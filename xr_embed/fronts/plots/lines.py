@@ -26,7 +26,7 @@ _DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
 _POINTS_WITH_DOTS = 25
 _SHAPES_PER_LINE = 8
 _LISTED_MARKS = 6
-_RING: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "none", "mew": 1.6, "ls": "", "zorder": 4}
+RING: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "none", "mew": 1.6, "ls": "", "zorder": 4}
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _one_series(
     if chosen:
         name, (at,) = chosen
         y = next(iter(rows.values()))[0]
-        handles += ax.plot(*_point(x, y, at), color="C3", label=_value(name, at), **_RING)
+        handles += ax.plot(*_point(x, y, at), color="C3", label=_value(name, at), **RING)
         if x[0] <= at <= x[-1]:
             ax.axvline(at, **canvas.GUIDE)
     return handles
@@ -147,7 +147,7 @@ def _each_series(
     if chosen:
         values = ", ".join("none" if np.isnan(at) else f"{at:g}" for at in chosen[1])
         label = f"{chosen[0]} = {values}" if len(names) <= _LISTED_MARKS else chosen[0]
-        handles.append(Line2D([], [], color="0.3", label=label, **_RING))
+        handles.append(Line2D([], [], color="0.3", label=label, **RING))
     return handles
 
 

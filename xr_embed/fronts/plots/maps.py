@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
+Data = TypeVar("Data", xr.DataArray, xr.Dataset)
+
+AT_THE_RATE = f"at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
 MAP_WIDTH = 4.8  # inches
 _MAX_LAYERS = 4
 
@@ -35,8 +38,8 @@ def side_by_side(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     for name, index in picked:
         layer = result.isel(index)
         for da, palette in zip(layer.values(), scales, strict=True):
-            panel, is_tested = next(panels), da.name == first.name and "p_value" in layer.variables
-            marks = [discoveries(panel, places, layer["p_value"])] if is_tested else []
+            panel = next(panels)
+            marks = discoveries(panel, places, layer) if da.name == first.name else []
             draw_map(panel, places, da, layer.get("status"), palette, marks)
             places.frame(panel, labels.joined([labels.heading(da), name], "\n"))
     return axes, left_out
@@ -50,12 +53,18 @@ def map_panels(ax: Place, count: int, columns: int, places: geometry.Geometry) -
     return canvas.panels(ax, mosaic.tolist(), size, [places.projection] * count)
 
 
-def discoveries(ax: Axes, places: geometry.Geometry, p: xr.DataArray) -> Artist:
-    """Dot the cells that pass. The tests of one panel are one family."""
-    q = q_values(p)
+def discoveries(ax: Axes, places: geometry.Geometry, layer: xr.Dataset) -> list[Artist]:
+    """Dot the cells that pass, if any were tested. Without q-values, a panel is one family."""
+    if "q_value" in layer.coords:
+        q = layer["q_value"]
+    elif "p_value" in layer.variables:
+        q = q_values(layer["p_value"])
+    else:
+        return []
     passed = q <= FALSE_DISCOVERY_RATE
-    words = f"{int(passed.sum()):,} of {int(q.count()):,} pass at a false discovery rate of "
-    return places.dot(ax, passed, f"{words}{FALSE_DISCOVERY_RATE:.0%}")
+    return [
+        places.dot(ax, passed, f"{int(passed.sum()):,} of {int(q.count()):,} pass {AT_THE_RATE}")
+    ]
 
 
 def few_layers(
@@ -70,6 +79,28 @@ def few_layers(
     ]
     left_out = f"{len(picked)} of {count:,} along {listed(dims)}"
     return picked, left_out if len(picked) < count else ""
+
+
+def first_layer(data: Data, dims: list[Hashable]) -> tuple[Data, str]:
+    """The first position along `dims`, and words for any that are left out."""
+    count = int(np.prod([data.sizes[dim] for dim in dims]))
+    left_out = f"the first of {count:,} along {listed(dims)}"
+    return data.isel(dict.fromkeys(dims, 0)), left_out if count > 1 else ""
+
+
+def on_one_scale(
+    axes: Sequence[Axes],
+    places: geometry.Geometry,
+    layers: Sequence[xr.DataArray],
+    titles: Sequence[str],
+    words: str = "",
+) -> None:
+    """Draw fields that lie to both sides of zero, with a colour bar beside the last."""
+    palette = palettes.about_zero(np.array(layers, float))
+    for ax, layer, title in zip(axes, layers, titles, strict=True):
+        painted = places.paint(ax, layer, cmap=palette.cmap, norm=palette.norm)
+        places.frame(ax, title)
+    canvas.colour_bar(axes[-1], painted, words)
 
 
 def draw_map(
@@ -98,12 +129,10 @@ def draw_map(
                 keys.append(canvas.key(colour, words))
         painted = places.paint(ax, da, cmap=palette.cmap, norm=palette.norm)
         if da.notnull().any():
-            beside = ax.inset_axes((1.03, 0, 0.04, 1))
-            bar = ax.figure.colorbar(painted, cax=beside, extend=palette.extend)
+            bar = canvas.colour_bar(ax, painted, extend=palette.extend)
             if palette.classes:
                 bar.set_ticks(list(palette.classes), labels=list(palette.classes.values()))
                 bar.minorticks_off()
-            bar.ax.tick_params(labelsize="small")
         if da.name == "d" and "flags" in da.coords:
             for word, cells in raised(da["flags"]).items():
                 if count := int(da.where(cells).count()):

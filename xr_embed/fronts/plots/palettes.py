@@ -19,7 +19,7 @@ NO_DATA = "#e9dfc8"
 REFUSED = "#9d9d9d"
 CHANCES = ("p_value", "q_value")
 
-_COUNTS = ("tau", "d", "horizon")
+_COUNTS = ("tau", "d", "horizon", "lag")
 _MAX_CLASSES = 13  # a year of monthly leads, and none
 _CHANCE_EDGES = (0, 0.01, 0.05, 0.1, 1)
 _LEAST_GAIN = 0.05  # that a scale reaches, so that a map of no skill stays pale
@@ -48,9 +48,19 @@ def palette_of(da: xr.DataArray) -> Palette:
         return _statuses(known)
     if da.name == "skill_score":
         return _gains(values)
+    if da.name == "kendall_tau":
+        return about_zero(np.ones(1))
     if da.name in CHANCES:
         return _chances()
     return _counts(values) if is_count(da) and values.size else _numbers(values)
+
+
+def about_zero(values: Floats) -> Palette:
+    from matplotlib import colormaps
+    from matplotlib.colors import Normalize
+
+    reach = np.fmax.reduce(abs(values), axis=None, initial=0) or 1
+    return Palette(colormaps["RdBu_r"].with_extremes(bad=NO_DATA), Normalize(-reach, reach))
 
 
 def _statuses(known: dict[int, str]) -> Palette:
@@ -109,5 +119,5 @@ def _numbers(values: Floats) -> Palette:
 
     low, high = (values.min(), values.max()) if values.size else (0, 1)
     if min(-low, high) > (high - low) / 8:  # well to both sides of zero
-        return Palette(colormaps["RdBu_r"], Normalize(min(low, -high), max(high, -low)))
+        return Palette(colormaps["RdBu_r"], about_zero(values).norm)
     return Palette(colormaps["viridis"], Normalize(low, high))

@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from xr_embed.fronts.plots import attractor, canvas, curves, dynamics, fields, forecasts, skill
+from xr_embed.fronts.plots import (
+    analogues,
+    attractor,
+    canvas,
+    coupling,
+    curves,
+    dynamics,
+    fields,
+    forecasts,
+    local_dimension,
+    modes,
+    skill,
+    windows,
+)
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.mapping import checks
 
@@ -34,6 +47,7 @@ class Kind:
 
 
 KINDS = {
+    "trend": Kind(("kendall_tau",), (), windows.trend),
     "acf": Kind(("acf",), ("lag",), curves.acf),
     "ami": Kind(("ami",), ("lag",), curves.ami),
     "fnn": Kind(("fnn",), ("dim",), curves.fnn),
@@ -46,11 +60,19 @@ KINDS = {
     "correlation_dimension": Kind(
         ("correlation_sum",), ("radius",), dynamics.correlation_dimension
     ),
-    "cross_map": Kind(("corr",), ("library_size",), dynamics.cross_map),
+    "cross_map": Kind(("corr",), ("library_size",), coupling.cross_map),
+    "transfer_entropy": Kind(("transfer_entropy",), (), coupling.pairs),
+    "local_dimension": Kind(("extremal_index",), (), local_dimension.local_dimension),
+    "analogues": Kind(("distance",), ("rank",), analogues.analogues),
+    "modes": Kind(("pattern", "variance"), ("mode",), modes.modes),
+    "recurrence": Kind(("determinism", "laminarity"), (), fields.headlines),
+    "permutation_entropy": Kind(("permutation_entropy",), (), fields.headlines),
+    "sample_entropy": Kind(("sample_entropy",), (), fields.headlines),
+    "nonlinearity": Kind(("statistic",), (), fields.headlines),
     "estimate": Kind(("tau", "d", "status"), (), fields.headlines),
 }
 _MARKED = ("acf", "ami", "fnn", "cao")
-_LARGE = ("attractor", "hindcast")  # these load only the part that they draw
+_LARGE = ("attractor", "hindcast", "analogues", "modes")  # these load only the part that they draw
 _SERIES = ("anomalies", "surrogates")
 
 
@@ -90,6 +112,8 @@ def plot(
     """
     canvas.require_matplotlib()
     found = as_dataset(result)
+    if mark is None and windows.window_dim(found):
+        return windows.through_time(found, ax)
     kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
     if kind in _MARKED:
         return canvas.figure_of(KINDS[kind].draw(found.compute(), ax, _checked_mark(mark)))

@@ -137,6 +137,6 @@ def _layers(result: xr.Dataset, dims: list[Hashable]) -> tuple[list[tuple[str, x
 def _score_map(
     ax: Axes, places: geometry.Geometry, result: xr.Dataset, palette: palettes.Palette, title: str
 ) -> None:
-    keys = [maps.discoveries(ax, places, result["p_value"])] if "p_value" in result else []
+    keys = maps.discoveries(ax, places, result)
     maps.draw_map(ax, places, result["skill_score"], result.get("status"), palette, keys)
     places.frame(ax, title)

@@ -16,6 +16,7 @@ from xr_embed.mapping.time.axis import Step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 _YEARS_FOR_YEAR_TICKS = 4
 _DURATION_UNITS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s"}
@@ -33,18 +34,25 @@ def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.Data
     return filled.reindex({record.dim: slots}).assign_coords({record.dim: stamps})
 
 
-def positions(ax: Axes, time: xr.DataArray) -> tuple[NDArray[Any], str]:
+def kept_dim(result: xr.Dataset, timed: str, *own: str) -> Hashable | None:
+    """The time dimension of a variable, of a result whose `status` has none."""
+    others = {*own, *result["status"].dims} if "status" in result else set(own)
+    return next((dim for dim in reversed(result[timed].dims) if dim not in others), None)
+
+
+def positions(ax: Axes, time: xr.DataArray, *, upright: bool = False) -> tuple[NDArray[Any], str]:
     """Return stamps as Matplotlib can place them, and the axis label; set ticks to match."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+    axis = ax.yaxis if upright else ax.xaxis
     index = pd.Index(time.variable.to_index().to_numpy()).infer_objects()
     if index.inferred_type == "string":  # zoned stamps are saved as text
         index = pd.to_datetime(index, format="ISO8601", utc=True)
     if isinstance(index, pd.DatetimeIndex):
         zone = index.tz
         locator = AutoDateLocator(zone)
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(ConciseDateFormatter(locator, zone))
         return (index.tz_convert(None).values, f"time [{zone}]") if zone else (index.values, "time")
     if time.dtype.kind == "m":
         longest = np.abs(time.values).max()
@@ -52,7 +60,7 @@ def positions(ax: Axes, time: xr.DataArray) -> tuple[NDArray[Any], str]:
         name = next(fitting, "seconds")
         return time.values / _span(1, _DURATION_UNITS[name]), f"time [{name}]"
     if time.dtype == object:
-        return _calendar_positions(ax, time), "time"
+        return _calendar_positions(axis, time), "time"
     return time.values, labels.quantity(time)
 
 
@@ -61,20 +69,20 @@ def _span(count: int, unit: Any) -> np.timedelta64:
     return span
 
 
-def _calendar_positions(ax: Axes, time: xr.DataArray) -> NDArray[Any]:
+def _calendar_positions(axis: Axis, time: xr.DataArray) -> NDArray[Any]:
     """Matplotlib knows one calendar, so the others go in as years, or as days with date ticks."""
     import cftime
     from matplotlib.ticker import MaxNLocator
 
     first, last = time.values.min(), time.values.max()
     if last.year - first.year >= _YEARS_FOR_YEAR_TICKS:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        ax.ticklabel_format(axis="x", useOffset=False, style="plain")
+        axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter("{x:.0f}")
         return np.asarray(time.dt.decimal_year)
     units, whole_days = "days since 2000-01-01", (last - first).days >= _YEARS_FOR_YEAR_TICKS
     style = "%Y-%m-%d" if whole_days else "%Y-%m-%d\n%H:%M"
-    ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole_days))
-    ax.xaxis.set_major_formatter(
+    axis.set_major_locator(MaxNLocator(5, integer=whole_days))
+    axis.set_major_formatter(
         lambda day, _: cftime.num2date(day, units, first.calendar).strftime(style)
     )
     return np.asarray(cftime.date2num(time.values, units, first.calendar), float)

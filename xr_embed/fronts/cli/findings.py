@@ -1,0 +1,143 @@
+"""What a result says, in a few lines for the summary."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.fronts.cli.influence import influence
+from xr_embed.fronts.cli.score_table import score_table
+from xr_embed.fronts.cli.tables import PASSING, aligned, discoveries, median, spread
+from xr_embed.fronts.plots import labels, lines, times, windows
+from xr_embed.wording import counted
+
+_MOST_ROWS = 10
+_MEASURES = (
+    "permutation_entropy",
+    "sample_entropy",
+    "rate",
+    "determinism",
+    "laminarity",
+    "dimension",
+    "extremal_index",
+)
+
+
+def findings(result: xr.Dataset) -> tuple[str, Iterable[str]]:
+    """A heading, and the lines under it."""
+    if windows.window_dim(result):
+        return "Windows", _through_time(result)
+    for name, (heading, report) in _REPORTS.items():
+        if name in result.data_vars:
+            return heading, report(result)
+    return "Found", _measures(result)
+
+
+def _measures(result: xr.Dataset) -> Iterator[str]:
+    for name in _MEASURES:
+        if name in result.data_vars and (values := spread(result[name].values, ".3g")):
+            yield f"{name} {values}"
+    if "p_value" in result and (p := result["p_value"].compute()).count():
+        alone = p.size == 1
+        yield (f"p = {p.item():.2g}" if alone else f"{discoveries(p)} pass with {PASSING}")
+
+
+def _exponent(result: xr.Dataset) -> Iterator[str]:
+    for suffix in ("", "_per_time"):
+        exponent = result.get(f"exponent{suffix}")
+        if exponent is None or not (values := spread(exponent.values, ".3g")):
+            continue
+        words = f"{values} nats per {exponent.attrs.get('per', 'sample')}"
+        if f"lower{suffix}" in result:
+            low, high = (
+                median(result[end + suffix].compute(), ".3g") for end in ("lower", "upper")
+            )
+            words += f"; {'median ' * (exponent.size > 1)}interval {low} to {high}"
+        yield words
+
+
+def _through_time(result: xr.Dataset) -> Iterator[str]:
+    time, shown = windows.window_dim(result), windows.measures(result)
+    first = next(iter(shown.values()))
+    length, stride = (labels.span(first.attrs[name], first) for name in ("window", "stride"))
+    yield f"{first.sizes[time]:,} of {length}, every {stride}"
+    for name, da in shown.items():
+        own = windows.own_dim(da, time)
+        ends = da.isel({time: [0, -1]} | ({own: 0} if own else {})).compute()
+        start, end = (median(ends.isel({time: at}), ".3g") for at in (0, 1))
+        what = f"{'median ' * (ends.size > 2)}{name}"
+        what += f" at {own} {labels.position(ends[own], da)}" if own else ""
+        yield f"{what}: {start} in the first, {end} in the last"
+
+
+def _trend(result: xr.Dataset) -> Iterator[str]:
+    """A row for each measure and lag, whose tests are one family."""
+    result = windows.tested(result[["kendall_tau", "p_value"]].compute())
+    tau = result["kendall_tau"]
+    own = [dim for dim in tau.dims if dim in windows.OWN_DIMS]
+    names = labels.series_names(tau, own)
+    for name, index in zip(
+        names[:_MOST_ROWS], np.ndindex(*(tau.sizes[d] for d in own)), strict=False
+    ):
+        row = result.isel(dict(zip(own, index, strict=True)))
+        yield labels.joined([tau.attrs["method"], name], ", ") + f": {_course(row)}"
+    if len(names) > _MOST_ROWS:
+        yield f"and {len(names) - _MOST_ROWS:,} more in the result"
+
+
+def _course(row: xr.Dataset) -> str:
+    tau, p = row["kendall_tau"], row["p_value"]
+    passed = q_values(p) <= FALSE_DISCOVERY_RATE
+    rising, falling = int((passed & (tau > 0)).sum()), int((passed & (tau < 0)).sum())
+    if not p.count():
+        return "no test"
+    if p.size > 1:
+        return f"{rising:,} rise and {falling:,} fall, of {int(p.count()):,}, with {PASSING}"
+    verdict = "rises" if rising else "falls" if falling else "no significant trend"
+    return f"{verdict}; Kendall's tau {tau.item():.2f}, p = {p.item():.2g}"
+
+
+def _analogues(result: xr.Dataset) -> Iterator[str]:
+    time = times.kept_dim(result, "distance", "rank")
+    last = result[["analogue", "distance"]].isel({time: -1}).compute()
+    when, distance = labels.text(last[time].values[()]), last["distance"]
+    if distance.size > distance.sizes["rank"]:
+        nearest = spread(distance.isel(rank=0).values, ".3g")
+        yield f"of {when}: the distance to the best is {nearest or 'unknown'}"
+        return
+    ranked = zip(
+        last["rank"].values, last["analogue"].values.ravel(), distance.values.ravel(), strict=True
+    )
+    rows = [
+        [str(rank), labels.text(stamp), f"{far:.4g}"]
+        for rank, stamp, far in ranked
+        if np.isfinite(far)
+    ]
+    yield f"{counted(len(rows), 'analogue')} of {when}"
+    yield from aligned([["rank", "analogue", "distance"], *rows[:_MOST_ROWS]] if rows else [])
+
+
+def _modes(result: xr.Dataset) -> Iterator[str]:
+    shares = result[["variance", "period"]].compute()
+    shares["together"] = shares["variance"].cumsum("mode").where(shares["variance"].notnull())
+    if lines.series_dims(shares["variance"], "mode"):
+        yield "each column is a median over the series, by itself"
+    rows = [["mode", "variance", "together", labels.samples("period", result["period"])]]
+    for number in shares["mode"].values[:_MOST_ROWS]:
+        mode = shares.sel(mode=number)
+        percentages = [median(mode[name], ".1%") for name in ("variance", "together")]
+        rows.append([str(number), *percentages, median(mode["period"], ".4g")])
+    yield from aligned(rows)
+
+
+# The first of these variables that a result has decides.
+_REPORTS: dict[str, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
+    "kendall_tau": ("Trend", _trend),
+    "skill_score": ("Scores", score_table),
+    "transfer_entropy": ("Links", influence),
+    "corr": ("Links", influence),
+    "exponent": ("Exponent", _exponent),
+    "analogue": ("Nearest", _analogues),
+    "singular_value": ("Modes", _modes),
+}

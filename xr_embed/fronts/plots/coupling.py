@@ -1,0 +1,147 @@
+"""Pictures that say which way the arrow points."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.fronts import links
+from xr_embed.fronts.links import Links
+from xr_embed.fronts.plots import canvas, charts, curves, fields, labels, lines, maps
+from xr_embed.fronts.plots.canvas import Place
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_NAMED = 45  # rows or columns of a matrix
+_MOST_WITH_LAGS = 20  # in a larger one the cells have room for dots only
+
+
+def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
+    """One number for each pair: a matrix for a panel, maps for a grid, or else a chart."""
+    found = links.links_of(result)
+    strength, table = found.strength, found.table
+    dims = links.panel_dims(strength)
+    if dims and min(strength.shape) > 1:
+        return _matrix(found, dims, ax)
+    names = [name for name in (found.measure, "lag", "p_value") if name in table.data_vars]
+    title = links.question(strength)
+    if not fields.is_map(strength):
+        drivers, driven = (each.values.ravel() for each in found.sides())
+        rows = [f"{one} → {two}" for one, two in zip(drivers, driven, strict=True)]
+        if found.is_tested and strength.size > 1:
+            names[names.index("p_value")] = "q_value"
+        names += ["status"] * bool("status" in table and strength.isnull().any())
+        axes = charts.chart(table[names].transpose(*strength.dims), ax, rows)
+        return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength)]))
+    if found.is_tested and "lag" in names:  # the lag of no influence means nothing
+        table["lag"] = table["lag"].where(found.passed)
+        table["lag"].attrs = strength.attrs
+    beside = [name for name in ("status", "q_value") if name in table]
+    axes, left_out = maps.side_by_side(table.set_coords(beside)[names[:2]].squeeze(), ax)
+    return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength), left_out]))
+
+
+def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
+    corr = result["corr"]
+    along = "lag" if corr.sizes.get("lag", 1) > 1 else "library_size"
+    if along == "lag" and "library_size" in corr.dims:
+        result = result.sel(library_size=corr["library_size"].max())
+    elif "lag" in corr.dims:
+        result = result.squeeze("lag")
+    corr = result["corr"]
+    if along not in corr.dims or lines.are_many(corr, along) or _is_panel(corr):
+        return pairs(result, ax)
+    axes = _against_lag(result.sortby("lag"), ax) if along == "lag" else _converging(result, ax)
+    axes.axhline(0, **canvas.GUIDE)
+    title = labels.joined([links.question(corr), labels.place(corr)])
+    axes.set_title(title, fontsize="medium", **canvas.AS_TYPED)
+    return axes
+
+
+def _is_panel(corr: xr.DataArray) -> bool:
+    dims = links.panel_dims(corr)
+    return dims is not None and min(corr.sizes[dim] for dim in dims) > 1
+
+
+def _converging(result: xr.Dataset, ax: Place) -> Axes:
+    corr, axes = result["corr"], canvas.panel(ax)
+    axes.set_xscale("log")
+    handles = curves.plain(axes, {"": corr}, "library_size")
+    if "p_value" in result:
+        largest = result.sel(library_size=[corr["library_size"].max().item()])
+        handles.append(_rings(axes, largest, "library_size"))
+    canvas.legend(axes, handles)
+    return axes
+
+
+def _against_lag(result: xr.Dataset, ax: Place) -> Axes:
+    from matplotlib.ticker import MaxNLocator
+
+    corr, axes = result["corr"], canvas.panel(ax)
+    handles = curves.plain(axes, {"": corr}, "lag")
+    if "p_value" in result:
+        handles.append(_rings(axes, result, "lag"))
+    canvas.legend(axes, handles)
+    if corr["lag"].min() <= 0 <= corr["lag"].max():
+        axes.axvline(0, **canvas.GUIDE)
+    driver, _ = links.parties(corr)
+    axes.set_xlabel(f"{labels.samples('lag', corr)}; below 0, {driver} leads", **canvas.AS_TYPED)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return axes
+
+
+def _rings(ax: Axes, result: xr.Dataset, along: str) -> Artist:
+    """Ring the points whose tests pass."""
+    p = result["p_value"]
+    shown, x = xr.broadcast(
+        result["corr"].where(q_values(p) <= FALSE_DISCOVERY_RATE), result[along]
+    )
+    words = f"p = {p.item():.2g}" if p.size == 1 else f"pass {maps.AT_THE_RATE}"
+    is_ringed = p.size > 1 or bool(shown.count())
+    style = lines.RING if is_ringed else {"ls": ""}
+    return ax.plot(x.values.ravel(), shown.values.ravel(), color="k", label=words, **style)[0]
+
+
+def _matrix(found: Links, dims: tuple[Hashable, Hashable], ax: Place) -> Axes:
+    from matplotlib import colormaps
+
+    strength = found.strength.transpose(*dims)
+    side = float(np.clip(2.5 + 0.3 * max(strength.shape), 4.5, 10))
+    [axes] = canvas.panels(ax, [[0]], (side + 1, side + 0.4))
+    colours = colormaps["Oranges"].with_extremes(bad="0.8")
+    most = float(strength.max()) if (strength > 0).any() else 1
+    image = axes.imshow(strength, cmap=colours, vmin=0, vmax=most, interpolation="nearest")
+    canvas.colour_bar(axes, image, labels.quantity(strength))
+    for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
+        names = labels.series_names(strength, [dim])
+        every = -(-len(names) // _MOST_NAMED)
+        style: dict[str, Any] = {"fontsize": "small", "rotation": 90 * (axis is axes.xaxis)}
+        axis.set_ticks(range(0, len(names), every), names[::every], **style, **canvas.AS_TYPED)
+    title = [labels.joined([f"row drives column{links.beyond(strength)}", labels.place(strength)])]
+    if found.is_tested:
+        title.append(_mark_links(axes, found, dims))
+    canvas.caption(axes, "to (driven)", "from (driver)", labels.joined(title, "\n"))
+    return axes
+
+
+def _mark_links(ax: Axes, found: Links, dims: tuple[Hashable, Hashable]) -> str:
+    """Mark the pairs that pass, and return words for the marks."""
+    table = found.table.transpose(*dims)
+    rows, columns = np.nonzero(found.passed.transpose(*dims).values)
+    words = f"{len(rows):,} of {int(table['q_value'].count()):,} pass {maps.AT_THE_RATE}"
+    across = max(found.strength.shape)
+    if "lag" not in table.data_vars or across > _MOST_WITH_LAGS:
+        ax.scatter(columns, rows, min(30, (100 / across) ** 2), "k", linewidths=0)
+        return f"dots: {words}"
+    disc = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "linewidth": 0.8}
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        lag = f"{table['lag'].values[row, column]:g}"
+        ax.text(column, row, lag, ha="center", va="center", fontsize="small", bbox=disc)
+    return f"{words}\nin their rings: the {labels.samples('lag', found.strength)}"

@@ -1,0 +1,115 @@
+"""Patterns with their scores."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.fronts.plots import canvas, fields, geometry, labels, lines, maps, times
+from xr_embed.fronts.plots.canvas import Place
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_MODES = 4
+_MOST_LAGS = 3  # of a field's pattern
+_MOST_SERIES = 4
+_ROW_HEIGHT = 1.9  # inches
+
+
+def modes(result: xr.Dataset, ax: Place) -> Figure:
+    """A row for each leading mode. Many series give the first mode's share and period."""
+    if "mode" not in result.dims:
+        result = result.expand_dims("mode")
+    if not {"pattern", "score"} <= result.keys():
+        return fields.headlines(result, ax)
+    series = lines.series_dims(result["variance"], "mode")
+    if result["variance"].size > _MOST_SERIES * result.sizes["mode"]:
+        first = result.isel(mode=0).set_coords("status")
+        return fields.fields(first[["variance", "period"]].compute(), ax)
+    shown = result[["variance", "period", "pattern", "score"]].isel(mode=slice(_MOST_MODES))
+    state = lines.series_dims(shown["pattern"], "mode", "dim", *series)
+    left_out = ""
+    if state:  # its variables take the colours, so there is room for one series only
+        shown, left_out = maps.first_layer(shown, series)
+    shown = shown.compute()
+    one = shown["pattern"].isel(mode=0, dim=0, drop=True)
+    if state and fields.is_map(one):
+        axes, layers = _with_maps(shown, geometry.geometry_of(one), ax)
+        left_out = labels.joined([left_out, layers])
+    else:
+        axes = _with_curves(shown, ax)
+    return fields.titled(
+        axes[0], ax, labels.joined([labels.selection(shown["variance"]), left_out])
+    )
+
+
+def _with_curves(result: xr.Dataset, ax: Place) -> list[Axes]:
+    count = result.sizes["mode"]
+    mosaic = [[2 * row, 2 * row + 1, 2 * row + 1] for row in range(count)]
+    axes = canvas.panels(ax, mosaic, (11, _ROW_HEIGHT * count + 0.8))
+    for row in range(count):
+        mode, left = result.isel(mode=row), axes[2 * row]
+        pattern = mode["pattern"]
+        x, x_label = _delays(pattern)
+        if len(x) == 1 and pattern.ndim > 1:
+            names = labels.series_names(pattern, lines.series_dims(pattern, "dim"))
+            left.bar(range(len(names)), pattern.values.ravel())
+            left.set_xticks(range(len(names)), names, rotation=90, size="small", **canvas.AS_TYPED)
+            x_label = ""
+        else:
+            handles = lines.draw(left, x, {"": pattern}, "dim")
+            if row == 0:
+                canvas.legend(axes[1], handles)
+        left.axhline(0, **canvas.GUIDE)
+        canvas.caption(left, x_label if row == count - 1 else "", "pattern")
+        _score(axes[2 * row + 1], mode, row == count - 1)
+    return axes
+
+
+def _with_maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> tuple[list[Axes], str]:
+    """The pattern at a few delays, oldest first, so that a row reads as its course in time."""
+    others = lines.series_dims(result["pattern"], "mode", "dim", *places.dims)
+    result, left_out = maps.first_layer(result, others)
+    count, picked = result.sizes["mode"], lines.evenly(result.sizes["dim"], _MOST_LAGS)
+    across, width = len(picked) + 1, 0.65 * maps.MAP_WIDTH
+    mosaic = [
+        [*range(row * across, (row + 1) * across), (row + 1) * across - 1] for row in range(count)
+    ]
+    size = width * (across + 1), (0.8 * width * places.shape + 0.8) * count + 0.5
+    axes = canvas.panels(ax, mosaic, size, ([places.projection] * len(picked) + [None]) * count)
+    for row in range(count):
+        *panels, right = axes[row * across : (row + 1) * across]
+        mode = result.isel(mode=row)
+        pattern = mode["pattern"]
+        before = -_delays(pattern)[0][picked]
+        titles = [f"{labels.span(n, pattern)} before" if n > 0 else "pattern" for n in before]
+        maps.on_one_scale(panels, places, [pattern.isel(dim=at) for at in picked], titles)
+        _score(right, mode, row == count - 1)
+    return axes, left_out
+
+
+def _delays(pattern: xr.DataArray) -> tuple[np.ndarray, str]:
+    if "lag" in pattern.coords and pattern["lag"].dims == ("dim",):
+        return -pattern["lag"].values, labels.samples("time in the pattern", pattern)
+    return pattern["dim"].values, "coordinate, oldest first"
+
+
+def _score(ax: Axes, mode: xr.Dataset, is_last: bool) -> None:
+    [time] = lines.series_dims(mode["score"], *mode["variance"].dims)
+    x, x_label = times.positions(ax, mode[time])
+    lines.draw(ax, x, {"": mode["score"]}, time)
+    ax.margins(x=0.01)
+    y_label = labels.with_units("score", mode["score"])
+    canvas.caption(ax, x_label if is_last else "", y_label, _title(mode))
+
+
+def _title(mode: xr.Dataset) -> str:
+    shares = ", ".join(f"{each:.1%}" for each in mode["variance"].values.ravel())
+    title, period = f"mode {mode['mode'].item()}: {shares} of the variance", mode["period"]
+    if period.size == 1 and np.isfinite(period):
+        title += f", period {labels.span(float(f'{period.item():.3g}'), period)}"
+    return title if mode["variance"].count() else f"mode {mode['mode'].item()}: none"

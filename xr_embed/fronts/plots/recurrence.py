@@ -1,0 +1,70 @@
+"""The recurrence matrix: which times resemble which."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.recurrence import recurrence
+from xr_embed.fronts.flags import meanings
+from xr_embed.fronts.plots import canvas, labels, lines, palettes, times
+from xr_embed.fronts.plots.canvas import Place
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_MATRICES = 4
+_SIDE = 5.2  # inches
+_DARKEST = 0.99  # the quantile of the pixels' shares that is black
+
+
+def are_few(da: xr.DataArray, settings: Mapping[str, Any]) -> bool:
+    """Tell whether `recurrence` with these arguments gives few enough series to draw each."""
+    lazy = recurrence(da.chunk(), **settings)  # which has the shape, and computes nothing
+    return 0 < lazy["rate"].size <= _MOST_MATRICES
+
+
+def matrices(result: xr.Dataset, ax: Place) -> Axes | Figure:
+    """A panel for each series."""
+    matrix = result["matrix"]
+    dims = lines.series_dims(matrix, "row", "column")
+    names = labels.series_names(matrix, dims)
+    axes = canvas.panels(ax, [range(len(names))], (_SIDE * len(names) + 0.4, _SIDE + 0.5))
+    for panel, index in zip(axes, np.ndindex(*(matrix.sizes[dim] for dim in dims)), strict=True):
+        _matrix(panel, result.isel(dict(zip(dims, index, strict=True))))
+    return axes[0] if len(axes) == 1 else canvas.figure_of(axes[0])
+
+
+def _matrix(ax: Axes, result: xr.Dataset) -> None:
+    from matplotlib import colormaps
+
+    matrix = result["matrix"].transpose("row", "column")
+    x, words = times.positions(ax, matrix["column"])
+    times.positions(ax, matrix["row"], upright=True)
+    ax.xaxis.update_units(x)
+    ax.yaxis.update_units(x)
+    first, last = np.asarray(ax.convert_xunits(x[[0, -1]]), float)
+    half = (last - first) / max(2 * (len(x) - 1), 1) or 0.5
+    shares = matrix.values[matrix.values > 0]
+    ax.imshow(
+        matrix,
+        cmap=colormaps["Greys"].with_extremes(bad=palettes.NO_DATA),
+        vmin=0,
+        vmax=np.quantile(shares, _DARKEST) if shares.size else 1,
+        origin="lower",
+        extent=(first - half, last + half) * 2,
+    )
+    canvas.caption(
+        ax, words, words, labels.joined([labels.selection(matrix), _verdict(result)], "\n")
+    )
+
+
+def _verdict(result: xr.Dataset) -> str:
+    if result["rate"].isnull():
+        return f"no recurrences: {meanings(result['status'])[int(result['status'])]}"
+    shares = (f"{name} {float(result[name]):.2g}" for name in ("rate", "determinism", "laminarity"))
+    return f"τ = {float(result['tau']):g}, d = {float(result['d']):g}; {', '.join(shares)}"

@@ -1,0 +1,123 @@
+"""The results of rolling windows: a measure through time, and its trend."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
+from xr_embed.fronts import links
+from xr_embed.fronts.flags import meanings
+from xr_embed.fronts.plots import canvas, fields, labels, lines, palettes, times
+from xr_embed.fronts.plots.canvas import Place
+from xr_embed.wording import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 3
+_CURVES_OVER = ("lag", "dim", "lead")  # a method's own dimensions that are worth seeing whole
+_MOST_LINES = 6  # along such a dimension; more are drawn in colour
+# Of the other dimensions that a method adds, the position that stands for the rest.
+_TELLING = {"library_size": -1, "forecaster": 0, "extra_dim": 0}
+OWN_DIMS = ("measure", *_CURVES_OVER, *_TELLING)
+
+
+def window_dim(result: xr.Dataset) -> Hashable | None:
+    """The dimension along which the windows lie, if there are any."""
+    named = (each.attrs.get("window_dim") for each in result.data_vars.values())
+    return next((dim for dim in named if dim in result.dims), None)
+
+
+def own_dim(da: xr.DataArray, time: Hashable) -> str | None:
+    """The dimension of the curve that each window gave, if it gave one."""
+    return next((dim for dim in _CURVES_OVER if dim in da.dims and dim != time), None)
+
+
+def measures(result: xr.Dataset) -> xr.Dataset:
+    """The variables worth following through time, without the parts that never change."""
+    names = [n for n in fields.leading_names(result) if not meanings(result[n])][:_MOST_PANELS]
+    bounds = [name for name in ("lower", "upper") if name in result and names]
+    shown = result.set_coords(bounds)[names or list(result.data_vars)]
+    shown = shown.isel({dim: at for dim, at in _TELLING.items() if dim in shown.dims})
+    if {"acf", "ami"} & set(names) and shown.sizes.get("lag", 1) > 1:
+        shown = shown.sel(lag=shown["lag"] != 0)
+    return shown.squeeze([dim for dim in _CURVES_OVER if shown.sizes.get(dim) == 1])
+
+
+def through_time(result: xr.Dataset, ax: Place) -> Figure:
+    time, shown = window_dim(result), measures(result).compute()
+    count = len(shown)
+    axes = canvas.panels(ax, [[each] for each in range(count)], (8.5, 1.8 + 2.1 * count))
+    for panel, da in zip(axes, shown.values(), strict=True):
+        x_label = _panel(panel, da, time)
+        if panel is not axes[0] and (legend := panel.get_legend()) and da.ndim > 1:
+            legend.remove()  # it repeats the first
+    first = next(iter(shown.values()))
+    x_label += f", at the end of each window of {labels.span(first.attrs['window'], first)}"
+    axes[-1].set_xlabel(x_label, **canvas.AS_TYPED)
+    is_pair = "other_dims" in first.attrs
+    about = [links.question(first), labels.place(first)] if is_pair else [labels.selection(first)]
+    return fields.titled(axes[0], ax, labels.joined(about))
+
+
+def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
+    """Draw one variable, and return the words for its time axis."""
+    x, x_label = times.positions(ax, da[time])
+    own = own_dim(da, time)
+    series = da.size // (da.sizes[time] * da.sizes.get(own, 1))
+    if own and series == 1 and da.sizes[own] > _MOST_LINES:
+        _in_colour(ax, x, da.squeeze(lines.series_dims(da, own, time)).transpose(own, time))
+        return x_label
+    y_label = labels.heading(da)
+    if own and series > 1 and series * da.sizes[own] > lines.COLOURS:
+        da = da.isel({own: 0})
+        y_label += f" at {own} = {labels.position(da[own], da)}"
+    handles = lines.draw(ax, x, {"": da}, time)
+    if da.ndim == 1 and da.name in ("exponent", "forecast") and {"lower", "upper"} <= {*da.coords}:
+        handles.append(ax.fill_between(x, da["lower"], da["upper"], alpha=0.2, label="interval"))
+    if da.name in palettes.CHANCES:
+        ax.set_yscale("log")
+        ax.yaxis.set_major_formatter("{x:g}")
+        words = f"{FALSE_DISCOVERY_RATE:g}"
+        handles.append(ax.axhline(FALSE_DISCOVERY_RATE, label=words, **canvas.THRESHOLD))
+    canvas.legend(ax, handles)
+    canvas.caption(ax, y=y_label)
+    ax.margins(x=0.01)
+    return x_label
+
+
+def _in_colour(ax: Axes, x: np.ndarray, da: xr.DataArray) -> None:
+    """A curve for each window, upright."""
+    from matplotlib.ticker import MaxNLocator
+
+    own, palette = da[da.dims[0]], palettes.palette_of(da)
+    mesh = ax.pcolormesh(x, own, da, cmap=palette.cmap, norm=palette.norm, rasterized=True)
+    canvas.colour_bar(ax, mesh, labels.quantity(da))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    name = printable(own.name)
+    canvas.caption(ax, y=labels.quantity(own) if name == "dim" else labels.samples(name, da))
+
+
+def trend(result: xr.Dataset, ax: Place) -> Figure:
+    """Kendall's tau, with dots on a map where it passes the false discovery rate."""
+    result = tested(result.compute())
+    tau = result["kendall_tau"]
+    names = [name for name in ("kendall_tau", "p_value") if name in result]
+    shown = result.set_coords([name for name in ("status",) if name in result])[names]
+    title = f"trend of {printable(tau.attrs['method'])}"
+    title += f" in windows of {labels.span(tau.attrs['window'], tau)}"
+    return fields.fields(shown, ax, title)
+
+
+def tested(result: xr.Dataset) -> xr.Dataset:
+    """Leave out the lags and measures that have no trend anywhere, such as lag 0."""
+    for dim in OWN_DIMS:
+        tau = result["kendall_tau"]
+        if dim in tau.dims and tau.count():
+            result = result.isel({dim: tau.notnull().any(lines.series_dims(tau, dim)).values})
+    return result
