@@ -11,7 +11,7 @@ from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.companions import prefixed
+from xr_embed.mapping.companions import prefixed, with_data
 from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
@@ -115,7 +115,11 @@ def analogues(
         parameters={"k": k, "library": described},
         weight=max(4, k * len(rows) / max(searched.axis.size * searched.variables, 1)),
     )
-    return _on_own_stamps(result, record, rows, source)
+    asking = with_data(record, record.data if at is None else record.data.isel({time: rows}))
+    asking.inner = searched.together
+    return _relabelled(
+        result.assign(analogue=as_stamps(source, result["analogue"].variable)), asking
+    )
 
 
 def _within_record(record: Record, plan: Plan, library: Any) -> tuple[Plan, object]:
@@ -152,17 +156,15 @@ def _outputs(record: WholeRecord, runs: int) -> dict[str, Output]:
     return outputs | {"status": status_output("why there are no analogues")} | EMBEDDING | THEILER
 
 
-def _on_own_stamps(result: xr.Dataset, record: Record, rows: Array, source: TimeAxis) -> xr.Dataset:
-    """Put the record's coordinates in place of row numbers, and stamps in place of slots."""
-    result = result.assign(analogue=as_stamps(source, result["analogue"].variable))
-    for name in result.data_vars:
-        result.variables[name].attrs |= record.axis.attrs  # not those of a joined library
-    coords = record.data.coords.to_dataset()
-    gone = [name for name, each in coords.coords.items() if record.dim not in each.dims]
-    gone += [name for name, each in coords.coords.items() if not {*each.dims} <= {*result.dims}]
-    timed = coords.drop_vars(gone).isel({record.dim: rows}, missing_dims="ignore")
-    result = result.drop_vars([record.dim]).assign_coords(timed.coords)
-    return result.assign_attrs(record.axis.attrs)
+def _relabelled(result: xr.Dataset, asking: Record) -> xr.Dataset:
+    """Give a result the coordinates and the step of the times that asked."""
+    variables = {str(name): result.variables[name] for name in result.data_vars}
+    outputs = {
+        name: Output("", units=None, attrs=each.attrs | asking.axis.attrs)
+        for name, each in variables.items()
+    }
+    ranks = {"rank": result.variables["rank"]}
+    return asking.label(variables, outputs, ranks, result.attrs, [result["status"]])
 
 
 def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:

@@ -105,6 +105,7 @@ def modes(
     coords["mode"] = count_coord("mode", np.arange(1, n + 1), "mode")
     if isinstance(delay, int) and isinstance(delays, int):
         coords |= record.lag_coords(delay * np.arange(delays)[::-1], "dim")
+    record.check_names(coords, keep_time=True)
     state_shape = tuple(record.data.sizes[name] for name in record.inner)
     result = record.map_whole(
         partial(_modes, plan=plan, state_shape=state_shape),

@@ -45,7 +45,7 @@ def whole_state(
     if len(x) == 1:
         return WholeState(x, np.zeros(1, np.int64), np.ones(1))
     weights, fields, fills_gaps = scales
-    screened(x, known, in_levels=in_levels and weights is None, out=x)
+    screened(x, known, in_levels=in_levels and weights is None, in_place=True)
     census = take_census(x[:, known])
     factor = factors(census.variance, weights, fields)
     count = min(_FILLING_COMPONENTS, max(int(np.count_nonzero(factor)) // 2, 1))
@@ -91,7 +91,7 @@ def on_whole_states(
         return function(Signals(x), given)
     results = []
     for row in range(len(x)):
-        state = whole_state(x[row], scales, in_levels=True)
+        state = whole_state(x[row], scales, in_levels=x.shape[1] <= _MOST_WITH_TIES)
         own = Given._make(None if each is None else each[[row]] for each in given)
         found = function(Signals(state.values[None]), own)
         results.append({**found, "variables_used": np.array([len(state.kept)])})

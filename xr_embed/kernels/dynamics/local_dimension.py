@@ -21,6 +21,7 @@ _FEWEST_UNTIED = 2  # exceedances, which have one gap between them
 
 
 def local_dimension(signals: Signals, given: Given, *, quantile: float) -> Results:
+    """The values of `signals` may be overwritten."""
     if given.d is not None:  # only the choice of d needs a Theiler window
         given = given._replace(theiler=np.zeros(signals.rows))
     states, status, used = settle(with_exact_ties(signals), given, Policy.EVENTS)
@@ -47,7 +48,7 @@ def _one_row(
     low, high = np.quantile(states.values[row, times], [0.25, 0.75])
     itself = np.broadcast_to(times[:, None, None], (len(times), 1, 2))
     search = Search(times, times, count + 1, itself, copies=(_ROUNDING * (high - low)) ** 2)
-    nearest_in_blocks(states, row, search, take)
+    nearest_in_blocks(states, row, search, take, overwrite=True)
     return Status.STATES_REPEAT if np.isnan(dimension).all() else Status.OK
 
 

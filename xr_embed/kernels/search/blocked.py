@@ -1,8 +1,8 @@
 """Exact neighbours where `nearest` is slow: many of them, far apart in time, or of long vectors.
 
 A query's squared distances to the whole library enter a tournament, whose winners are taken one
-by one. For long vectors, lower bounds from a matrix product enter instead, and a winner counts
-only once its exact distance has won too. So BLAS changes nothing but the speed.
+by one. For long vectors, lower bounds from a matrix product enter instead, and the winners
+queue by their exact distances until no bound is lower. So BLAS changes nothing but the speed.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ _MOST_DIRECT = 16  # coordinates; with more, bounds are quicker than exact dista
 _STRIDE = 2 * WIDTH  # numbers that a sum takes at a time
 _QUERIES_AT_ONCE, _PAIRS_AT_ONCE = 256, 1 << 22  # enough for BLAS, and 16 MiB of products
 _STEPS_PER_WINNER = 200
-_TIMES_AT_ONCE = 16  # whose vectors are filled side by side
+_COORDINATES_AT_ONCE = 64  # whose series are read side by side, and stay in the nearest cache
 
 
 class Search(NamedTuple):
@@ -50,6 +50,7 @@ class _Library(NamedTuple):
     floor: Floats  # these two are of the `Screen` of long vectors
     unit: float
     around: Ints  # by place: the first and last place that a neighbour there rules out
+    room: int  # for a query's nearest vectors, among which all its neighbours must be
     starts: Ints  # of the tournament's levels
 
 
@@ -62,9 +63,17 @@ class _Queries(NamedTuple):
 
 @one_thread()
 def nearest_in_blocks(
-    states: States, row: int, search: Search, take: Callable[[slice, Found], None]
+    states: States,
+    row: int,
+    search: Search,
+    take: Callable[[slice, Found], None],
+    *,
+    overwrite: bool = False,
 ) -> None:
-    """Call `take` with each block of the queries and its neighbours, in any order and thread."""
+    """Call `take` with each block of the queries and its neighbours, in any order and thread.
+
+    To `overwrite` the row's values saves half of their size in memory.
+    """
     queries, times, k = search.queries, search.library, search.k
     if not len(queries) or not len(times):
         return
@@ -75,16 +84,20 @@ def nearest_in_blocks(
     row_at[listed] = np.arange(len(listed))
     offsets = states.offsets[row, : states.d[row] * states.variables]
     starts, is_long = level_starts(len(times)), len(offsets) > _MOST_DIRECT
-    vectors = np.zeros((len(listed), -(-len(offsets) // _STRIDE) * _STRIDE))
+    width = -(-len(offsets) // _STRIDE) * _STRIDE
+    vectors = scratch(len(listed) * width // WIDTH)[: len(listed) * width].reshape(-1, width)
+    vectors[:, len(offsets) :] = 0.0
     _gather(states.values[row], offsets, listed, vectors)
 
     columns = np.full((0 if is_long else len(offsets), starts[1]), np.inf)
     columns[:, : len(times)] = vectors[: len(times), : len(columns)].T
     screen = Screen(np.empty((0, 0), np.float32), np.zeros(len(listed)), 1.0)
     if is_long:
-        screen = make_screen(vectors[:, : len(offsets)], len(queries))
+        spare = states.values[row] if overwrite else None
+        screen = make_screen(vectors[:, : len(offsets)], len(queries), spare)
     around = _places(times, times[:, None] + np.array([-search.apart, search.apart]))
-    library = _Library(vectors, columns, screen.floor[: len(times)], screen.unit, around, starts)
+    floor, room = screen.floor[: len(times)], 2 * k * (search.apart + 1)
+    library = _Library(vectors, columns, floor, screen.unit, around, room, starts)
     size = min(max(_PAIRS_AT_ONCE // len(times), 1), _QUERIES_AT_ONCE)
 
     def work(start: int, stop: int) -> None:
@@ -116,11 +129,11 @@ def _places(times: Ints, periods: Ints) -> Ints:
 
 @kernel
 def _gather(values: Floats, offsets: Ints, times: Ints, vectors: Floats) -> None:
-    for first in range(0, len(times), _TIMES_AT_ONCE):
-        for c in range(len(offsets)):
-            for i in range(first, min(first + _TIMES_AT_ONCE, len(times))):
-                at = np.uint64(i)
-                vectors[at, c] = values[np.uint64(times[at] + offsets[c])]
+    for first in range(0, len(offsets), _COORDINATES_AT_ONCE):
+        for i in range(len(times)):
+            for c in range(first, min(first + _COORDINATES_AT_ONCE, len(offsets))):
+                at = np.uint64(c)
+                vectors[i, at] = values[np.uint64(times[i] + offsets[at])]
 
 
 @helper
@@ -158,14 +171,38 @@ def _squared_distance(vectors: Floats, one: int, other: int, parts: Floats) -> f
     return total
 
 
+@helper
+def _strike_out(levels: Floats, first: int, last: int) -> None:
+    for at in range(first, last + 1):
+        levels[np.uint64(at)] = np.inf
+
+
+@helper
+def _is_before(squared: float, place: int, other_squared: float, other_place: int) -> bool:
+    return squared < other_squared or (squared == other_squared and place < other_place)
+
+
+@helper
+def _join(queue: Found, head: int, tail: int, squared: float, place: int) -> None:
+    """Put a vector in order among those from `head` up to `tail`, which is a free entry."""
+    places, squares = queue
+    at = np.uint64(tail)
+    while at > np.uint64(head):
+        ahead = at - np.uint64(1)
+        if _is_before(squares[ahead], places[ahead], squared, place):
+            break
+        squares[at], places[at], at = squares[ahead], places[ahead], ahead
+    squares[at], places[at] = squared, place
+
+
 @kernel
 def _pick(library: _Library, queries: _Queries, copies: float, found: Found) -> None:
-    vectors, columns, _, _, around, starts = library
+    vectors, columns, _, _, around, room, starts = library
     is_long, k = len(columns) == 0, found.place.shape[1]
     levels, parts = scratch(starts[-1] // WIDTH + 1), scratch(1)
-    for at in range(len(levels)):
-        levels[at] = np.inf
-    exact_for = np.full(len(around), -1)  # the query whose exact distance stands at a place
+    _strike_out(levels, 0, len(levels) - 1)
+    queue = Found(np.empty(len(around) + 1, np.int64), np.empty(len(around) + 1))
+    ruled_out_for = np.full(len(around), -1)  # by place: the last query
     for query in range(len(queries.rows)):
         own = queries.rows[query]
         if is_long:
@@ -173,27 +210,37 @@ def _pick(library: _Library, queries: _Queries, copies: float, found: Found) -> 
         else:
             _enter_distances(vectors[own], columns, levels)
         for period in range(queries.barred.shape[1]):
-            for at in range(queries.barred[query, period, 0], queries.barred[query, period, 1] + 1):
-                levels[np.uint64(at)] = np.inf
+            _strike_out(levels, queries.barred[query, period, 0], queries.barred[query, period, 1])
         replay(levels, starts, 0, len(around) - 1)
 
-        rank = passed = 0
+        rank = passed = head = tail = 0
         while rank < k and passed < k:
-            squared = least(levels, starts)
-            if squared == np.inf:
-                break
-            place = first_place(levels, starts, squared)
-            first = last = place
-            if is_long and exact_for[place] != query:
-                levels[place] = _squared_distance(vectors, own, place, parts)
-                exact_for[place] = query
-            elif squared <= copies:
-                levels[place] = np.inf
-                passed += 1
-            else:
+            bound = least(levels, starts)
+            winner = first_place(levels, starts, bound)
+            # The queue's first is the next neighbour, once nothing in the tournament can beat it.
+            while head < tail and rank < k and passed < k:
+                place, squared = queue.place[head], queue.squared[head]
+                if not _is_before(squared, place, bound, winner):
+                    break
+                head += 1
+                if ruled_out_for[place] == query:
+                    continue
+                if squared <= copies:
+                    passed += 1
+                    continue
                 found.place[query, rank], found.squared[query, rank] = place, squared
                 rank += 1
                 first, last = around[place, 0], around[place, 1]
-                for at in range(first, last + 1):
-                    levels[np.uint64(at)] = np.inf
-            replay(levels, starts, first, last)
+                if first < last:
+                    for at in range(first, last + 1):
+                        ruled_out_for[np.uint64(at)] = query
+                    _strike_out(levels, first, last)
+                    replay(levels, starts, first, last)
+            if bound == np.inf:
+                break
+            if rank < k and ruled_out_for[winner] != query:
+                levels[winner] = np.inf
+                replay(levels, starts, winner, winner)
+                squared = _squared_distance(vectors, own, winner, parts) if is_long else bound
+                _join(queue, head, tail, squared, winner)
+                tail = min(tail + 1, head + room)

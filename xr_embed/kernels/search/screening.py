@@ -34,8 +34,11 @@ class Screen(NamedTuple):
     unit: float
 
 
-def make_screen(vectors: Floats, queries: int) -> Screen:
-    """Prepare the rows of `vectors`, of which so many will ask for neighbours."""
+def make_screen(vectors: Floats, queries: int, spare: Floats | None = None) -> Screen:
+    """Prepare the rows of `vectors`, of which so many will ask for neighbours.
+
+    The screen is stored in the `spare` memory, if that has room.
+    """
     # Rounding grows with the lengths, so measure from the middle, which no outlier can move.
     centre = np.median(vectors[:: -(-len(vectors) // _FOR_CENTRE)], axis=0)
     _, exponent = np.frexp(vectors.max() - vectors.min())
@@ -44,7 +47,9 @@ def make_screen(vectors: Floats, queries: int) -> Screen:
     width = vectors.shape[1] if axes is None else axes.shape[1]
     slack = np.expm1((width + _OTHER_ROUNDINGS) * _ROUNDING)
 
-    short, floor = np.empty((len(vectors), width), np.float32), np.empty(len(vectors))
+    size, floor = len(vectors) * width, np.empty(len(vectors))
+    room = spare if spare is not None and 2 * spare.size >= size else np.empty(size // 2 + 1)
+    short = room.view(np.float32)[:size].reshape(-1, width)
     for rows in slabs(*vectors.shape):
         departures = vectors[rows] - centre
         departures *= scale
