@@ -15,7 +15,7 @@ from xr_embed.mapping.companions import prefixed, with_data
 from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.axis import Span, Step, TimeAxis
+from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.choices import Period, as_stamps, labelled_rows, period_rows, slots_apart
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
 from xr_embed.mapping.whole_record import WholeRecord
