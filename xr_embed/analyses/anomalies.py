@@ -14,7 +14,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
-from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle, undated_step
+from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle
 from xr_embed.wording import advice
 
 CycleName = Literal["auto", "annual", "daily", "none"]
@@ -158,7 +158,7 @@ def chosen_cycles(axis: TimeAxis, cycle: CycleName | int | None) -> dict[str, Cy
 
 def _refuse_unseen_cycle(axis: TimeAxis) -> None:
     """Refuse numbers that measure time, whose owner expects a cycle to go that they cannot give."""
-    years = undated_step(axis)
+    years = axis.step_in_years()
     if not years or years > _ANNUAL:
         return
     if years * axis.size >= 1 or " since " in axis.row_stamps.units_attr:

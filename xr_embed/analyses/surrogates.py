@@ -201,7 +201,7 @@ def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
     from xr_embed.kernels.dynamics.surrogates import several
 
     rows, *state, size = x.shape
-    return several(x.reshape(rows, -1, size), n, null).reshape(rows, size, *state, n)
+    return several(x.reshape(rows, -1, size), range(n), null).reshape(rows, size, *state, n)
 
 
 def _nonlinearity(*batch: Any, **settings: Any) -> dict[str, Array]:

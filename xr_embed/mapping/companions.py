@@ -36,6 +36,11 @@ def predictor_arrays(
 
     All must cover `start`, the slot of a first forecast.
     """
+    arrays = listed_arrays(record, predictors, keyword)
+    return [_on_rows(record, each, step, start, keyword) for each in arrays]
+
+
+def listed_arrays(record: Record, predictors: Predictors, keyword: str) -> list[xr.DataArray]:
     if isinstance(predictors, xr.Dataset):
         numeric = [each for each in predictors.data_vars.values() if each.dtype.kind in "biuf"]
         is_along = record.dim in predictors.dims
@@ -44,7 +49,7 @@ def predictor_arrays(
         arrays = list(predictors) if isinstance(predictors, Sequence) else [predictors]
     if not arrays:
         raise ValueError(f"{keyword} holds no numbers along time; give some, or leave it out")
-    return [_on_rows(record, each, step, start, keyword) for each in arrays]
+    return arrays
 
 
 def as_variables(

@@ -83,3 +83,9 @@ def keep_grid_mapping(source: xr.DataArray, result: xr.Variable) -> None:
     for old, new in ((source.attrs, result.attrs), (source.encoding, result.encoding)):
         if "grid_mapping" in old and str(old["grid_mapping"]) in source.coords:
             new["grid_mapping"] = old["grid_mapping"]
+
+
+def write_zeros_too(variable: xr.Variable) -> None:
+    """Zarr would skip a chunk of whole numbers that are all 0, and state no fill value."""
+    if variable.dtype.kind != "f":
+        variable.encoding["write_empty_chunks"] = True

@@ -13,11 +13,18 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import BatchFunction, BlockJob
 from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
 from xr_embed.mapping.decoding import real_numbers
-from xr_embed.mapping.metadata import Output, count_coord, keep_grid_mapping, parameter_attrs
+from xr_embed.mapping.metadata import (
+    Output,
+    count_coord,
+    keep_grid_mapping,
+    parameter_attrs,
+    write_zeros_too,
+)
 from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.partner import PairJob, Partner, match_rows
 from xr_embed.mapping.time.axis import Span, Step, read_time_axis
 from xr_embed.mapping.time.weekdays import unless_weekdays_only
+from xr_embed.mapping.time.window_axis import WINDOW, WindowStep
 from xr_embed.wording import advice
 
 PerSeries: TypeAlias = int | xr.DataArray | None
@@ -29,9 +36,12 @@ _TIME = "__time__"  # frees the input's name for time, which an output may want
 class Record:
     """Checks the array and reads its time axis; `data` is the array, oldest first."""
 
-    def __init__(self, da: xr.DataArray, dim: Hashable | None, step: Step) -> None:
+    def __init__(self, da: xr.DataArray, dim: Hashable | None, step: Step | WindowStep) -> None:
         da = real_numbers(da)
-        self.axis = read_time_axis(da, dim, step)
+        axis = None
+        if isinstance(step, WindowStep):
+            axis, step = step.axis if WINDOW in da.dims else None, step.stated
+        self.axis = read_time_axis(da, dim, step) if axis is None else axis
         self.dim, self._step_is_stated = self.axis.dim, step is not None
         self.data = da.isel({self.dim: self.axis.rows})
         self.units: str | None = da.attrs.get("units")
@@ -208,8 +218,7 @@ class Record:
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
             keep_grid_mapping(self.data, variable)
         for variable in (*variables.values(), *coords.values()):
-            if variable.dtype.kind != "f":  # Zarr would skip a chunk of zeros, and state no fill
-                variable.encoding["write_empty_chunks"] = True
+            write_zeros_too(variable)
         keep_time = self.dim not in coords and any(self.dim in v.dims for v in variables.values())
         own = self.data if rows == slice(None) else self.data.isel({self.dim: rows})
         gone = {*self.inner} - {dim for each in variables.values() for dim in each.dims}
@@ -223,7 +232,7 @@ class Record:
         labels |= _labels(xr.Coordinates(coords), lambda _: True)
         # Built in one go, because each step through xarray's own methods aligns everything anew.
         indexes = {name: index for name, (_, index) in labels.items() if index is not None}
-        chunked = {name: _fit_chunks(each, variables) for name, (each, _) in labels.items()}
+        chunked = {name: fit_chunks(each, variables) for name, (each, _) in labels.items()}
         return xr.Dataset(variables, xr.Coordinates(chunked, indexes), attrs)
 
     def check_names(
@@ -292,7 +301,7 @@ def _labels(
     }
 
 
-def _fit_chunks(label: xr.Variable, results: Mapping[str, xr.Variable]) -> xr.Variable:
+def fit_chunks(label: xr.Variable, results: Mapping[Any, xr.Variable]) -> xr.Variable:
     """Give a lazy coordinate the result's chunks; those of its own store would stop `to_zarr`."""
     if label.chunks is None:
         return label

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from threading import Event
 
@@ -11,6 +12,8 @@ from xr_embed.mapping.options import OPTIONS
 from xr_embed.mapping.progress import progress_bar
 
 Tasks = Sequence[Callable[[], object]]
+
+_is_nested = ContextVar("is_nested", default=False)
 
 
 def worker_count() -> int:
@@ -24,6 +27,9 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
 
     The pieces of all batches share a second pool, so that one slow batch still uses every core.
     """
+    if _is_nested.get():  # the threads and the bar are there already
+        pieces.runner.get()([partial(within_a_batch()(work), batch) for batch in batches])
+        return
     cancelled = Event()
     with (
         progress_bar(sum(map(len, batches))) as advance,
@@ -45,7 +51,8 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
                 return
             token = pieces.runner.set(run_pieces)
             try:
-                work(batch)
+                with within_a_batch():
+                    work(batch)
             finally:
                 pieces.runner.reset(token)
             advance(len(batch))
@@ -54,6 +61,16 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
             spread_batches([partial(run_batch, batch) for batch in batches])
         finally:
             cancelled.set()
+
+
+@contextmanager
+def within_a_batch() -> Iterator[None]:
+    """Here, as in a Dask task, further batches run as pieces and start no threads of their own."""
+    token = _is_nested.set(True)
+    try:
+        yield
+    finally:
+        _is_nested.reset(token)
 
 
 @contextmanager

@@ -51,14 +51,14 @@ def each_piece(series: int, length: int, count: int, use: Callable[[Ints, Ints],
     in_pieces(work, series * count, _STEPS_PER_SAMPLE * length)
 
 
-def several(x: Floats, count: int, null: Null) -> Floats:
-    """The first `count` surrogates, indexed by row, time, variable and number."""
-    result = np.empty((len(x), count, *x.shape[1:]))
+def several(x: Floats, numbers: range, null: Null) -> Floats:
+    """The surrogates with these numbers, indexed by row, time, variable and number."""
+    result = np.empty((len(x), len(numbers), *x.shape[1:]))
 
-    def keep(rows: Ints, numbers: Ints) -> None:
-        result[rows, numbers] = draw_jointly(x[rows], numbers, null)
+    def keep(rows: Ints, places: Ints) -> None:
+        result[rows, places] = draw_jointly(x[rows], numbers.start + places, null)
 
-    each_piece(len(x), x[0].size, count, keep)
+    each_piece(len(x), x[0].size, len(numbers), keep)
     return result.transpose(0, 3, 2, 1)
 
 

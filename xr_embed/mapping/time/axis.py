@@ -20,6 +20,7 @@ from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.row_order import rows_in_order
 from xr_embed.mapping.time.spacings import (
+    DAYS_IN,
     Composites,
     Duration,
     Interval,
@@ -34,6 +35,7 @@ Step: TypeAlias = str | float | timedelta | np.timedelta64 | None
 Span: TypeAlias = int | str | timedelta | np.timedelta64
 
 _ZONES_END = 2_932_000 * DAY  # late in the 9990s; Python's dates, which zones need, end with 9999
+_DECIMAL_YEARS = (1500, 2500)
 _AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
 
 
@@ -88,6 +90,25 @@ class TimeAxis:
     def step_length(self) -> tuple[float, str] | None:
         """Return the step in a natural unit for rates, such as (6.0, "hour")."""
         return self.step.length if self.step else None
+
+    def step_in_years(self) -> float | None:
+        """The step in years, where stamps are no dates but tell it: "days", decimal years."""
+        stamps = self.row_stamps
+        if stamps.calendar or self.step is None or len(stamps) < 2:
+            return None
+        first, last = float(stamps.values[0]), float(stamps.values[-1])
+        step, unit = (last - first) / (self.size - 1), self.label_step.length[1]
+        if not unit and step <= 0.5 and _DECIMAL_YEARS[0] < first < last < _DECIMAL_YEARS[1]:
+            return step
+        days = stamps.tick / DAY or DAYS_IN.get(unit, 0)
+        year = 360 if stamps.attrs.get("calendar") == "360_day" and days <= 7 else DAYS_IN["year"]
+        return step * days / year or None
+
+    def filled(self) -> "TimeAxis":
+        """The same grid with a row at every slot, oldest first."""
+        slots = np.arange(self.size)
+        stamps = replace(self.row_stamps, values=self._values(slots))
+        return replace(self, rows=slice(None), slots=slots, row_stamps=stamps)
 
     def stamps(self, slots: Ints) -> NDArray[Any]:
         """Label any slots, absent and future ones included, in a type that netCDF can hold.

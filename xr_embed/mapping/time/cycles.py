@@ -5,18 +5,16 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping.time.axis import TimeAxis
-from xr_embed.mapping.time.durations import DAY
-from xr_embed.mapping.time.spacings import DAYS_IN, Months
+from xr_embed.mapping.time.spacings import Months
 
 # The mean of n samples takes 1/n of their variance with it. Monthly means are the convention for
 # any record that has two; days and hours can afford to be stricter.
 _ENOUGH_PER_MONTH, _ENOUGH_PER_DAY = 2, 8
 _STEPS_PER_YEAR = (2, 3, 4, 6, 12)  # whole months
-_DECIMAL_YEARS = (1500, 2500)
 
 
 def daily_cycle(axis: TimeAxis) -> Cycle | None:
-    groups, calendar = axis.time_of_day(), axis.row_stamps.calendar
+    groups, calendar = axis.time_of_day(), axis.calendar
     if groups is None or calendar is None:
         return None
     phase = axis.clock() % calendar.day / calendar.day
@@ -25,10 +23,10 @@ def daily_cycle(axis: TimeAxis) -> Cycle | None:
 
 def annual_cycle(axis: TimeAxis, within: Cycle | None) -> Cycle | None:
     """`within` is the daily cycle, which then has a shape of its own in each season."""
-    if years := undated_step(axis):
+    if years := axis.step_in_years():
         whole = [count for count in _STEPS_PER_YEAR if abs(count * years - 1) < 0.01]
         return counted_cycle(axis, whole[0]) if whole else None
-    groups, calendar = axis.season(), axis.row_stamps.calendar
+    groups, calendar = axis.season(), axis.calendar
     if groups is None or calendar is None:
         return None
     nested = groups if within is None else groups * (within.groups.max() + 1) + within.groups
@@ -43,20 +41,6 @@ def annual_cycle(axis: TimeAxis, within: Cycle | None) -> Cycle | None:
     months = calendar.month_of(clock // calendar.day) % 12
     cycle = _cycle(nested, clock / (12 * calendar.month), months, enough)
     return cycle._replace(per_date=1 if within is None else int(within.groups.max()) + 1)
-
-
-def undated_step(axis: TimeAxis) -> float | None:
-    """Return the step in years, where stamps are no dates but tell it: "days", decimal years."""
-    stamps = axis.row_stamps
-    if stamps.calendar or axis.step is None or len(stamps) < 2:
-        return None
-    first, last = float(stamps.values[0]), float(stamps.values[-1])
-    step, unit = (last - first) / (axis.size - 1), axis.label_step.length[1]
-    if not unit and step <= 0.5 and _DECIMAL_YEARS[0] < first < last < _DECIMAL_YEARS[1]:
-        return step
-    days = stamps.tick / DAY or DAYS_IN.get(unit, 0)
-    year = 360 if stamps.attrs.get("calendar") == "360_day" and days <= 7 else DAYS_IN["year"]
-    return step * days / year or None
 
 
 def counted_cycle(axis: TimeAxis, period: int) -> Cycle:

@@ -1,0 +1,177 @@
+"""Whether a measure rises or falls through the windows more steadily than it does in surrogates."""
+
+import itertools
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.analyses.surrogates import MAX_SURROGATES, null_hypothesis
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.status import Status, first_reason
+from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import on_grid
+from xr_embed.mapping.metadata import (
+    Output,
+    keep_grid_mapping,
+    parameter_attrs,
+    status_output,
+    write_zeros_too,
+)
+from xr_embed.mapping.threads import run_batches
+from xr_embed.mapping.time.window_axis import WINDOW
+from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
+from xr_embed.mapping.windows.plan import Plan
+from xr_embed.wording import counted
+
+if TYPE_CHECKING:
+    from xr_embed.kernels.dynamics.surrogates import Null
+
+_FEWEST_WINDOWS = 3  # two always rise or fall
+_MEASURE, _COPY = "measure", "__surrogate__"
+
+_OUTPUTS = {
+    "kendall_tau": Output("Kendall's tau of the measure against time"),
+    "p_value": Output("chance of so steady a rise or fall among stationary surrogates"),
+    "windows": Output("number of windows with a value", dtype=np.int32),
+    "status": status_output("why there is no test"),
+}
+
+
+def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | None) -> xr.Dataset:
+    count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
+    null, parameters = null_hypothesis(plan.record, "auto", seed, "auto")
+    if len(plan.windows) < _FEWEST_WINDOWS:
+        raise ValueError(
+            f"a trend needs {_FEWEST_WINDOWS} windows, and the record has room for "
+            f"{counted(len(plan.windows), 'window')}; give a shorter window= or stride="
+        )
+    names = _measures(plan.template, measure)
+    is_listed = measure is None and plan.array_name is None
+    plan.record.check_names([*_OUTPUTS, *[_MEASURE] * is_listed], keep_time=False)
+    own = {dim: size for dim, size in plan.layout(names[0]).sizes.items() if dim != WINDOW}
+    sizes = {_MEASURE: len(names)} | own
+    layouts: dict[Hashable, Layout] = {n: Layout(sizes, out.dtype) for n, out in _OUTPUTS.items()}
+    test = _Test(plan.job(names), null, count, plan.state, plan.record.axis.slots, layouts)
+    found = plan.map(test, layouts, 1 + count)
+
+    like = plan.template.variables[names[0]]
+    parameters |= {"method": method, "surrogates": count}
+    parameters |= {} if is_listed else {_MEASURE: names[0]}
+    attrs = {**plan.attrs, **parameter_attrs(parameters)}
+    dims = [dim for dim in like.dims if dim != WINDOW]
+    for name, output in _OUTPUTS.items():
+        variable = found[name].transpose(_MEASURE, *dims, ...)
+        found[name] = variable if is_listed else variable[0]
+        found[name].attrs = attrs | output.all_attrs()
+        keep_grid_mapping(plan.record.data, found[name])
+        write_zeros_too(found[name])
+    result = plan.labelled(found, attrs)
+    return result.assign_coords({_MEASURE: list(map(str, names))}) if is_listed else result
+
+
+def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
+    """The chosen variable of a method's result, or all that are shaped like its first."""
+    numbers = {
+        str(name): each.dims
+        for name, each in template.data_vars.items()
+        if "flag_meanings" not in each.attrs
+    }
+    if measure is not None:
+        checks.choice("measure", measure, numbers)
+        return [measure]
+    first = next(iter(numbers.values()))
+    return [name for name, dims in numbers.items() if dims == first]
+
+
+@dataclass(frozen=True, eq=False)
+class _Test:
+    """Tests a block of cells, a tile of them at a time."""
+
+    job: WindowJob
+    null: "Null"
+    count: int
+    state: tuple[Hashable, ...]
+    slots: Ints  # of the data's rows
+    layouts: Mapping[Hashable, Layout]
+
+    def __call__(
+        self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int]
+    ) -> dict[Hashable, xr.Variable]:
+        results = {name: layout.empty(cells) for name, layout in self.layouts.items()}
+        samples = math.prod(size for dim, size in arrays[0].sizes.items() if dim not in cells)
+        measures = sum(math.prod(each.sizes.values()) for each in self.job.outputs.values())
+        at_once = max(CALL_SAMPLES // max(samples, measures), 1)  # series
+        tiles = _tiles(cells, at_once // (1 + self.count))
+
+        def work(batch: range) -> None:
+            tile = tiles[batch.start]
+            own = [array.isel(tile, missing_dims="ignore") for array in arrays]
+            sizes = {dim: len(range(cells[dim])[part]) for dim, part in tile.items()}
+            for name, values in self._tested(own, sizes, at_once).items():
+                results[name].data[(*tile.values(), ...)] = values
+
+        run_batches(work, [range(at, at + 1) for at in range(len(tiles))])
+        return results
+
+    def _tested(
+        self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int], at_once: int
+    ) -> dict[str, Floats | Ints]:
+        from xr_embed.kernels.dynamics.surrogates import as_low, p_value
+
+        tau, windows = self._taus(arrays, cells)
+        rivals = np.zeros(tau.shape, np.int64)
+        for start in range(0, 0 if np.isnan(tau).all() else self.count, at_once):
+            numbers = range(start, min(start + at_once, self.count))
+            copies = self._surrogates(arrays[0], numbers)
+            others, _ = self._taus([copies, *arrays[1:]], {_COPY: len(numbers), **cells})
+            rivals += as_low(-np.abs(others), -np.abs(tau)).sum(axis=0)
+        reasons = {
+            Status.NO_DATA: windows == 0,
+            Status.TOO_SHORT: windows < _FEWEST_WINDOWS,
+            Status.CONSTANT: np.isnan(tau),
+        }
+        return {
+            "kendall_tau": tau,
+            "p_value": p_value(tau, rivals, self.count),
+            "windows": windows,
+            "status": first_reason(reasons),
+        }
+
+    def _taus(
+        self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int]
+    ) -> tuple[Floats, Ints]:
+        """With the number of windows that have a value; both over (*cells, measure, ...)."""
+        from xr_embed.kernels.dynamics.kendall import kendall_tau
+
+        measures = [each.transpose(..., WINDOW).data for each in self.job(arrays, cells).values()]
+        values = np.stack(measures, axis=len(cells), dtype=float)
+        windows = np.count_nonzero(np.isfinite(values), axis=-1)
+        tau = kendall_tau(values.reshape(-1, values.shape[-1])).reshape(windows.shape)
+        return np.where(windows < _FEWEST_WINDOWS, np.nan, tau), windows
+
+    def _surrogates(self, data: xr.DataArray, numbers: range) -> xr.DataArray:
+        """The same as `surrogates(state=)` gives, in double precision."""
+        from xr_embed.kernels.dynamics.surrogates import several
+
+        grid = self.job.windows.grid
+        data = data.transpose(..., *self.state, grid.dim)
+        variables = math.prod(data.sizes[dim] for dim in self.state)
+        x = on_grid(data.data.copy(), self.slots, grid.size).reshape(-1, variables, grid.size)
+        with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
+            copies = several(x, numbers, self.null).transpose(3, 0, 2, 1)
+        values = copies[..., self.slots].reshape(len(numbers), *data.shape)
+        return xr.DataArray(values, data.coords, (_COPY, *data.dims), data.name)
+
+
+def _tiles(cells: Mapping[Hashable, int], most: int) -> list[dict[Hashable, slice]]:
+    """Boxes that cover the cells, each with at least one and otherwise at `most` so many."""
+    parts = []
+    for size in reversed(list(cells.values())):
+        width = max(min(size, most), 1)
+        parts.append([slice(at, at + width) for at in range(0, size, width)])
+        most //= width
+    return [dict(zip(cells, box, strict=True)) for box in itertools.product(*reversed(parts))]

@@ -1,0 +1,160 @@
+"""`rolling`: the package's methods that reduce time, on windows that slide along it."""
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable
+from functools import wraps
+from types import MethodType
+from typing import Any
+
+import xarray as xr
+
+import xr_embed
+from xr_embed.analyses.keywords import documented
+from xr_embed.analyses.trend import trend
+from xr_embed.mapping import checks
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.windows.layout import Windows
+from xr_embed.mapping.windows.plan import Plan
+from xr_embed.wording import listed
+
+# Their results run along time already, or are text.
+KEEP_TIME = (
+    *("anomalies", "delay_vectors", "surrogates", "hindcast", "explain"),
+    *("local_dimension", "analogues", "modes", "rolling"),
+)
+
+
+def methods() -> list[str]:
+    """Every function of the package that takes a time axis and reduces it."""
+    functions = {name: getattr(xr_embed, name) for name in xr_embed.__all__}
+    return [
+        name
+        for name, each in functions.items()
+        if inspect.isfunction(each)
+        and {"da", "dim", "step"} <= inspect.signature(each).parameters.keys()
+        and name not in KEEP_TIME
+    ]
+
+
+class Rolling:
+    """The windows of an array. It has every method of `.embed` that reduces time, and `trend`."""
+
+    def __init__(
+        self, da: xr.DataArray, window: Span, stride: Span | None, dim: Hashable | None, step: Step
+    ) -> None:
+        self._da, self._window, self._stride, self._step = da, window, stride, step
+        self._record = Record(da, dim, step)
+        self._windows = Windows.of(self._record, window, stride)
+
+    def __repr__(self) -> str:
+        windows = self._windows
+        return (
+            f"<Rolling: {len(windows):,} windows of {windows.length:,} samples along "
+            f"{self._record.dim!r}, {windows.stride:,} apart>"
+        )
+
+    def __dir__(self) -> Iterable[str]:
+        return [*super().__dir__(), *methods()]
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in methods():
+            cause = "does not reduce time" if name in KEEP_TIME else "is no method"
+            raise AttributeError(f"{name!r} {cause}; on windows, use trend, {listed(methods())}")
+
+        def on_windows(*args: Any, **keywords: Any) -> xr.DataArray | xr.Dataset:
+            return self._plan(name, args, keywords).run()
+
+        method = getattr(xr_embed, name)
+        return wraps(MethodType(method, self._da))(on_windows)  # its signature, without the array
+
+    def trend(
+        self,
+        name: str,
+        *args: Any,
+        surrogates: int = 199,
+        seed: int = 0,
+        measure: str | None = None,
+        **keywords: Any,
+    ) -> xr.Dataset:
+        """Test whether a method's result rises or falls through the windows.
+
+        The statistic is Kendall's tau-b against time. Windows overlap, so it is compared with
+        that of `surrogates()` in the same windows. If m of n have a tau as far from 0,
+        p = (m + 1) / (n + 1).
+
+        Parameters
+        ----------
+        name : str
+            The method. Further arguments and keywords are passed on to it.
+        surrogates : int
+            How many surrogates to compare with. The least possible p is 1 / (surrogates + 1).
+        seed : int
+            Seeds the surrogates.
+        measure : str, optional
+            The variable to test, if the method returns several. By default all that are shaped
+            like its first, along the dimension `measure`.
+
+        Returns
+        -------
+        Dataset
+            `kendall_tau`, its two-sided `p_value`, the number of `windows` with a value, and
+            `status`, over the dimensions of the method's result.
+
+        References
+        ----------
+        Dakos, Scheffer, van Nes, Brovkin, Petoukhov and Held (2008), PNAS 105, 14308.
+
+        Examples
+        --------
+        >>> test = x.embed.rolling(800).trend("acf", max_lag=1, surrogates=19)
+        >>> bool(test.p_value.sel(lag=1) > 0.05)
+        True
+        """
+        checks.choice("name", name, methods())
+        return trend(self._plan(name, args, keywords), name, surrogates, seed, measure)
+
+    def _plan(self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Plan:
+        method = getattr(xr_embed, name)
+        given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
+        del given["da"]
+        dim, step, own = given.pop("dim", None), given.pop("step", None), self
+        if dim is not None or step is not None:
+            dim, step = own._record.dim if dim is None else dim, own._step if step is None else step
+            own = Rolling(self._da, self._window, self._stride, dim, step)
+        return Plan(own._record, own._step, own._windows, method, given)
+
+
+@documented()
+def rolling(
+    da: xr.DataArray,
+    window: Span,
+    stride: Span | None = None,
+    *,
+    dim: Hashable | None = None,
+    step: Step = None,
+) -> Rolling:
+    """Windows that slide along time, for any method that reduces it, and for a test of `trend`.
+
+    A window's result is that of the method on the window alone. The last window ends with the
+    record.
+
+    Parameters
+    ----------
+    window : int or duration
+        The length of each window, gaps included. Monthly data also takes "30 years" and the like.
+    stride : int or duration, optional
+        From one window to the next. By default a tenth of the window.
+
+    Returns
+    -------
+    Rolling
+        Its methods return what those of `.embed` do, with the time dimension added first. That
+        holds each window's last stamp.
+
+    Examples
+    --------
+    >>> x.embed.rolling(2000, 600).delay().values
+    array([18., 18., 18.])
+    """
+    return Rolling(da, window, stride, dim, step)

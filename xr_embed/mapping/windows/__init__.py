@@ -1,0 +1,1 @@
+"""Any method that reduces time, run on windows that slide along it."""

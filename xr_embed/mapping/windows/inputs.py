@@ -1,0 +1,119 @@
+"""The arrays of a call on windows: the data, and those among its arguments."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xr_embed.kernels import Ints
+from xr_embed.mapping.companions import listed_arrays
+from xr_embed.mapping.pairing import paired
+from xr_embed.mapping.partner import match_rows
+from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.axis import Step
+from xr_embed.mapping.time.window_axis import WINDOW
+
+DATA = "da"
+# An argument along time is another series, which is cut into the same windows, except these.
+_SETTINGS = ("tau", "d", "theiler", "theta", "k", "radius")  # which then hold one for each window
+_WHOLE = ("library", "weights")
+_SERIES = ("other", "given", "predictors")  # whose time dimension may have another name
+_LISTS = ("given", "predictors")
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """How an array is passed to the method."""
+
+    keyword: str
+    rows: Ints | None = None  # for a series, its row at each slot of the record; -1 for none
+
+    def cut(self, array: xr.DataArray, dim: Hashable, numbers: Ints, slots: Ints) -> xr.DataArray:
+        """For the windows with these `numbers`, whose `slots` are by window and time."""
+        if self.rows is None:
+            return array.isel({WINDOW: numbers}, missing_dims="ignore")
+        rows, series = self.rows[slots], array.variable.transpose(..., dim)
+        if len(numbers):
+            values = series.data[..., rows]
+            if (is_absent := rows < 0).any():
+                values = np.where(is_absent, np.nan, values)
+        else:  # lazy data too has nothing to compute
+            values = np.empty((*series.shape[:-1], *rows.shape), array.dtype)
+        windows = xr.Variable((*series.dims[:-1], WINDOW, dim), values, array.attrs)
+        cut = xr.DataArray(windows, array.coords, name=array.name)
+        cut.encoding = array.encoding
+        return cut
+
+
+def with_arrays(
+    keywords: Mapping[str, Any], inputs: Sequence[Input], arrays: Sequence[xr.DataArray]
+) -> dict[str, Any]:
+    """The keywords of a call, with each array in its place."""
+    complete = dict(keywords)
+    for each, array in zip(inputs, arrays, strict=True):
+        if each.keyword in _LISTS:
+            complete[each.keyword] = [*complete.get(each.keyword, []), array]
+        else:
+            complete[each.keyword] = array
+    return complete
+
+
+def find_inputs(
+    record: Record, step: Step, keywords: Mapping[str, Any], labels: Mapping[Hashable, xr.Variable]
+) -> Iterator[tuple[Input, xr.DataArray]]:
+    """The data first. Series lose their coordinates along time; `labels` are the windows'."""
+    axis, dim = record.axis, record.dim
+    yield _series(DATA, record, record, axis.slots, np.arange(len(axis.slots)))
+    for keyword, value in keywords.items():
+        is_listed = keyword in _LISTS and value is not None
+        for array in listed_arrays(record, value, keyword) if is_listed else [value]:
+            if not isinstance(array, xr.DataArray) or (not array.ndim and array.chunks is None):
+                continue
+            if keyword in _SETTINGS and dim in array.dims:
+                yield Input(keyword), _by_window(keyword, array, dim, labels)
+            elif keyword in _SERIES or (dim in array.dims and keyword not in _WHOLE):
+                second = record.second(keyword, array, step)
+                yield _series(keyword, record, second, *match_rows(axis, second.axis, 0, keyword))
+            else:
+                yield Input(keyword), array
+
+
+def in_order_of(
+    data: xr.DataArray, array: xr.DataArray, keyword: str, cells: Collection[Hashable]
+) -> xr.DataArray:
+    """Pair an array's series with the data's by their labels, which a block does not have."""
+    array = paired(data, array, keyword, skip=set(array.dims) - set(cells))
+    for dim in set(cells) & array.indexes.keys() & data.indexes.keys():
+        if not array.indexes[dim].equals(data.indexes[dim]):
+            array = array.isel({dim: array.indexes[dim].get_indexer(data.indexes[dim])})
+    return array
+
+
+def _series(
+    keyword: str, record: Record, own: Record, slots: Ints, rows: Ints
+) -> tuple[Input, xr.DataArray]:
+    if not len(rows):
+        raise ValueError(f"{keyword} shares no stamp with the data; give both the same period")
+    by_slot = np.full(record.axis.size, -1)
+    by_slot[slots] = rows
+    return Input(keyword, by_slot), _unlabelled(own.data, own.dim, record.dim)
+
+
+def _by_window(
+    keyword: str, array: xr.DataArray, dim: Hashable, labels: Mapping[Hashable, xr.Variable]
+) -> xr.DataArray:
+    if not all(
+        name in array.coords and array[name].variable.equals(labels[name]) for name in labels
+    ):
+        raise ValueError(
+            f"{keyword} varies along {dim!r}, but not by these windows; give one value for each "
+            "series, or a result of the same windows"
+        )
+    return _unlabelled(array, dim, WINDOW)
+
+
+def _unlabelled(array: xr.DataArray, dim: Hashable, name: Hashable) -> xr.DataArray:
+    array = array.drop_vars([key for key, each in array.coords.items() if dim in each.dims])
+    return array.rename({dim: name})
