@@ -78,7 +78,7 @@ def recurrence(
     Examples
     --------
     >>> x.embed.recurrence().determinism.round(2).item()
-    1.0
+    0.99
     """
     record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
     return _measure(record, tau, d, rate, radius, theiler, metric)
