@@ -49,7 +49,7 @@ def links_of(result: xr.Dataset) -> Links:
         result = result.sel(library_size=result["library_size"].max())
     wanted = [name for name in (measure, "lag", "p_value", "status") if name in result.data_vars]
     table = result[wanted].compute()
-    differ = ~_with_itself(table[measure])
+    differ = ~_with_itself(table, measure)
     table = table.assign({name: table[name].where(differ) for name in wanted if name != "status"})
     if "p_value" in table:
         table["q_value"] = q_values(table["p_value"])
@@ -72,6 +72,8 @@ def parties(result: xr.DataArray) -> tuple[str, str]:
 
 def question(result: xr.DataArray) -> str:
     driver, driven = parties(result)
+    if driver_dims(result):
+        return f"what drives {driven}{beyond(result)}?"
     return f"does {driver} drive {driven}{beyond(result)}?"
 
 
@@ -92,16 +94,21 @@ def panel_dims(result: xr.DataArray) -> tuple[Hashable, Hashable] | None:
     return (drivers[0], driven[0]) if len(drivers) == len(driven) == 1 else None
 
 
-def _with_itself(result: xr.DataArray) -> xr.DataArray:
-    """The diagonal of a panel against itself, which is no test."""
-    dims = panel_dims(result)
-    if dims is None or result.attrs.get("other_name") != result.attrs.get("input_name"):
+def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
+    """The diagonal of a panel against itself, which is no test. Two panels may share labels."""
+    strength = table[measure]
+    if (dims := panel_dims(strength)) is None:
         return xr.DataArray(False)
-    drivers, driven = (np.array(labels.along(result, dim), object) for dim in dims)
-    return xr.DataArray(np.equal.outer(drivers, driven), dims=dims)
+    drivers, driven = (np.array(labels.along(strength, dim), object) for dim in dims)
+    diagonal = xr.DataArray(np.equal.outer(drivers, driven), dims=dims)
+    if "p_value" in table:  # which is 1 for a copy
+        return diagonal & (table["p_value"] == 1)
+    return diagonal & bool(strength.attrs.get("other_name", "") == strength.attrs.get("input_name"))
 
 
 def _named(like: xr.DataArray, dims: list[Hashable], whole: str) -> xr.DataArray:
     names = np.array(labels.series_names(like, dims) if dims else [whole], object)
+    if dims and all(like[dim].dtype.kind in "iuf" for dim in dims):
+        names = f"{whole} at " + names
     spread = xr.Variable(dims, names.reshape([like.sizes[dim] for dim in dims]))
     return xr.DataArray(spread.set_dims(like.sizes))

@@ -110,7 +110,7 @@ def _analogues(result: xr.Dataset) -> Iterator[str]:
         last["rank"].values, last["analogue"].values.ravel(), distance.values.ravel(), strict=True
     )
     rows = [
-        [str(rank), labels.text(stamp), f"{far:.4g}"]
+        [str(rank), labels.text(stamp), labels.rounded(far)]
         for rank, stamp, far in ranked
         if np.isfinite(far)
     ]

@@ -19,11 +19,12 @@ from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
 from xr_embed.fronts.cli.inputs import Input, Variables, as_drivers
 from xr_embed.fronts.cli.keywords import GROUPS, Analysis, Sweep
+from xr_embed.fronts.cli.outputs import Drawing
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
 from xr_embed.fronts.cli.workspace import Workspace, workspace
-from xr_embed.fronts.plots.results import as_dataset
+from xr_embed.fronts.plots.results import WITH_THE_DATA, as_dataset
 from xr_embed.mapping.options import set_options
 from xr_embed.mapping.record import Record
 from xr_embed.version import __version__
@@ -97,6 +98,17 @@ class Job:
         return self.arguments[0].read(self.keywords.get("dim"), {}).catalogues[0].labels
 
     def apply(self, arrays: Sequence[xr.DataArray]) -> Any:
+        leading, keywords = self._call(arrays)
+        return self.analysis(*leading, **keywords)
+
+    def drawing(self, arrays: Sequence[xr.DataArray]) -> Drawing | None:
+        """How to draw the result, if that needs the data as well."""
+        if self.analysis not in WITH_THE_DATA:
+            return None
+        [data], keywords = self._call(arrays)
+        return partial(WITH_THE_DATA[self.analysis], da=data, settings=keywords, ax=None)
+
+    def _call(self, arrays: Sequence[xr.DataArray]) -> tuple[list[xr.DataArray], dict[str, Any]]:
         keywords: dict[str, Any] = {**self.keywords, **self._per_series}
         roles = [""] * len(self.arguments) + [name for name, _ in self.companions]
         if self.anomalies:
@@ -114,7 +126,7 @@ class Job:
         data, *seconds = arrays[: len(self.arguments)]
         if self.pairs:
             seconds = [as_drivers(each, self.pairs, self.time) for each in seconds]
-        return self.analysis(data, *seconds, **keywords)
+        return [data, *seconds], keywords
 
     def _before_the_test(self, data: xr.DataArray, axis: Mapping[str, Any]) -> slice | None:
         """The period that a backtest knows at its first origin; None for other analyses."""
@@ -153,12 +165,12 @@ def execute(job: Job, run: Run) -> None:
         outputs.checked_result(run.output, job.inputs, run.overwrite)  # hours may have passed
         writers = {output: partial(outputs.write_result, result)}
         if picture:
-            writers[picture] = partial(outputs.write_picture, result)
+            writers[picture] = partial(outputs.write_picture, result, draw=job.drawing(arrays))
         work.publish(writers)
         if run.quiet:
             return
         saved = [run.output, run.plot] if run.plot else [run.output]
-        report = "\n".join(summary(arrays[0], job.time, result, saved))
+        report = "\n".join(summary(arrays[: len(job.arguments)], job.time, result, saved))
     click.echo(report)  # with the workspace gone, so that a failure to print leaves nothing behind
 
 

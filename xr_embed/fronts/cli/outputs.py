@@ -1,11 +1,12 @@
 """Where results may be written, and writing them."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
 
 import xarray as xr
 
@@ -15,6 +16,8 @@ from xr_embed.fronts.plots import canvas
 from xr_embed.fronts.plots.results import plot
 from xr_embed.version import __version__
 from xr_embed.wording import printable
+
+Drawing: TypeAlias = Callable[[xr.Dataset], Any]
 
 RESULT_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".zarr")
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -91,11 +94,11 @@ def write_result(result: xr.Dataset, path: Path) -> None:
             raise OSError(f"{error} while writing; check that the disk is not full") from error
 
 
-def write_picture(result: xr.Dataset, path: Path) -> None:
+def write_picture(result: xr.Dataset, path: Path, draw: Drawing | None = None) -> None:
     import matplotlib
 
     matplotlib.use("agg")
-    plot(result).savefig(path, dpi=150)
+    canvas.figure_of((draw or plot)(result)).savefig(path, dpi=150)
 
 
 @contextmanager

@@ -22,8 +22,10 @@ _WEIGHINGS = {
 
 
 def summary(
-    data: xr.DataArray, dim: Hashable, result: xr.Dataset, saved: Sequence[Path]
+    arrays: Sequence[xr.DataArray], dim: Hashable, result: xr.Dataset, saved: Sequence[Path]
 ) -> Iterator[str]:
+    """`arrays` are the analysis' leading arguments."""
+    data = arrays[0]
     cells = {name: size for name, size in data.sizes.items() if name != dim}
     grid = ", ".join(f"{name}: {size:,}" for name, size in cells.items())
     count = math.prod(cells.values())
@@ -54,10 +56,16 @@ def summary(
     for name in ("tau", "d"):
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
-    title, rows = findings(result)
+    title, rows = findings(_under_short_names(result, arrays))
     for number, row in enumerate(rows):
         yield _line("" if number else title, row)
     yield _line("Saved", " and ".join(map(str, saved)))
+
+
+def _under_short_names(result: xr.Dataset, arrays: Sequence[xr.DataArray]) -> xr.Dataset:
+    """Speak of the variables as the user did, and not by their long names."""
+    names = dict(zip(("input_name", "other_name"), (each.name for each in arrays), strict=False))
+    return result.assign({key: each.assign_attrs(names) for key, each in result.items()})
 
 
 def _line(title: str, text: str) -> str:

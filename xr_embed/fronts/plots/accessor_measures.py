@@ -8,7 +8,7 @@ from xr_embed.analyses.analogues import analogues
 from xr_embed.analyses.entropy import permutation_entropy, sample_entropy
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
-from xr_embed.analyses.recurrence import recurrence, recurrence_matrix
+from xr_embed.analyses.recurrence import recurrence
 from xr_embed.fronts.plots import fields
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
 from xr_embed.fronts.plots.analogues import beside_the_data
@@ -16,7 +16,7 @@ from xr_embed.fronts.plots.analysing import Analysing, Settings, arguments_of
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.local_dimension import local_dimension as draw_local_dimension
 from xr_embed.fronts.plots.modes import modes as draw_modes
-from xr_embed.fronts.plots.recurrence import are_few, matrices
+from xr_embed.fronts.plots.recurrence import with_the_data
 from xr_embed.mapping.record import Record
 
 if TYPE_CHECKING:
@@ -48,9 +48,10 @@ class MeasurePlots(Analysing):
         >>> x[:800].embed.plot.recurrence(18, 3).images[0].get_array().shape
         (800, 800)
         """
-        if self._holds("recurrence") or not are_few(self._da, settings):
+        if self._holds("recurrence"):
             return fields.headlines(self._result("recurrence", recurrence, settings), ax)
-        return matrices(recurrence_matrix(self._da, **settings).compute(), ax)
+        # Lazily, so that nothing is computed twice.
+        return with_the_data(recurrence(self._da.chunk(), **settings), self._da, settings, ax)
 
     @arguments_of(local_dimension)
     def local_dimension(self, settings: Settings, ax: Place) -> Axes | Figure:

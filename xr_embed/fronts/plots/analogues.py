@@ -51,7 +51,8 @@ def beside_the_data(
     is_field = bool(state) and fields.is_map(record.isel(dict.fromkeys([time, *dims], 0)))
     if not _is_one(distance, dims) or (state and not is_field) or library.ndim != record.ndim:
         return analogues(result, ax)
-    last = result.squeeze(dims).isel({time: -1}).compute()
+    along = [name for name, each in result.coords.items() if time in each.dims and name != time]
+    last = result.squeeze(dims).drop_vars(along).isel({time: -1}).compute()
     best = last.isel(rank=np.flatnonzero(last["distance"].notnull())[:_MOST_SHOWN])
     record, library = (
         each.squeeze([d for d in dims if d in each.dims]) for each in (record, library)
@@ -104,7 +105,10 @@ def _nearest_of_each(ax: Axes, result: xr.Dataset, time: Hashable) -> None:
 
 def _titles(best: xr.Dataset, now: xr.DataArray) -> list[str]:
     ranked = zip(best["rank"].values, best["analogue"].values, best["distance"].values, strict=True)
-    found = [f"{rank}: {labels.text(stamp)}, distance {far:.3g}" for rank, stamp, far in ranked]
+    found = [
+        f"{rank}: {labels.text(stamp)}, distance {labels.rounded(far)}"
+        for rank, stamp, far in ranked
+    ]
     return [labels.text(now.values[()]), *found]
 
 
@@ -119,7 +123,9 @@ def _as_maps(best: xr.Dataset, record: xr.DataArray, library: xr.DataArray, ax: 
     layer, left_out = maps.first_layer(
         departures, lines.series_dims(departures, "rank", *places.dims)
     )
-    axes = maps.map_panels(ax, len(states), 3 if len(states) % 3 == 0 else 2, places)
+    axes = maps.map_panels(
+        ax, len(states), 3 if len(states) % 3 == 0 else 2, places, has_keys=False
+    )
     words = labels.with_units("departure from the mean", record)
     maps.on_one_scale(
         axes, places, list(layer.transpose("rank", ...)), _titles(best, best[time]), words

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 60
 _ROWS_NAMED_IF_MORE = 20
+_LEAST_CHANCE = 1e-4  # smaller ones would squeeze the scale where it matters
+_ROOM_FOR_WORDS = 60  # the end of that scale
 
 
 def chart(result: xr.Dataset, ax: Place, names: list[str] | None = None) -> list[Axes]:
@@ -32,6 +34,8 @@ def chart(result: xr.Dataset, ax: Place, names: list[str] | None = None) -> list
         values = np.asarray(da, float).ravel()
         if meanings(da):
             _status_column(panel, da, values, every == 1)
+        elif da.name in palettes.CHANCES and da.count():
+            _chance_column(panel, values, every == 1)
         else:
             _value_column(panel, da, values, every == 1)
         words = names[::every] if panel is axes[0] else [""] * len(rows[::every])
@@ -56,13 +60,24 @@ def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) 
         ax.plot(values, rows, ".", markersize=3)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole))
     ax.margins(x=0.2)
-    if da.name in palettes.CHANCES:
-        ax.set(xlim=(0, 1.2), xticks=[FALSE_DISCOVERY_RATE, 0.5, 1])
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.axvline(FALSE_DISCOVERY_RATE, **canvas.THRESHOLD)
     if np.isnan(values).all():
         ax.set(xlim=(0, 1), xticks=[])
         canvas.note(ax, "" if with_words else "no values")
+
+
+def _chance_column(ax: Axes, values: Floats, with_words: bool) -> None:
+    """Points on a logarithmic scale, filled where they pass."""
+    rows, at = np.arange(len(values)), np.maximum(values, _LEAST_CHANCE)
+    faces = np.where(values <= FALSE_DISCOVERY_RATE, "C0", "w")
+    ax.scatter(at, rows, 30 if with_words else 9, faces, edgecolors="C0", zorder=3)
+    ax.axvline(FALSE_DISCOVERY_RATE, **canvas.THRESHOLD)
+    ax.set(xscale="log", xlim=(_LEAST_CHANCE / 2, _ROOM_FOR_WORDS if with_words else 2))
+    ticks = [_LEAST_CHANCE, FALSE_DISCOVERY_RATE, 1]
+    ax.set_xticks(ticks, [f"≤ {ticks[0]:g}", *(f"{each:g}" for each in ticks[1:])])
+    ax.minorticks_off()
+    for row, value in enumerate(values if with_words else []):
+        words = "none" if np.isnan(value) else f"{value:.2g}"
+        ax.text(_ROOM_FOR_WORDS, row, words, ha="right", va="center", size="small", color="0.25")
 
 
 def _interval(da: xr.DataArray) -> Floats | None:

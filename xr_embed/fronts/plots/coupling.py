@@ -11,7 +11,7 @@ import xarray as xr
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts import links
 from xr_embed.fronts.links import Links
-from xr_embed.fronts.plots import canvas, charts, curves, fields, labels, lines, maps
+from xr_embed.fronts.plots import canvas, charts, curves, fields, labels, lines, maps, palettes
 from xr_embed.fronts.plots.canvas import Place
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
         return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength)]))
     if found.is_tested and "lag" in names:  # the lag of no influence means nothing
         table["lag"] = table["lag"].where(found.passed)
-        table["lag"].attrs = strength.attrs
+        table["lag"].attrs = strength.attrs | {maps.WHY_BLANK: "does not pass"}
     beside = [name for name in ("status", "q_value") if name in table]
     axes, left_out = maps.side_by_side(table.set_coords(beside)[names[:2]].squeeze(), ax)
     return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength), left_out]))
@@ -71,8 +71,13 @@ def _is_panel(corr: xr.DataArray) -> bool:
 
 
 def _converging(result: xr.Dataset, ax: Place) -> Axes:
+    from matplotlib.ticker import LogLocator
+
     corr, axes = result["corr"], canvas.panel(ax)
     axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.minorticks_off()
     handles = curves.plain(axes, {"": corr}, "library_size")
     if "p_value" in result:
         largest = result.sel(library_size=[corr["library_size"].max().item()])
@@ -110,15 +115,13 @@ def _rings(ax: Axes, result: xr.Dataset, along: str) -> Artist:
 
 
 def _matrix(found: Links, dims: tuple[Hashable, Hashable], ax: Place) -> Axes:
-    from matplotlib import colormaps
-
     strength = found.strength.transpose(*dims)
     side = float(np.clip(2.5 + 0.3 * max(strength.shape), 4.5, 10))
     [axes] = canvas.panels(ax, [[0]], (side + 1, side + 0.4))
-    colours = colormaps["Oranges"].with_extremes(bad="0.8")
-    most = float(strength.max()) if (strength > 0).any() else 1
-    image = axes.imshow(strength, cmap=colours, vmin=0, vmax=most, interpolation="nearest")
-    canvas.colour_bar(axes, image, labels.quantity(strength))
+    palette = palettes.strengths(strength.values)
+    colours = palette.cmap.with_extremes(bad=palettes.REFUSED)
+    image = axes.imshow(strength, cmap=colours, norm=palette.norm, interpolation="nearest")
+    canvas.colour_bar(axes, image, labels.heading(strength))
     for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
         names = labels.series_names(strength, [dim])
         every = -(-len(names) // _MOST_NAMED)

@@ -12,6 +12,7 @@ from xr_embed.fronts.flags import meanings
 from xr_embed.fronts.plots import canvas, fields, labels, lines
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.curves import plain
+from xr_embed.kernels import Bools, Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +22,9 @@ _FITS_SHOWN = 3  # further on, the divergence has long levelled off
 
 
 def lyapunov(result: xr.Dataset, ax: Place) -> Axes | Figure:
-    if "exponent" in result and result["exponent"].size > lines.COLOURS:
+    exponent = result.get("exponent")
+    has_no_curve = exponent is not None and exponent.count() and not result["divergence"].count()
+    if has_no_curve or (exponent is not None and exponent.size > lines.COLOURS):
         return fields.headlines(result, ax)
     if "fit_end" in result and result["fit_end"].notnull().any():
         result = result.sel(lag=result["lag"] <= _FITS_SHOWN * result["fit_end"].max())
@@ -52,19 +55,49 @@ def _with_fits(
 ) -> None:
     """Lay each series' reported slope over its fitted range, or give the reason for none."""
     handles, curve = plain(ax, curves, along), next(iter(curves.values()))
-    needed = (slope, "fit_start", "fit_end", "status")
-    if all(name in result for name in needed):
-        dims, x = lines.series_dims(curve, along), curve[along].values
-        straighten, undo = (np.log, np.exp) if ax.get_xscale() == "log" else (np.array, np.array)
-        numbers = (lines.per_series(result[name], curve, along) for name in needed)
-        series = labels.series_names(curve, dims), lines.as_rows(curve, dims, along)
-        for name, y, rate, start, end, status in zip(*series, *numbers, strict=True):
-            inside = (x >= start) & (x <= end) & np.isfinite(y)
-            u, v = straighten(x[inside]), straighten(y[inside])
-            fitted = undo(rate * u + np.mean(v - rate * u)) if inside.any() else []
-            reason = meanings(result["status"])[status]
-            verdict = f"no {slope}: {reason}" if np.isnan(rate) else f"{slope} = {rate:.3g}"
-            label = labels.joined([name, verdict], ": ")
-            width = 5 * inside.any()
-            handles += ax.plot(x[inside], fitted, color="k", alpha=0.3, lw=width, label=label)
+    if {slope, "fit_start", "fit_end", "status"} <= result.keys():
+        dims = lines.series_dims(curve, along)
+        indexes = np.ndindex(*(curve.sizes[dim] for dim in dims))
+        for name, index in zip(labels.series_names(curve, dims), indexes, strict=True):
+            at = dict(zip(dims, index, strict=True))
+            one = result.isel(at)
+            label = labels.joined([name, _verdict(one, slope)], ": ")
+            handles.append(_slope(ax, one, curve.isel(at), slope, label))
     canvas.legend(ax, handles)
+
+
+def _verdict(one: xr.Dataset, slope: str) -> str:
+    if one[slope].isnull():
+        return f"no {slope}: {meanings(one['status'])[int(one['status'])]}"
+    words = f"{slope} = {float(one[slope]):.3g}"
+    if "lower" in one:
+        words += f" ({float(one['lower']):.3g} to {float(one['upper']):.3g})"
+    return words
+
+
+def _slope(ax: Axes, one: xr.Dataset, curve: xr.DataArray, slope: str, label: str) -> Artist:
+    """Draw it through the middle of the curve's range, and its interval as a fan around it."""
+    x, y = curve[curve.dims[0]].values, curve.values
+    inside = _fitted_range(one, x, y) & np.isfinite(y) & bool(one[slope].notnull())
+    if not inside.any():
+        return ax.plot([], [], linewidth=0, label=label)[0]
+    straighten, undo = (np.log, np.exp) if ax.get_xscale() == "log" else (np.array, np.array)
+    u, v = straighten(x[inside]), straighten(y[inside])
+    rays = {
+        name: undo(v.mean() + float(one[name]) * (u - u.mean()))
+        for name in (slope, "lower", "upper")
+        if name in one
+    }
+    if "lower" in rays:
+        ax.fill_between(x[inside], rays["lower"], rays["upper"], color="k", alpha=0.15, lw=0)
+    width = 1.5 if "lower" in rays else 5
+    return ax.plot(x[inside], rays[slope], color="k", alpha=1.5 / width, lw=width, label=label)[0]
+
+
+def _fitted_range(one: xr.Dataset, x: Floats, y: Floats) -> Bools:
+    """For an exponent that was not fitted to the curve, the lower half of the curve's rise."""
+    if one["fit_start"].notnull():
+        return (x >= float(one["fit_start"])) & (x <= float(one["fit_end"]))
+    low, high = np.fmin.reduce(y, initial=np.nan), np.fmax.reduce(y, initial=np.nan)
+    inside: Bools = np.cumsum(y > (low + high) / 2) <= 1
+    return inside

@@ -15,6 +15,16 @@ from xr_embed.wording import counted, printable
 
 _TITLE_COORDS = 3
 _HEADING_WIDTH = 36  # characters
+_IN_SAMPLES = {"tau": "delay τ", "lag": "lag", "period": "period", "age": "age"}
+# Their long names define them, and these are what users call them.
+_KNOWN_AS = {
+    "determinism": "determinism",
+    "kendall_tau": "Kendall's τ",
+    "laminarity": "laminarity",
+    "p_value": "p-value",
+    "q_value": "q-value",
+    "transfer_entropy": "transfer entropy",
+}
 _REPORTED = ("tau_used", "theiler_used", "components", "variance_kept", "variables_used")
 _DURATIONS = {
     "D": "day",
@@ -38,9 +48,11 @@ def heading(da: xr.DataArray) -> str:
     """What a panel shows."""
     if meanings(da):
         return printable(da.name)
-    words = samples("delay τ", da) if da.name == "tau" else quantity(da)
-    if da.name in ("lag", "period", "age"):
-        words = samples(str(da.name), da)
+    name = str(da.name)
+    if name in _IN_SAMPLES:
+        words = samples(_IN_SAMPLES[name], da)
+    else:
+        words = with_units(_KNOWN_AS[name], da) if name in _KNOWN_AS else quantity(da)
     return textwrap.fill(words, _HEADING_WIDTH)
 
 
@@ -125,7 +137,14 @@ def text(value: Any) -> str:
     if isinstance(value, np.timedelta64) and not np.isnat(value):
         counts = {noun: value / _length(code) for code, noun in _DURATIONS.items()}
         return next(counted(count, noun) for noun, count in counts.items() if count % 1 == 0)
+    if hasattr(value, "calendar"):
+        return str(value).removesuffix(" 00:00:00")
     return printable(value)
+
+
+def rounded(value: float) -> str:
+    """Three figures, or a whole number in place of an exponent."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def _length(code: Any) -> np.timedelta64:

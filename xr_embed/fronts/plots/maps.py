@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
 AT_THE_RATE = f"at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+WHY_BLANK = "why_blank"  # an attribute with words for cells that a plot itself has left out
 MAP_WIDTH = 4.8  # inches
 _MAX_LAYERS = 4
 
@@ -45,11 +46,14 @@ def side_by_side(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     return axes, left_out
 
 
-def map_panels(ax: Place, count: int, columns: int, places: geometry.Geometry) -> list[Axes]:
+def map_panels(
+    ax: Place, count: int, columns: int, places: geometry.Geometry, *, has_keys: bool = True
+) -> list[Axes]:
     mosaic = np.arange(count).reshape(-1, columns if count % columns == 0 else count)
     rows, columns = mosaic.shape
     width = MAP_WIDTH if columns > 1 else 1.5 * MAP_WIDTH
-    size = width * columns, (0.75 * width * places.shape + 1.1 + places.footer() / 8) * rows + 0.3
+    margins = 0.5 + 0.6 * has_keys + places.footer() / 8  # for the title, any keys and the ticks
+    size = width * columns, (0.75 * width * places.shape + margins) * rows + 0.3
     return canvas.panels(ax, mosaic.tolist(), size, [places.projection] * count)
 
 
@@ -150,7 +154,8 @@ def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, st
     if status is None:
         return [("no value", palettes.REFUSED, da.isnull())]
     empty = status.isin([c for c, word in meanings(status).items() if word == "no_data"])
+    refused = da.attrs.get(WHY_BLANK, f"no {printable(da.name)}: see status")
     return [
         ("no data", palettes.NO_DATA, empty),
-        (f"no {printable(da.name)}: see status", palettes.REFUSED, da.isnull() & ~empty),
+        (refused, palettes.REFUSED, da.isnull() & ~empty),
     ]

@@ -86,7 +86,8 @@ def _with_maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> tupl
         mode = result.isel(mode=row)
         pattern = mode["pattern"]
         before = -_delays(pattern)[0][picked]
-        titles = [f"{labels.span(n, pattern)} before" if n > 0 else "pattern" for n in before]
+        newest = "at the score's time" if len(picked) > 1 else "pattern"
+        titles = [f"{labels.span(n, pattern)} before" if n > 0 else newest for n in before]
         maps.on_one_scale(panels, places, [pattern.isel(dim=at) for at in picked], titles)
         _score(right, mode, row == count - 1)
     return axes, left_out

@@ -50,9 +50,20 @@ def palette_of(da: xr.DataArray) -> Palette:
         return _gains(values)
     if da.name == "kendall_tau":
         return about_zero(np.ones(1))
+    if da.name == "transfer_entropy":
+        return strengths(values)
     if da.name in CHANCES:
         return _chances()
     return _counts(values) if is_count(da) and values.size else _numbers(values)
+
+
+def strengths(values: Floats) -> Palette:
+    """From nothing, which is pale, up to the strongest."""
+    from matplotlib import colormaps
+    from matplotlib.colors import Normalize
+
+    most = np.fmax.reduce(values, axis=None, initial=0) or 1
+    return Palette(colormaps["Oranges"], Normalize(0, most))
 
 
 def about_zero(values: Floats) -> Palette:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.recurrence import recurrence
+from xr_embed.analyses.recurrence import recurrence_matrix
 from xr_embed.fronts.flags import meanings
-from xr_embed.fronts.plots import canvas, labels, lines, palettes, times
+from xr_embed.fronts.plots import canvas, fields, labels, lines, palettes, times
 from xr_embed.fronts.plots.canvas import Place
 
 if TYPE_CHECKING:
@@ -22,24 +22,28 @@ _SIDE = 5.2  # inches
 _DARKEST = 0.99  # the quantile of the pixels' shares that is black
 
 
-def are_few(da: xr.DataArray, settings: Mapping[str, Any]) -> bool:
-    """Tell whether `recurrence` with these arguments gives few enough series to draw each."""
-    lazy = recurrence(da.chunk(), **settings)  # which has the shape, and computes nothing
-    return 0 < lazy["rate"].size <= _MOST_MATRICES
+def with_the_data(
+    result: xr.Dataset, da: xr.DataArray, settings: Mapping[str, Any], ax: Place
+) -> Axes | Figure:
+    """The matrices of a few series, or else the measures. `result` may be lazy."""
+    if 0 < result["rate"].size <= _MOST_MATRICES:
+        return _matrices(recurrence_matrix(da, **settings).compute(), ax)
+    return fields.headlines(result, ax)
 
 
-def matrices(result: xr.Dataset, ax: Place) -> Axes | Figure:
-    """A panel for each series."""
+def _matrices(result: xr.Dataset, ax: Place) -> Axes | Figure:
     matrix = result["matrix"]
     dims = lines.series_dims(matrix, "row", "column")
     names = labels.series_names(matrix, dims)
     axes = canvas.panels(ax, [range(len(names))], (_SIDE * len(names) + 0.4, _SIDE + 0.5))
-    for panel, index in zip(axes, np.ndindex(*(matrix.sizes[dim] for dim in dims)), strict=True):
-        _matrix(panel, result.isel(dict(zip(dims, index, strict=True))))
-    return axes[0] if len(axes) == 1 else canvas.figure_of(axes[0])
+    indexes = np.ndindex(*(matrix.sizes[dim] for dim in dims))
+    for panel, name, index in zip(axes, names, indexes, strict=True):
+        one = result.isel(dict(zip(dims, index, strict=True)))
+        _matrix(panel, one, name or labels.selection(matrix))
+    return fields.titled(axes[0], ax, labels.selection(matrix)) if dims else axes[0]
 
 
-def _matrix(ax: Axes, result: xr.Dataset) -> None:
+def _matrix(ax: Axes, result: xr.Dataset, name: str) -> None:
     from matplotlib import colormaps
 
     matrix = result["matrix"].transpose("row", "column")
@@ -58,13 +62,11 @@ def _matrix(ax: Axes, result: xr.Dataset) -> None:
         origin="lower",
         extent=(first - half, last + half) * 2,
     )
-    canvas.caption(
-        ax, words, words, labels.joined([labels.selection(matrix), _verdict(result)], "\n")
-    )
+    canvas.caption(ax, words, words, labels.joined([name, _verdict(result)], "\n"))
 
 
 def _verdict(result: xr.Dataset) -> str:
     if result["rate"].isnull():
         return f"no recurrences: {meanings(result['status'])[int(result['status'])]}"
-    shares = (f"{name} {float(result[name]):.2g}" for name in ("rate", "determinism", "laminarity"))
+    shares = (f"{name} {float(result[name]):.2f}" for name in ("rate", "determinism"))
     return f"τ = {float(result['tau']):g}, d = {float(result['d']):g}; {', '.join(shares)}"

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
+from xr_embed.analyses.analogues import analogues as find_analogues
+from xr_embed.analyses.recurrence import recurrence as measure_recurrence
 from xr_embed.fronts.plots import (
     analogues,
     attractor,
@@ -19,6 +21,7 @@ from xr_embed.fronts.plots import (
     forecasts,
     local_dimension,
     modes,
+    recurrence,
     skill,
     windows,
 )
@@ -70,6 +73,11 @@ KINDS = {
     "sample_entropy": Kind(("sample_entropy",), (), fields.headlines),
     "nonlinearity": Kind(("statistic",), (), fields.headlines),
     "estimate": Kind(("tau", "d", "status"), (), fields.headlines),
+}
+# The analyses whose best picture takes the result, the data and the arguments.
+WITH_THE_DATA: dict[Callable[..., Any], Callable[..., Any]] = {
+    find_analogues: analogues.beside_the_data,
+    measure_recurrence: recurrence.with_the_data,
 }
 _MARKED = ("acf", "ami", "fnn", "cao")
 _LARGE = ("attractor", "hindcast", "analogues", "modes")  # these load only the part that they draw
