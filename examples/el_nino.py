@@ -3,20 +3,14 @@
 Data: NOAA Climate Prediction Center, public domain.
 """
 
-from importlib.resources import files
-
 import matplotlib.pyplot as plt
-import pandas as pd
-import xarray as xr
 from _folder import output_folder
+from _records import nino_34
 
 import xr_embed
 
 folder = output_folder()
-table = pd.read_csv(files("statsmodels") / "datasets/elnino/src/elnino.dat", sep=r"\s+")
-months = pd.to_datetime({"year": table["YR"], "month": table["MON"], "day": 1})
-attrs = {"long_name": "Niño 3.4 anomaly", "units": "K"}
-nino = xr.DataArray(table.iloc[:, -1].to_numpy(), {"time": months.to_numpy()}, attrs=attrs)
+nino = nino_34()
 
 # A series needs no dimension to be worth forecasting.
 print(nino.embed.explain())

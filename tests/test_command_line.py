@@ -103,6 +103,13 @@ COMMANDS = {
     "modes --n 2 --d 5 --base 1990:2005 --state station": lambda e: e.modes(
         2, d=5, base=("1990", "2005"), state="station"
     ),
+    "acf --max-lag 2 --window 100 --stride 40": lambda e: e.rolling(100, 40).acf(2),
+    "recurrence --d 2 --window 120 --trend --surrogates 3 --measure determinism": lambda e: (
+        e.rolling(120).trend("recurrence", d=2, surrogates=3, measure="determinism")
+    ),
+    "transfer-entropy --other x --other-sel time=1995: --window 150": lambda e: e.rolling(
+        150
+    ).transfer_entropy(e._da.sel(time=slice("1995", None))),
     "sampled-fnn --size 50": lambda e: e.sampled_fnn(size=50),
     "skill --lead 2 --model linear": lambda e: e.skill(2, model="linear"),
     "skill --model linear,mean --by season --library 100 --limits -1:": lambda e: e.skill(
@@ -277,6 +284,14 @@ def test_months_since_work_as_numbers(da, run):
         ("acf in.nc --max-lag -1", "--max-lag -1 is out of range"),
         ("acf in.nc --max-lag 6h", "give a count"),
         ("acf in.nc --sel station", "as in --sel"),
+        ("acf in.nc --stride 3", "--stride needs --window"),
+        ("acf in.nc --window 50 --seed 3", "--seed needs --trend"),
+        ("acf in.nc --window 5000", "--window 5000"),
+        ("skill in.nc --window 100 --anomalies", "its future"),
+        ("modes in.nc --window 100", "--window"),
+        ("transfer-entropy in.nc", "give the driver"),
+        ("transfer-entropy in.nc --pairs time", "give one of: station"),
+        ("forecast in.nc --lead 5:1", "must rise"),
         ("acf in.nc --workers 0", "--workers 0"),
         ("acf in.nc --maxlag 3", "--max-lag"),
         ("acf in.nc --plot out.txt", ".png"),

@@ -58,7 +58,7 @@ def refuse_to_compute(*_, **__):
 def test_the_table_covers_the_accessor():
     methods = {name for name, _ in inspect.getmembers(xr_embed.EmbedAccessor, inspect.isfunction)}
     public = {name for name in methods if not name.startswith("_")}
-    assert public - {"explain"} == {name.split("-")[0] for name in CALLS}
+    assert public - {"explain", "rolling"} == {name.split("-")[0] for name in CALLS}
     for name in public:
         function, method = getattr(xr_embed, name), getattr(grid().embed, name)
         assert function.__doc__ == method.__doc__

@@ -22,11 +22,13 @@ from xr_embed.fronts.accessor import EmbedAccessor
 from xr_embed.fronts.archives.opening import open_archive
 from xr_embed.fronts.flags import as_words
 from xr_embed.fronts.plots.results import plot
+from xr_embed.fronts.rolling import Rolling, rolling
 from xr_embed.mapping.options import set_options
 from xr_embed.version import __version__
 
 __all__ = [
     "EmbedAccessor",
+    "Rolling",
     "__version__",
     "acf",
     "ami",
@@ -52,6 +54,7 @@ __all__ = [
     "plot",
     "q_values",
     "recurrence",
+    "rolling",
     "sample_entropy",
     "sampled_fnn",
     "set_options",

@@ -13,13 +13,18 @@ EXAMPLES = ROOT / "examples"
 
 # For each script, something that it must print and a file that it must save.
 EXPECTED = {
+    "analogues.py": ("2099-06-01", "local_dimension.png"),
     "chaos.py": ("kernel: valid for", "chaos.png"),
     "climate_grid.py": ("of 1813 cells have a dimension", "detrended.png"),
     "currencies.py": ("\n0 of ", "estimate.png"),
     "el_nino.py": ("persistence", "el_nino.png"),
+    "has_it_changed.py": ("in the patch", "rolling.png"),
     "joint_state.py": ("Saving to", "joint.png"),
     "many_files.py": ("of 96 cells have a dimension", "estimate.nc"),
+    "modes.py": ("variance", "modes.png"),
     "overview.py": ("overview.png", "overview.png"),
+    "regularity.py": ("white noise: τ = 1", "entropy.png"),
+    "who_drives_whom.py": ("tourism", "cross_map.png"),
 }
 
 

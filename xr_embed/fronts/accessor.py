@@ -23,6 +23,7 @@ from xr_embed.analyses.surrogates import nonlinearity, surrogates
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots.accessor import PlotMethods
+from xr_embed.fronts.rolling import rolling
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -75,3 +76,4 @@ class EmbedAccessor:
     analogues = _method(analogues)
     local_dimension = _method(local_dimension)
     modes = _method(modes)
+    rolling = _method(rolling)

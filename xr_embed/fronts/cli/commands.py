@@ -7,11 +7,13 @@ from typing import Any, get_type_hints
 
 import click
 
+from xr_embed.fronts import rolling
 from xr_embed.fronts.archives.files import find_files
 from xr_embed.fronts.cli import keywords
 from xr_embed.fronts.cli.inputs import Input
 from xr_embed.fronts.cli.job import Job, Run, execute
 from xr_embed.fronts.cli.keywords import Analysis
+from xr_embed.fronts.cli.windows import take_windows, window_options
 from xr_embed.mapping.options import set_options
 
 _PATH = click.Path(path_type=Path, readable=False)
@@ -66,6 +68,7 @@ def analysis_command(name: str, analysis: Analysis) -> click.Command:
         *_READING,
         *([] if name == "anomalies" else [_ANOMALIES]),
         *keywords.keyword_options(analysis),
+        *(window_options(analysis) if name in rolling.methods() else []),
     ]
     return click.Command(
         name.replace("_", "-"),
@@ -88,6 +91,7 @@ def _invoke(analysis: Analysis, /, **values: Any) -> None:
 
 
 def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
+    windows = take_windows(analysis, values)
     data, pairs = (
         Input(find_files(values.pop("inputs")), values.pop("var")),
         values.pop("pairs", None),
@@ -99,7 +103,7 @@ def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
         for name in keywords.companions(analysis)
         for each in _companions(name, data, values)
     ]
-    return Job(analysis, [data, *seconds], values, sel, anomalies, companions, pairs)
+    return Job(analysis, [data, *seconds], values, sel, anomalies, companions, pairs, windows)
 
 
 def _second(name: str, data: Input, values: dict[str, Any], pairs: str | None) -> Input:

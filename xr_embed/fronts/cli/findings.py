@@ -34,6 +34,17 @@ def findings(result: xr.Dataset) -> tuple[str, Iterable[str]]:
     return "Found", _measures(result)
 
 
+def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
+    """Among many tests, the least p-value that surrogates allow may be too large to pass."""
+    if "p_value" not in result or windows.window_dim(result):
+        return
+    p = result["p_value"].compute()
+    least = 1 / (1 + p.attrs.get("surrogates", p.attrs.get("n", 0)))
+    held_back = np.isclose(p, least) & (q_values(p) > FALSE_DISCOVERY_RATE)
+    if least < 1 and (count := int(held_back.sum())):
+        yield f"{count:,} fail at the least possible p, {least:.2g}; more surrogates could pass them"
+
+
 def _measures(result: xr.Dataset) -> Iterator[str]:
     for name in _MEASURES:
         if name in result.data_vars and (values := spread(result[name].values, ".3g")):
@@ -73,7 +84,6 @@ def _through_time(result: xr.Dataset) -> Iterator[str]:
 
 def _trend(result: xr.Dataset) -> Iterator[str]:
     """A row for each measure and lag, whose tests are one family."""
-    result = windows.tested(result[["kendall_tau", "p_value"]].compute())
     tau = result["kendall_tau"]
     own = [dim for dim in tau.dims if dim in windows.OWN_DIMS]
     names = labels.series_names(tau, own)

@@ -23,6 +23,7 @@ from xr_embed.fronts.cli.outputs import Drawing
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
+from xr_embed.fronts.cli.windows import Windows
 from xr_embed.fronts.cli.workspace import Workspace, workspace
 from xr_embed.fronts.plots.results import WITH_THE_DATA, as_dataset
 from xr_embed.mapping.options import set_options
@@ -46,6 +47,7 @@ class Job:
     anomalies: bool = False
     companions: Sequence[tuple[str, Input]] = ()  # each with the keyword that takes it
     pairs: str | None = None  # the dimension along which each series meets each
+    windows: Windows | None = None
 
     @cached_property
     def inputs(self) -> list[Path]:
@@ -99,11 +101,13 @@ class Job:
 
     def apply(self, arrays: Sequence[xr.DataArray]) -> Any:
         leading, keywords = self._call(arrays)
+        if self.windows:
+            return self.windows.apply(self.analysis.__name__, leading, keywords)
         return self.analysis(*leading, **keywords)
 
     def drawing(self, arrays: Sequence[xr.DataArray]) -> Drawing | None:
         """How to draw the result, if that needs the data as well."""
-        if self.analysis not in WITH_THE_DATA:
+        if self.windows or self.analysis not in WITH_THE_DATA:
             return None
         [data], keywords = self._call(arrays)
         return partial(WITH_THE_DATA[self.analysis], da=data, settings=keywords, ax=None)
@@ -195,7 +199,14 @@ def _computed(
 
     sources = [each.source.key for each in job.catalogues]
     roles = [name for name, _ in job.companions]
-    options = (job.analysis.__name__, sorted(job.keywords.items()), job.anomalies, roles, job.pairs)
+    options = (
+        job.analysis.__name__,
+        sorted(job.keywords.items()),
+        job.anomalies,
+        roles,
+        job.pairs,
+        job.windows,
+    )
     checkpoints = Checkpoints(result, work.folder, digest(__version__, state, sources, options))
     work.keep_only("results", [checkpoints.folder])
     with runner(run.scheduler, [work.folder, job.inputs[0], job.inputs[-1]]) as run_tasks:

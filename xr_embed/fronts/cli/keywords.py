@@ -21,7 +21,7 @@ Analysis: TypeAlias = Callable[..., Any]
 ANALYSES: dict[str, Analysis] = {
     name: inspect.unwrap(method)
     for name, method in inspect.getmembers(EmbedAccessor, inspect.isfunction)
-    if not name.startswith("_")
+    if not name.startswith("_") and name != "rolling"  # which is --window, on the others
 }
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables
 _LONGEST_RANGE = 10_000
@@ -75,7 +75,7 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
             settings: dict[str, Any] = {"default": each.default, "show_default": True}
             if each.default is each.empty:
                 settings = {"required": True}
-            kind = _Value(hint, sweeps=name in SWEPT and forecasts(analysis))
+            kind = Value(hint, sweeps=name in SWEPT and forecasts(analysis))
             options.append(click.Option([flag(name)], type=kind, help=text, **settings))
         if hint is xr.DataArray or name in companions(analysis):
             options.append(_selection_option(name))
@@ -113,7 +113,7 @@ def _selection_option(name: str) -> click.Option:
     return click.Option([flag(f"{name}_sel")], metavar="NAME=LABELS", multiple=True, help=text)
 
 
-class _Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent versions only
+class Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent versions only
     """Reads text as the first type of an annotation that fits. The analysis checks the rest."""
 
     name = "value"

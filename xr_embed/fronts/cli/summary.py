@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.cli.findings import findings
+from xr_embed.fronts.cli.findings import findings, too_few_surrogates
 from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
+from xr_embed.fronts.plots.windows import tested
 from xr_embed.wording import counted, listed, printable
 
 _WEIGHINGS = {
@@ -30,6 +31,8 @@ def summary(
     grid = ", ".join(f"{name}: {size:,}" for name, size in cells.items())
     count = math.prod(cells.values())
     samples = f"{count:,} series of {counted(data.sizes[dim], 'sample')}"
+    if "kendall_tau" in result:
+        result = tested(result.compute())
     first = next(iter(result.data_vars.values()))
     subject = first.attrs.get("input_name", data.name)
     called = data.name if subject == data.name else f"{data.name} ({subject})"
@@ -57,7 +60,7 @@ def summary(
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
     title, rows = findings(_under_short_names(result, arrays))
-    for number, row in enumerate(rows):
+    for number, row in enumerate([*rows, *too_few_surrogates(result)]):
         yield _line("" if number else title, row)
     yield _line("Saved", " and ".join(map(str, saved)))
 

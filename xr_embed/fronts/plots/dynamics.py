@@ -15,6 +15,7 @@ from xr_embed.fronts.plots.curves import plain
 from xr_embed.kernels import Bools, Floats
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 

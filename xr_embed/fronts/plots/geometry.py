@@ -79,9 +79,9 @@ class Geometry:
         if self.is_mesh and x.ndim == 1:
             x, y = np.meshgrid(x, y)
         across = chosen.shape[-1] if self.is_mesh else np.sqrt(chosen.size)
-        size = float(np.clip((_DOTS_ACROSS / across) ** 2, 0.2, 9))
+        size = float(np.clip((_DOTS_ACROSS / across) ** 2, 0.2, 14))
         style = {"color": "k", "edgecolors": "w", "zorder": 3, **earth.in_degrees(ax)}
-        style["linewidths"] = size / 25  # a rim that shows a large dot on a dark cell
+        style["linewidths"] = size / 18  # a rim that shows a large dot on a dark cell
         return ax.scatter(x[chosen], y[chosen], size, label=label, **style)
 
     def frame(self, ax: Axes, title: str) -> None:

@@ -22,6 +22,7 @@ _KNOWN_AS = {
     "kendall_tau": "Kendall's τ",
     "laminarity": "laminarity",
     "p_value": "p-value",
+    "permutation_entropy": "permutation entropy",
     "q_value": "q-value",
     "transfer_entropy": "transfer entropy",
 }

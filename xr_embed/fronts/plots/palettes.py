@@ -49,12 +49,20 @@ def palette_of(da: xr.DataArray) -> Palette:
     if da.name == "skill_score":
         return _gains(values)
     if da.name == "kendall_tau":
-        return about_zero(np.ones(1))
+        return _correlations()
     if da.name == "transfer_entropy":
         return strengths(values)
     if da.name in CHANCES:
         return _chances()
     return _counts(values) if is_count(da) and values.size else _numbers(values)
+
+
+def _correlations() -> Palette:
+    """Without the darkest shades, on which the dots of significant cells would be lost."""
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap, Normalize
+
+    return Palette(ListedColormap(colormaps["RdBu_r"](np.linspace(0.13, 0.87))), Normalize(-1, 1))
 
 
 def strengths(values: Floats) -> Palette:

@@ -107,8 +107,8 @@ def trend(result: xr.Dataset, ax: Place) -> Figure:
     """Kendall's tau, with dots on a map where it passes the false discovery rate."""
     result = tested(result.compute())
     tau = result["kendall_tau"]
-    names = [name for name in ("kendall_tau", "p_value") if name in result]
-    shown = result.set_coords([name for name in ("status",) if name in result])[names]
+    names = [name for name in ("kendall_tau", "p_value") if name in result.data_vars]
+    shown = result.set_coords(result.keys() & {"status"})[names]
     title = f"trend of {printable(tau.attrs['method'])}"
     title += f" in windows of {labels.span(tau.attrs['window'], tau)}"
     return fields.fields(shown, ax, title)

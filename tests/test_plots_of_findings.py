@@ -1,0 +1,150 @@
+"""Pictures of influence, windows, recurrences, analogues and modes show what was found."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import xarray as xr
+
+import xr_embed
+from tests.test_plots import (  # noqa: F401  # the first is a fixture
+    NAMES,
+    _plain_axes_and_no_windows,
+    legend_of,
+    noise,
+    rendered_words,
+    stations,
+)
+
+
+def chain():
+    """The first station drives the third, two steps later."""
+    da = noise(station=4, time=300).assign_coords(station=NAMES)
+    da[2, 2:] += da.values[0, :-2]
+    return da
+
+
+def field(calendar="standard"):
+    time = xr.date_range("2000", periods=120, freq="MS", calendar=calendar)
+    coords = {"time": time, "lat": [10.5, 20.5, 30.5], "lon": [0.5, 10.5, 20.5, 30.5]}
+    return noise(time=120, lat=3, lon=4).assign_coords(coords).rename("t")
+
+
+def words_of(labels):
+    return [each.get_text() for each in labels]
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_row_of_the_matrix_drives_a_column(turned):
+    da = chain()
+    found = da.embed.transfer_entropy(da.rename(station="driver"))
+    [ax] = xr_embed.plot(found.transpose(*found.p_value.dims[:: -1 if turned else 1])).axes
+    [ring] = ax.texts
+    column, row = ring.get_position()
+    assert (ax.get_ylabel(), ax.get_yticklabels()[row].get_text()) == ("from (driver)", NAMES[0])
+    assert (ax.get_xticklabels()[column].get_text(), ring.get_text()) == (NAMES[2], "2")
+    assert np.nanargmax(ax.images[0].get_array().filled(np.nan)) == 4 * row + column
+    assert "1 of 12 pass" in ax.get_title()
+
+
+def test_two_panels_with_the_same_labels_keep_their_diagonal():
+    rain = chain()
+    flow = rain.shift(time=1) + noise(station=4, time=301)[::-1, 1:].values
+    ax = flow.embed.plot.transfer_entropy(rain.rename(station="driver"))
+    assert {(i, i) for i in range(4)} <= {each.get_position() for each in ax.texts}
+
+
+def test_a_map_of_influence_dots_the_driven_cells():
+    da, index = field(), noise(cell=2, time=120)[1].assign_coords(time=field().time).rename("index")
+    index.values = np.random.default_rng(1).normal(size=120)
+    da[1:, 1, 2] += 2 * index.values[:-1]
+    figure = da.embed.plot.transfer_entropy(index)
+    assert figure.get_suptitle() == "does index drive t?"
+    assert figure.axes[0].collections[0].get_offsets().tolist() == [[20.5, 20.5]]
+    assert figure.axes[1].collections[-1].get_array().compressed().tolist() == [1]
+
+
+def test_a_chart_names_each_arrow():
+    da = chain()
+    figure = da[2].drop_vars("station").rename("sea").embed.plot.transfer_entropy(da[:2])
+    assert words_of(figure.axes[0].get_yticklabels()) == [f"{name} → sea" for name in NAMES[:2]]
+
+
+def test_the_recurrence_matrix_is_that_of_the_distances():
+    x = noise(time=50)
+    image = x.embed.plot.recurrence(1, 1, radius=0.3).images[0]
+    np.testing.assert_array_equal(image.get_array(), abs(x.values - x.values[:, None]) < 0.3)
+    assert list(image.get_extent()) == [-0.5, 49.5, -0.5, 49.5]
+    assert field().embed.plot.recurrence().axes[0].get_title() == "determinism"
+
+
+def test_dimension_is_drawn_against_persistence():
+    da = field()
+    found = da.embed.local_dimension(quantile=0.9, state=("lat", "lon"))
+    [ax] = xr_embed.plot(found).axes
+    points = zip(found.dimension.values, 1 / found.extremal_index.values, strict=True)
+    assert sorted(map(tuple, ax.collections[0].get_offsets())) == sorted(points)
+    assert (ax.get_ylabel(), legend_of(ax)) == (
+        "persistence [months]",
+        ["DJF", "MAM", "JJA", "SON"],
+    )
+
+
+@pytest.mark.parametrize("calendar", ["standard", "360_day"])
+def test_the_last_map_stands_beside_its_analogues(calendar):
+    da = field(calendar)
+    da[17] = da[-1] + 0.01
+    now, best, _ = da[::-1].embed.plot.analogues(2, state=("lat", "lon")).axes
+    assert (now.get_title(), best.get_title()[:13]) == ("2009-12-01", "1: 2001-06-01")
+    for ax, row in ((now, -1), (best, 17)):
+        np.testing.assert_allclose(ax.collections[0].get_array(), da[row] - da.mean("time"))
+
+
+def test_analogues_from_another_record_are_cut_from_that():
+    x, other = field()[:60, 0, 0], field()[60:, 0, 0].copy()
+    other[30:33] = x.values[-3:]
+    now, best = x.embed.plot.analogues(1, library=other, tau=1, d=3).lines
+    np.testing.assert_array_equal(best.get_ydata(), other[20:45])
+    np.testing.assert_array_equal(now.get_ydata()[:13], x[-13:])
+
+
+def test_patterns_stand_beside_their_scores():
+    found = field().embed.modes(2, d=5, state=("lat", "lon"))
+    *patterns, score = xr_embed.plot(found).axes[4:]
+    second = found.sel(mode=2)
+    for ax, coordinate in zip(patterns, (1, 3, 5), strict=True):
+        np.testing.assert_array_equal(
+            ax.collections[0].get_array(), second.pattern.sel(dim=coordinate)
+        )
+    assert patterns[0].get_title() == "4 months before"
+    np.testing.assert_array_equal(score.lines[0].get_ydata(), second.score)
+    assert f"mode 2: {float(second.variance):.1%}" in score.get_title()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda da: da.embed.plot.transfer_entropy(da.rename(station="driver")),
+        lambda da: da.embed.plot.recurrence(1, 1),
+        lambda da: da.embed.plot.local_dimension(1, 2, quantile=0.9),
+        lambda da: da.embed.plot.modes(1, d=1, state="station"),
+        lambda da: da.embed.plot.modes(1, d=4, state="station"),
+    ],
+)
+def test_names_appear_as_typed(draw):
+    words = rendered_words(draw(stations()))
+    assert all(f">{each}<" in words for each in NAMES)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", [np.nan, 1.0])
+@pytest.mark.parametrize("cells", [{"lat": 0, "lon": 0}, {"lat": 0}, {}])
+def test_nothing_found_is_still_a_picture(value, cells):
+    da = xr.full_like(field(), value).isel(cells)
+    plot = da.embed.plot
+    plot.transfer_entropy(field()[:, 0, 0].reset_coords(drop=True))
+    for state in [None, da.dims[1:]] if da.ndim > 1 else [None]:
+        plot.recurrence(state=state)
+        plot.local_dimension(quantile=0.9, state=state)
+        plot.analogues(state=state)
+        plot.modes(2, d=4, state=state)
+    assert all(plt.figure(number).axes for number in plt.get_fignums())
