@@ -148,3 +148,26 @@ def test_nothing_found_is_still_a_picture(value, cells):
         plot.analogues(state=state)
         plot.modes(2, d=4, state=state)
     assert all(plt.figure(number).axes for number in plt.get_fignums())
+
+
+@pytest.mark.parametrize("calendar", ["standard", "360_day"])
+def test_a_measure_is_drawn_through_time(calendar):
+    found = field(calendar)[:, 0, 0].embed.rolling(60, 20).acf(1)
+    [ax] = xr_embed.plot(found.T).axes
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), found.sel(lag=1))
+    assert ax.get_xlabel() == "time, at the end of each window of 60 months"
+    assert xr_embed.plot(found.isel(time=-1)).axes[0].get_xlabel() == "lag [months]"
+
+
+def test_a_curve_for_each_window_is_drawn_in_colour():
+    found = noise(time=100).embed.rolling(50, 25).acf(12)
+    mesh = xr_embed.plot(found).axes[0].collections[0]
+    np.testing.assert_array_equal(mesh.get_array(), found.sel(lag=slice(1, None)).T)
+
+
+def test_the_trend_map_dots_the_cells_that_pass():
+    found = field().embed.rolling(60, 20).trend("acf", max_lag=1, surrogates=1)
+    found["p_value"].loc[{"lag": 1, "lat": 20.5, "lon": 0.5}] = 0.001
+    tau, _ = xr_embed.plot(found).axes
+    assert tau.collections[0].get_offsets().tolist() == [[0.5, 20.5]]
+    np.testing.assert_array_equal(tau.collections[-1].get_array(), found.kendall_tau.sel(lag=1))

@@ -42,7 +42,7 @@ def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
     least = 1 / (1 + p.attrs.get("surrogates", p.attrs.get("n", 0)))
     held_back = np.isclose(p, least) & (q_values(p) > FALSE_DISCOVERY_RATE)
     if least < 1 and (count := int(held_back.sum())):
-        yield f"{count:,} fail at the least possible p, {least:.2g}; more surrogates could pass them"
+        yield f"{count:,} fail at the least possible p, {least:.2g}; try more surrogates"
 
 
 def _measures(result: xr.Dataset) -> Iterator[str]:

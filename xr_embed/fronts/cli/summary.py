@@ -67,7 +67,12 @@ def summary(
 
 def _under_short_names(result: xr.Dataset, arrays: Sequence[xr.DataArray]) -> xr.Dataset:
     """Speak of the variables as the user did, and not by their long names."""
-    names = dict(zip(("input_name", "other_name"), (each.name for each in arrays), strict=False))
+    data, *others = arrays
+    names = {"input_name": str(data.name)}
+    for other in others:
+        place = labels.place(other)
+        is_elsewhere = place and place != labels.place(data)
+        names["other_name"] = f"{other.name} ({place})" if is_elsewhere else str(other.name)
     return result.assign({key: each.assign_attrs(names) for key, each in result.items()})
 
 

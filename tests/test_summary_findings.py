@@ -1,0 +1,79 @@
+"""The shell's summary says what was found, and in the right direction."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from tests.test_command_line import STATIONS, assert_saved, run  # noqa: F401  # a fixture
+
+
+@pytest.fixture
+def ds(tmp_path, monkeypatch):
+    """Wind drives the sea after two months and the ice after four. In `in.nc` and `panel.nc`."""
+    monkeypatch.chdir(tmp_path)
+    wind, sea, ice = np.random.default_rng(0).normal(size=(3, 300))
+    sea[2:] += wind[:-2]
+    ice[4:] += wind[:-4]
+    values = {"wind": ("time", wind), "sea": ("time", sea), "ice": ("time", ice)}
+    ds = xr.Dataset(values, {"time": xr.date_range("1990", periods=300, freq="MS")})
+    ds.to_netcdf("in.nc")
+    ds.to_dataarray("station", "x").assign_coords(station=STATIONS).to_netcdf("panel.nc")
+    return ds
+
+
+@pytest.fixture
+def printed(run):  # noqa: F811
+    return lambda line, *words: run(line, *words, "-o", "out.nc", "--overwrite")
+
+
+def test_one_pair_in_each_direction(ds, printed):
+    assert "Links    wind drives sea: " in printed("transfer-entropy in.nc --var sea --other wind")
+    assert "no evidence that sea drives wind" in printed(
+        "transfer-entropy in.nc --var wind --other sea"
+    )
+
+
+def test_a_common_driver_that_is_given_explains_a_link_away(ds, printed):
+    line = "transfer-entropy in.nc --var ice --other sea"
+    assert "Links    sea drives ice: " in printed(line)
+    assert "no evidence that sea drives ice, given wind" in printed(f"{line} --given wind")
+    assert_saved("out.nc", ds.ice.embed.transfer_entropy(ds.sea, given=ds.wind))
+
+
+def test_all_pairs_of_a_panel(ds, printed):
+    lines = printed("transfer-entropy panel.nc --pairs station").splitlines()
+    links = {line.strip().rpartition(": ")[0]: line for line in lines if " drives " in line}
+    wind, sea, ice = STATIONS
+    assert links.keys() == {f"{wind} drives {sea}", f"{wind} drives {ice}", f"{sea} drives {ice}"}
+    assert "lag 4 months" in links[f"{wind} drives {ice}"]
+    assert any("3 of 6 pairs pass" in line for line in lines)
+
+
+def test_one_series_of_the_input_against_all(ds, printed):
+    words = printed("transfer-entropy panel.nc --other-sel", f"station={STATIONS[0]}")
+    assert f"x (station = {STATIONS[0]}) drives {STATIONS[1]}: " in words
+    assert xr.load_dataset("out.nc").lag[1:].values.tolist() == [2, 4]
+
+
+def test_a_correlation_alone_names_no_driver(ds, printed):
+    words = printed("cross-map in.nc --var sea --other wind --tau 1 --d 2")
+    assert "does not show which drives which" in words
+
+
+def test_analogues_and_modes(ds, printed):
+    best = ds.sea.embed.analogues(at="2001-03").analogue[0, 0].dt.strftime("%Y-%m-%d").item()
+    assert f"   1  {best}" in printed(
+        "analogues in.nc --var sea --at 2001-03-01T00:00 --plot a.png"
+    )
+    share = float(ds.sea.embed.modes(d=6, n=2).variance[0])
+    assert f"1  {share:8.1%}" in printed("modes in.nc --var sea --d 6 --n 2")
+
+
+def test_a_trend_and_too_few_surrogates_to_show_it(ds, printed):
+    memory, x = np.linspace(-0.9, 0.9, 300), ds.wind.values.copy()
+    for t in range(1, 300):
+        x[t] += memory[t] * x[t - 1]
+    ds.assign(wind=("time", x)).to_netcdf("in.nc")
+    line = "acf in.nc --max-lag 1 --window 60 --trend --surrogates 19 --var"
+    assert "acf, lag = 1: rises" in printed(f"{line} wind")
+    assert "1 fail at the least possible p, 0.05" in printed(f"{line} wind,sea")
