@@ -23,7 +23,7 @@ coords = {
 }
 grid = xr.DataArray(values, coords, ("time", "y", "x"))
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
+figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
 xr_embed.plot(grid.sel(y=0, x=[200, -700]).embed.rolling("20 years").acf(1), ax=left)
 
 test = grid.embed.rolling("20 years").trend("acf", max_lag=1).sel(lag=1)
