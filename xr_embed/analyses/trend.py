@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from xr_embed.kernels.dynamics.surrogates import Null
 
 _FEWEST_WINDOWS = 3  # two always rise or fall
+# Of IAAFT. Kendall's tau hardly depends on the fine spectrum that later ones spend their time on.
+_ROUNDS = 1
 _MEASURE, _COPY = "measure", "__surrogate__"
 
 _OUTPUTS = {
@@ -44,6 +46,7 @@ _OUTPUTS = {
 def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | None) -> xr.Dataset:
     count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
     null, parameters = null_hypothesis(plan.record, "auto", seed, "auto")
+    null = null._replace(rounds=_ROUNDS)
     if len(plan.windows) < _FEWEST_WINDOWS:
         raise ValueError(
             f"a trend needs {_FEWEST_WINDOWS} windows, and the record has room for "
@@ -154,7 +157,7 @@ class _Test:
         return np.where(windows < _FEWEST_WINDOWS, np.nan, tau), windows
 
     def _surrogates(self, data: xr.DataArray, numbers: range) -> xr.DataArray:
-        """The same as `surrogates(state=)` gives, in double precision."""
+        """The variables of a state are scrambled alike."""
         from xr_embed.kernels.dynamics.surrogates import several
 
         grid = self.job.windows.grid

@@ -5,6 +5,7 @@ their correlations, and each may have gaps of its own.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
-from xr_embed.kernels.seasons.null_model import null_model
+from xr_embed.kernels.seasons.null_model import NullModel, null_model
 
 Spectra = NDArray[np.complex128]
 
@@ -36,6 +37,7 @@ class Null(NamedTuple):
     kind: str
     seed: int
     cycles: Sequence[Cycle] = ()  # those that the kinds "seasonal" and "anomaly" keep
+    rounds: int = _MOST_ROUNDS  # of IAAFT, at most
 
     def without_cycles(self, x: Floats) -> Floats:
         everywhere = np.ones(x.shape[-1], np.bool_)
@@ -81,22 +83,27 @@ def draw_jointly(x: Floats, numbers: Ints, null: Null) -> Floats:
     keys = series_keys(x[np.arange(len(x)), first_varying], null.seed, numbers)
     if null.kind == "shuffle":
         return _shuffled(x, keys)
+    if null.kind == "fourier":
+        return _over_spans(_fourier, x, keys)
+
+    def iaaft(values: Floats) -> Floats:
+        return _over_spans(partial(_iaaft, rounds=null.rounds), values, keys)
+
     if null.kind == "anomaly":
-        return _about_cycle_and_trend(x, keys, null.cycles)
-    if null.kind != "seasonal":
-        return _over_spans(_fourier if null.kind == "fourier" else _iaaft, x, keys)
-    rest = null.without_cycles(x)
-    return x - rest + null.without_cycles(_over_spans(_iaaft, rest, keys))
+        model = _null_models(x, null.cycles)
+        return model.series(_apart(iaaft(model.parts.rest.reshape(x.shape)))).reshape(x.shape)
+    if null.kind == "seasonal":
+        rest = null.without_cycles(x)
+        return x - rest + null.without_cycles(iaaft(rest))
+    return iaaft(x)
 
 
-def _about_cycle_and_trend(x: Floats, keys: Ints, cycles: Sequence[Cycle]) -> Floats:
-    # A row comes once for each of its surrogates, and is fitted once.
+def _null_models(x: Floats, cycles: Sequence[Cycle]) -> NullModel:
+    """One variable to a row. A series comes once for each of its surrogates, and is fitted once."""
     bits = np.ascontiguousarray(x).view(np.int64)
     is_new = np.append(True, (bits[1:] != bits[:-1]).any(axis=(1, 2)))
     series = (np.cumsum(is_new)[:, None] - 1) * x.shape[1] + np.arange(x.shape[1])
-    model = null_model(_apart(x[is_new]), cycles).take(series.ravel())
-    rest = _over_spans(_iaaft, model.parts.rest.reshape(x.shape), keys)
-    return model.series(_apart(rest)).reshape(x.shape)
+    return null_model(_apart(x[is_new]), cycles).take(series.ravel())
 
 
 def _apart(x: Floats) -> Floats:
@@ -149,7 +156,7 @@ def _fourier(x: Floats, keys: Ints) -> Floats:
     return np.where(np.isnan(x), np.nan, values.reshape(x.shape))
 
 
-def _iaaft(x: Floats, keys: Ints) -> Floats:
+def _iaaft(x: Floats, keys: Ints, rounds: int) -> Floats:
     """Impose the values and the spectra in turn (Schreiber and Schmitz 1996). Gaps float free."""
     z, _ = _standardised(x)
     ranked, gaps = np.sort(z, axis=1), np.isnan(z)
@@ -157,9 +164,11 @@ def _iaaft(x: Floats, keys: Ints) -> Floats:
     spectra, errors = wanted.copy(), np.full(len(x), np.inf)
     rows, series = np.arange(len(x)), np.arange(len(z)).reshape(x.shape[:2])
     orders = np.empty(z.shape, np.int64)
-    for _ in range(_MOST_ROUNDS):
+    for done in range(1, rounds + 1):
         trial = _apart(np.asarray(fft.irfft(spectra, x.shape[2]), np.float64))
         _impose_values(trial, trial.argsort(axis=1), series[rows].ravel(), ranked, gaps, orders)
+        if done == rounds:
+            break
         spectra = np.asarray(fft.rfft(trial), np.complex128).reshape(spectra.shape)
         improving = _impose_spectra(spectra, rows, wanted, errors)
         if not improving.all():
