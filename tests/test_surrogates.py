@@ -7,10 +7,11 @@ import xarray as xr
 
 from tests import naive_dynamics as naive
 from tests import suite
+from tests.null_cases import chaotic, dated, stationary
 from tests.real_data import real_file
 from xr_embed import systems
 
-KINDS = ["shuffle", "fourier", "iaaft", "seasonal"]
+KINDS = ["shuffle", "fourier", "iaaft", "seasonal", "anomaly"]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -106,6 +107,49 @@ def test_related_series_get_unrelated_surrogates(kind):
     assert abs(xr.corr(pair[0], pair[1])) < 0.15
 
 
+@pytest.mark.parametrize(("freq", "n", "period"), [("MS", 480, 12), ("D", 3650, 365.25)])
+def test_on_dates_the_default_keeps_the_cycle_the_spread_and_the_trend(freq, n, period):
+    cases = stationary(np.random.default_rng(0), 1, n, period)
+    for name in [
+        "seasonal rain",
+        "AR(0.9) with a seasonal spread",
+        "curved trend, sine and AR(0.6)",
+    ]:
+        da = with_gaps(dated(cases[name], freq)[0], 0.05)
+        copies = da.embed.surrogates(10)
+        assert (copies.kind, copies.cycle) == ("anomaly", "annual")
+        own, theirs = da.groupby("time.month"), copies.groupby("time.month")
+        assert (abs(theirs.mean(...) - own.mean()) < 0.4 * own.std()).all()
+        np.testing.assert_allclose(theirs.std(...), own.std(), rtol=0.3)
+        quarters = [each.coarsen(time=n // 4, boundary="trim").mean() for each in (copies, da)]
+        assert abs(quarters[0].mean("surrogate") - quarters[1]).max() < 0.25 * da.std()
+        assert da.min() <= copies.min()
+        assert copies.max() <= da.max()
+        assert abs(xr.corr(copies[0] - copies[1], da.embed.anomalies())) < 0.3
+
+
+def test_without_a_cycle_or_a_trend_the_default_is_iaaft():
+    da = red(3, 240, 0)
+    xr.testing.assert_equal(da.embed.surrogates(2), da.embed.surrogates(2, kind="iaaft"))
+    assert da.drop_vars("time").embed.surrogates().kind == "iaaft"
+    assert da.drop_vars("time").embed.surrogates(cycle=12).kind == "anomaly"
+
+
+def test_a_season_that_never_varies_stays_as_it_is():
+    da = red(1, 360)[0] + np.arange(360) / 100
+    da = da.where(da.time.dt.month > 3, 2.5)
+    assert (da.embed.surrogates(3).where(da == 2.5, drop=True) == 2.5).all()
+
+
+def test_joint_surrogates_keep_the_correlation_of_the_anomalies():
+    first, second = red(2, 600, 0.5)
+    sine = np.sin(np.arange(600) * np.pi / 6)
+    pair = xr.concat([first * (2 + sine), np.exp((first + second) / 3 - sine)], "variable")
+    copy = pair.embed.surrogates(state="variable")[0]
+    found, wanted = (xr.corr(*each.embed.anomalies(standardize=True)) for each in (copy, pair))
+    assert float(found) == pytest.approx(float(wanted), abs=0.05)
+
+
 def test_bad_arguments():
     da = red(1, 50)
     with pytest.raises(ValueError, match="kind='aaft' is unknown"):
@@ -152,6 +196,22 @@ def test_the_seasonal_test_looks_past_the_cycle():
     chaos = da.copy(data=systems.henon(da.size).sel(component="x").values.reshape(da.shape))
     assert rejected((da + 3 * cycle).embed.nonlinearity(19, kind="seasonal")) < 0.15
     assert rejected((chaos + cycle).embed.nonlinearity(19, kind="seasonal")) > 0.9
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["seasonal rain", "seasonal rain with dry days", "sine and AR(0.6)", "trend and AR(0.6)"],
+)
+def test_on_dates_cycles_and_trends_are_not_nonlinearity(name):
+    da = dated(stationary(np.random.default_rng(2), 80, 240, 12)[name], "MS")
+    assert rejected(da.embed.nonlinearity(19)) <= 0.11
+
+
+def test_chaos_is_found_beside_a_cycle_and_a_trend():
+    da = dated(
+        chaotic(np.random.default_rng(0), 10, 240, 12)["Hénon map, a sine and a trend"], "MS"
+    )
+    assert rejected(da.embed.nonlinearity(19)) == 1
 
 
 def test_the_test_ignores_units_and_padding():

@@ -45,7 +45,8 @@ _OUTPUTS = {
 
 def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | None) -> xr.Dataset:
     count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
-    null, parameters = null_hypothesis(plan.record, "auto", seed, "auto")
+    # Also without dates: a curved trend changes a measure, though the noise about it does not.
+    null, parameters = null_hypothesis(plan.record, "anomaly", seed, "auto")
     null = null._replace(rounds=_ROUNDS)
     if len(plan.windows) < _FEWEST_WINDOWS:
         raise ValueError(

@@ -80,8 +80,8 @@ class Rolling:
         """Test whether a method's result rises or falls through the windows.
 
         The statistic is Kendall's tau-b against time. Windows overlap, so it is compared with
-        that of `surrogates()` in the same windows. If m of n have a tau as far from 0,
-        p = (m + 1) / (n + 1).
+        that of surrogates in the same windows: stationary noise about the series' own cycle and
+        trend. If m of n have a tau as far from 0, p = (m + 1) / (n + 1).
 
         Parameters
         ----------

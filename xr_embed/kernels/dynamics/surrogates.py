@@ -20,7 +20,7 @@ from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
-from xr_embed.kernels.seasons.null_model import NullModel, null_model
+from xr_embed.kernels.seasons.null_model import null_model
 
 Spectra = NDArray[np.complex128]
 
@@ -55,10 +55,10 @@ def each_piece(series: int, length: int, count: int, use: Callable[[Ints, Ints],
 
 def several(x: Floats, numbers: range, null: Null) -> Floats:
     """The surrogates with these numbers, indexed by row, time, variable and number."""
-    result = np.empty((len(x), len(numbers), *x.shape[1:]))
+    result, source = np.empty((len(x), len(numbers), *x.shape[1:])), _Source(x, null)
 
     def keep(rows: Ints, places: Ints) -> None:
-        result[rows, places] = draw_jointly(x[rows], numbers.start + places, null)
+        result[rows, places] = source.draw(rows, numbers.start + places)
 
     each_piece(len(x), x[0].size, len(numbers), keep)
     return result.transpose(0, 3, 2, 1)
@@ -74,36 +74,38 @@ def p_value(own: Floats, rivals: Ints, count: int) -> Floats:
 
 
 def draw(x: Floats, numbers: Ints, null: Null) -> Floats:
-    """Surrogate `numbers[row]` of each single series."""
-    return draw_jointly(x[:, None], numbers, null)[:, 0]
+    """Surrogate `numbers[row]` of each single series. One that repeats is fitted only once."""
+    bits = np.ascontiguousarray(x).view(np.int64)  # in which gaps are equal
+    is_new = np.append(True, (bits[1:] != bits[:-1]).any(axis=1))
+    return _Source(x[is_new, None], null).draw(np.cumsum(is_new) - 1, numbers)[:, 0]
 
 
-def draw_jointly(x: Floats, numbers: Ints, null: Null) -> Floats:
-    first_varying = _varying(x).argmax(axis=1)
-    keys = series_keys(x[np.arange(len(x)), first_varying], null.seed, numbers)
-    if null.kind == "shuffle":
-        return _shuffled(x, keys)
-    if null.kind == "fourier":
-        return _over_spans(_fourier, x, keys)
+class _Source:
+    """A batch, with whatever its surrogates share."""
 
-    def iaaft(values: Floats) -> Floats:
-        return _over_spans(partial(_iaaft, rounds=null.rounds), values, keys)
+    def __init__(self, x: Floats, null: Null) -> None:
+        self.x, self.null = x, null
+        self.first_varying = _varying(x).argmax(axis=1)
+        self.model = null_model(_apart(x), null.cycles) if null.kind == "anomaly" else None
 
-    if null.kind == "anomaly":
-        model = _null_models(x, null.cycles)
-        return model.series(_apart(iaaft(model.parts.rest.reshape(x.shape)))).reshape(x.shape)
-    if null.kind == "seasonal":
-        rest = null.without_cycles(x)
-        return x - rest + null.without_cycles(iaaft(rest))
-    return iaaft(x)
+    def draw(self, rows: Ints, numbers: Ints) -> Floats:
+        x, null = self.x[rows], self.null
+        keys = series_keys(self.x[rows, self.first_varying[rows]], null.seed, numbers)
+        if null.kind == "shuffle":
+            return _shuffled(x, keys)
+        if null.kind == "fourier":
+            return _over_spans(_fourier, x, keys)
 
+        def iaaft(values: Floats) -> Floats:
+            return _over_spans(partial(_iaaft, rounds=null.rounds), values.reshape(x.shape), keys)
 
-def _null_models(x: Floats, cycles: Sequence[Cycle]) -> NullModel:
-    """One variable to a row. A series comes once for each of its surrogates, and is fitted once."""
-    bits = np.ascontiguousarray(x).view(np.int64)
-    is_new = np.append(True, (bits[1:] != bits[:-1]).any(axis=(1, 2)))
-    series = (np.cumsum(is_new)[:, None] - 1) * x.shape[1] + np.arange(x.shape[1])
-    return null_model(_apart(x[is_new]), cycles).take(series.ravel())
+        if self.model is not None:
+            model = self.model.take((rows[:, None] * x.shape[1] + np.arange(x.shape[1])).ravel())
+            return model.series(_apart(iaaft(model.parts.rest))).reshape(x.shape)
+        if null.kind == "seasonal":
+            rest = null.without_cycles(x)
+            return x - rest + null.without_cycles(iaaft(rest))
+        return iaaft(x)
 
 
 def _apart(x: Floats) -> Floats:

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
 
 from xr_embed.kernels import Ints
+from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import listed_arrays
 from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.partner import match_rows
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.axis import Step
+from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW
 
 DATA = "da"
@@ -30,21 +32,30 @@ class Input:
     keyword: str
     rows: Ints | None = None  # for a series, its row at each slot of the record; -1 for none
 
-    def cut(self, array: xr.DataArray, dim: Hashable, numbers: Ints, slots: Ints) -> xr.DataArray:
-        """For the windows with these `numbers`, whose `slots` are by window and time."""
+    def cut(self, array: xr.DataArray, axis: TimeAxis, numbers: Ints, firsts: Ints) -> xr.DataArray:
+        """For the windows with these `numbers`, which begin at `firsts` and have this `axis`."""
         if self.rows is None:
             return array.isel({WINDOW: numbers}, missing_dims="ignore")
-        rows, series = self.rows[slots], array.variable.transpose(..., dim)
+        series = array.variable.transpose(..., axis.dim)
         if len(numbers):
-            values = series.data[..., rows]
-            if (is_absent := rows < 0).any():
-                values = np.where(is_absent, np.nan, values)
+            values = _windows(series.data, self.rows, firsts, axis.size)
         else:  # lazy data too has nothing to compute
-            values = np.empty((*series.shape[:-1], *rows.shape), array.dtype)
-        windows = xr.Variable((*series.dims[:-1], WINDOW, dim), values, array.attrs)
+            values = np.empty((*series.shape[:-1], 0, axis.size), array.dtype)
+        windows = xr.Variable((*series.dims[:-1], WINDOW, axis.dim), values, array.attrs)
         cut = xr.DataArray(windows, array.coords, name=array.name)
         cut.encoding = array.encoding
         return cut
+
+
+def _windows(series: Array, rows: Ints, firsts: Ints, length: int) -> Array:
+    """Over (..., window, time). Evenly spaced windows of unbroken rows are a view, and no copy."""
+    strides, span = np.diff(firsts), rows[firsts[0] : firsts[-1] + length]
+    stride = strides[0] if len(strides) else 1
+    if stride and (strides == stride).all() and span[0] >= 0 and (np.diff(span) == 1).all():
+        views = sliding_window_view(series[..., span[0] : span[-1] + 1], length, axis=-1)
+        return views[..., ::stride, :]
+    wanted = rows[firsts[:, None] + np.arange(length)]
+    return np.where(wanted < 0, np.nan, series[..., wanted])
 
 
 def with_arrays(

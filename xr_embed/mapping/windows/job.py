@@ -46,9 +46,8 @@ class Call:
         self, arrays: Sequence[xr.DataArray], axis: TimeAxis, numbers: Ints, firsts: Ints
     ) -> Result:
         """Run it on the windows that begin at the slots `firsts`, as if each had this `axis`."""
-        slots = firsts[:, None] + np.arange(axis.size)
         cut = [
-            each.cut(array, axis.dim, numbers, slots)
+            each.cut(array, axis, numbers, firsts)
             for each, array in zip(self.inputs, arrays, strict=True)
         ]
         keywords = with_arrays(self.keywords, self.inputs, cut)
