@@ -53,7 +53,7 @@ def held_back(rng, count, n, period):
 
     return {
         "AR(2) with a spectral peak": ar(1.5, -0.8),
-        "AR(−0.5)": ar(-0.5),
+        "AR(-0.5)": ar(-0.5),
         "two harmonics and AR(0.8), a fifth missing": np.where(
             rng.random((count, n)) < 0.2, np.nan, 3 * np.cos(phase) + np.sin(2 * phase) + ar(0.8)
         ),

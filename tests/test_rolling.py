@@ -30,6 +30,12 @@ class Rolled(xr.DataArray):
         return rolling(xr.DataArray(self), WINDOW, STRIDE)
 
 
+@pytest.fixture(autouse=True)
+def _plain_powers(monkeypatch):
+    """The second arrays in `CALLS` must be the same for a slice as for the whole record."""
+    monkeypatch.setattr("tests.calls.power", lambda da, exponent: np.sin(exponent * da))
+
+
 def monthly(count=2, n=240):
     """A cycle and red noise, rounded, with scattered gaps."""
     values = red_noise(1, (count, n), memory=0.6) + 2 * np.sin(np.arange(n) * np.pi / 6)

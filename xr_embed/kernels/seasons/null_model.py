@@ -22,42 +22,61 @@ _WORTH_RANKS = 0.5  # ranks must leave less than this share of it
 
 
 class NullModel(NamedTuple):
+    """Where `parts` gives only an order, a series' own values are handed out in that order."""
+
+    x: Floats
     parts: Split
-    ordered: Floats  # each row's values, sorted, with NaN last
-    keeps_values: Bools  # by row: whether `parts` gives only the order of those
+    anywhere: Bools  # by row: whether that is done over the whole series,
+    by_season: Bools  # or within each season
+    seasons: list[Ints]  # the times in each
 
     def take(self, rows: Ints) -> "NullModel":
-        return NullModel(self.parts.take(rows), self.ordered[rows], self.keeps_values[rows])
+        by_row = self.x[rows], self.parts.take(rows), self.anywhere[rows], self.by_season[rows]
+        return NullModel(*by_row, self.seasons)
 
     def series(self, rest: Floats) -> Floats:
         """The series with another rest, which stay within their own range."""
         x = self.parts.joined(rest)
-        rows = np.flatnonzero(self.keeps_values)
-        x[rows[:, None], x[rows].argsort(axis=1)] = self.ordered[rows]
-        return x.clip(self.ordered[:, :1], np.fmax.reduce(self.ordered, axis=1, keepdims=True))
+        for chosen, groups in [
+            (self.anywhere, [np.arange(x.shape[1])]),
+            (self.by_season, self.seasons),
+        ]:
+            rows = np.flatnonzero(chosen)[:, None]
+            for times in groups if len(rows) else []:
+                order = x[rows, times].argsort(axis=1)
+                x[rows, times[order]] = np.sort(self.x[rows, times], axis=1)
+        low, high = (each.reduce(self.x, axis=1, keepdims=True) for each in (np.fmin, np.fmax))
+        return x.clip(low, high)
 
 
 def null_model(x: Floats, cycles: Sequence[Cycle]) -> NullModel:
-    parts = split(x, cycles)
-    keeps_values, skew = _is_whole(x, parts), _skew(parts.rest)
-    rows = np.flatnonzero(~keeps_values & (skew > _SKEWED))
+    parts, plain = split(x, cycles), standardise(x, summarise(x))
+    anywhere, by_season, skew = _same(parts.rest, plain), np.zeros(len(x), bool), _skew(parts.rest)
+    rows = np.flatnonzero(~anywhere & (skew > _SKEWED))
     if len(rows):
         scores = _untied_scores(x[rows])
-        of_scores = split(scores, cycles)
-        is_better = _skew(of_scores.rest) < _WORTH_RANKS * skew[rows]
+        ranked = split(scores, cycles)
+        is_better = _skew(ranked.rest) < _WORTH_RANKS * skew[rows]
+        has_cycle = ~_same(ranked.rest, split(scores, ()).rest)
+        anywhere[rows], by_season[rows] = is_better & ~has_cycle, is_better & has_cycle
         # Where the ranks show no cycle or trend, what the values showed came from a few peaks.
-        whole = _is_whole(scores, of_scores)
-        of_scores.rest[whole] = standardise(x[rows[whole]], summarise(x[rows[whole]]))
-        for own, better in zip(parts, of_scores, strict=True):
+        shows_none = _same(ranked.rest, standardise(scores, summarise(scores)))
+        ranked.rest[shows_none] = plain[rows[shows_none]]
+        for own, better in zip(parts, ranked, strict=True):
             own[rows[is_better]] = better[is_better]
-        keeps_values[rows[is_better]] = True
-    return NullModel(parts, np.sort(x, axis=1), keeps_values)
+    return NullModel(x, parts, anywhere, by_season, _seasons(cycles, x.shape[1]))
 
 
-def _is_whole(x: Floats, parts: Split) -> Bools:
-    """Whether nothing was taken out of a row."""
-    differs = np.abs(parts.rest - standardise(x, summarise(x))) > FINEST
-    return np.asarray(~differs.any(axis=1))
+def _seasons(cycles: Sequence[Cycle], size: int) -> list[Ints]:
+    """The times that lie in the same twelfth of every cycle."""
+    labels = np.zeros(size, np.int64)
+    for cycle in cycles:
+        labels = 12 * labels + cycle.parts
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+
+def _same(a: Floats, b: Floats) -> Bools:
+    return np.asarray(~(np.abs(a - b) > FINEST).any(axis=1))
 
 
 def _skew(rest: Floats) -> Floats:

@@ -22,7 +22,7 @@ _HIGHEST_DEGREE = 3  # follows a trend that speeds up, levels off, or does both
 _SAMPLES_PER_DEGREE = 25
 _ROUNDS = 2  # the cycle, the trend and the spread are each fitted given the others
 _CHANCE = 0.005  # that independent noise is given a cycle or a trend, at each try
-_MOST_TERMS = 12  # finer cycles are smoothed, and have about as many
+_STEPS_AS_ONE = 2  # the steps of independent noise have up to twice their mean power
 _ROUNDING = 1e-12  # a spread this small, relative to the values, is none
 
 
@@ -47,14 +47,14 @@ def split(x: Floats, cycles: Sequence[Cycle]) -> Split:
     degrees = (summary.valid // _SAMPLES_PER_DEGREE).clip(1, _HIGHEST_DEGREE)
     least = _ROUNDING * np.hypot(summary.mean, summary.std)[:, None]
     rest, unit = x - summary.mean[:, None], np.where(np.isnan(x), np.nan, 1.0)
+    has_trend = np.zeros((len(x), 1), np.bool_)  # once it has stood out, every round refines it
 
     def without_trend(values: Floats, spread: Floats) -> Floats:
         residuals = values.copy()
         _subtract_trend(residuals, spread, summary.first, summary.span, degrees)
         measure = np.where(spread > 0, spread, np.nan)
-        return np.where(
-            _is_clear(values / measure, residuals / measure, degrees), residuals, values
-        )
+        has_trend[_is_clear(values / measure, residuals / measure, degrees)] = True
+        return np.where(has_trend, residuals, values)
 
     def measured_spread() -> Floats:
         spread = _spread(rest, cycles)
@@ -79,34 +79,51 @@ def _without_cycles(x: Floats, cycles: Sequence[Cycle]) -> Floats:
     residuals = anomalies(x, cycles, 0, np.ones(x.shape[1], np.bool_), False)
     terms = _terms(cycles)
     # Beside a walk or a trend, a cycle shows in the steps alone.
-    is_clear = _is_clear(x, residuals, terms) | _is_clear(np.diff(x), np.diff(residuals), terms)
+    is_clear = _is_clear(np.diff(x), np.diff(residuals), terms, _STEPS_AS_ONE)
+    is_clear |= _is_clear(x, residuals, terms)
+    # Where the spread has a cycle, a small one in the mean is large in the quiet season.
+    is_clear |= _seasonal_spread(residuals, cycles)[1]
     return np.where(is_clear, residuals, x)
 
 
 def _spread(x: Floats, cycles: Sequence[Cycle]) -> Floats:
-    """Through the cycles if it clearly follows them (Levene's test), and otherwise one number."""
+    """Through the cycles if it clearly follows them, and otherwise one number."""
     constant = seasonal_spread(x, ())
     if not cycles:
         return constant
+    seasonal, is_clear = _seasonal_spread(x, cycles)
+    return np.where(is_clear, seasonal, constant)
+
+
+def _seasonal_spread(x: Floats, cycles: Sequence[Cycle]) -> tuple[Floats, Bools]:
+    """With whether it foretells the sizes of the anomalies (Levene's test)."""
     seasonal, sizes = seasonal_spread(x, cycles), np.abs(x)
     scale = summarise(sizes).mean / summarise(seasonal).mean
     residuals, terms = sizes - scale[:, None] * seasonal, _terms(cycles)
-    # A few stormy weeks are no season: the samples of one spell count as one.
+    terms *= 2 if cycles[-1].per_date else 1  # it has two knots to a month
+    # A few stormy weeks are no season.
     steps = np.diff(residuals)
     spell = (2 * summarise(residuals).std / summarise(steps).std) ** 2 - 1  # (1 + r) / (1 - r)
     longest = np.bincount(np.cumsum(np.diff(cycles[-1].parts, prepend=-1) != 0)).max()
     is_clear = _is_clear(sizes, residuals, terms, np.fmin(spell, longest).clip(1))
-    is_clear |= _is_clear(np.diff(sizes), steps, terms)
-    return np.where(is_clear, seasonal, constant)
+    is_clear |= _is_clear(np.diff(sizes), steps, terms, _STEPS_AS_ONE)
+    return seasonal, is_clear
 
 
 def _terms(cycles: Sequence[Cycle]) -> int:
     """About how many numbers a fitted cycle has, besides its level."""
-    return min(len(np.flatnonzero(np.bincount(cycles[-1].groups))), _MOST_TERMS) - 1
+    slowest = cycles[-1]
+    groups = slowest.groups
+    if slowest.per_date:  # means by date are smoothed, to about one for each month
+        groups = groups % slowest.per_date * 12 + slowest.parts
+    return int(np.count_nonzero(np.bincount(groups))) - 1
 
 
 def _is_clear(before: Floats, after: Floats, terms: Ints | int, spell: Floats | int = 1) -> Bools:
-    """Whether a fit explains more of each row than it would of independent noise; a column."""
+    """Whether a fit explains more of each row than it would of independent noise; a column.
+
+    The samples of a `spell` count as one.
+    """
     whole, left = summarise(before), summarise(after)
     evidence = 2 * whole.valid / spell * np.log(whole.std / left.std)
     return np.asarray(evidence > chdtri(terms, _CHANCE))[:, None]
