@@ -13,13 +13,14 @@ from scipy.special import chdtri
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.least_squares import back_substitute, eliminate
-from xr_embed.kernels.base.series import summarise
+from xr_embed.kernels.base.series import standardise, summarise
 from xr_embed.kernels.seasons.climatology import anomalies
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.spread import seasonal_spread
 
 _HIGHEST_DEGREE = 3  # follows a trend that speeds up, levels off, or does both
 _SAMPLES_PER_DEGREE = 25
+_SAMPLES_PER_SLOPE = 10
 _ROUNDS = 2  # the cycle, the trend and the spread are each fitted given the others
 _CHANCE = 0.005  # that independent noise is given a cycle or a trend, at each try
 _STEPS_AS_ONE = 2  # the steps of independent noise have up to twice their mean power
@@ -68,6 +69,8 @@ def split(x: Floats, cycles: Sequence[Cycle]) -> Split:
     for turn in range(1 + _ROUNDS if cycles else 1):
         if turn:
             rest = without_trend(_without_cycles(rest, cycles), np.sign(unit))
+            rows = np.flatnonzero(has_trend[:, 0] & (summarise(unit).std > 0))
+            rest[rows] = _without_seasonal_slopes(rest[rows], cycles)
         spread = measured_spread()
         rest, unit = rest / np.where(spread > 0, spread, np.inf), unit * spread
     return Split(x - unit * rest, unit, rest)
@@ -84,6 +87,19 @@ def _without_cycles(x: Floats, cycles: Sequence[Cycle]) -> Floats:
     # Where the spread has a cycle, a small one in the mean is large in the quiet season.
     is_clear |= _seasonal_spread(residuals, cycles)[1]
     return np.where(is_clear, residuals, x)
+
+
+def _without_seasonal_slopes(x: Floats, cycles: Sequence[Cycle]) -> Floats:
+    """Where the seasons differ in their spread, they often differ in their trend too."""
+    time = np.where(np.isnan(x), np.nan, np.arange(x.shape[1]))
+    summary = summarise(time)
+    time = standardise(time, summary)
+    slopes = x * time - anomalies(x * time, cycles, 0, np.ones(x.shape[1], np.bool_), False)
+    residuals = x - slopes * time
+    is_long = summary.valid >= _SAMPLES_PER_SLOPE * _terms(cycles)
+    return np.where(
+        (is_long & (summarise(residuals).std < summarise(x).std))[:, None], residuals, x
+    )
 
 
 def _spread(x: Floats, cycles: Sequence[Cycle]) -> Floats:
