@@ -12,9 +12,8 @@ from tests.null_cases import dated, rising_memory, stationary
 from tests.random_series import red_noise
 from tests.test_every_method import grid, refuse_to_compute
 from tests.test_rolling import monthly, slices
-from xr_embed import as_words
+from xr_embed import as_words, rolling
 from xr_embed.analyses import trend
-from xr_embed.fronts.rolling import rolling
 from xr_embed.kernels.dynamics.kendall import kendall_tau
 
 
