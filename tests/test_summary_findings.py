@@ -77,3 +77,22 @@ def test_a_trend_and_too_few_surrogates_to_show_it(ds, printed):
     line = "acf in.nc --max-lag 1 --window 60 --trend --surrogates 19 --var"
     assert "acf, lag = 1: rises" in printed(f"{line} wind")
     assert "1 fail at the least possible p, 0.05" in printed(f"{line} wind,sea")
+
+
+def test_two_panels_are_told_apart(ds, printed):
+    rain = ds.to_dataarray("site").assign_coords(site=[*"abc"])
+    xr.Dataset({"rain": rain, "flow": rain.shift(time=1) + rain[::-1, ::-1].values}).to_netcdf(
+        "2.nc"
+    )
+    words = printed("transfer-entropy 2.nc --var flow --other rain --pairs site")
+    assert "rain at b drives flow at b: " in words
+
+
+@pytest.mark.parametrize("output", ["out.nc", "out.zarr"])
+def test_analogues_in_another_calendar_pass_through_checkpoints(ds, run, monkeypatch, output):  # noqa: F811
+    monkeypatch.setattr("xr_embed.mapping.chunks._USUAL_BLOCK", 1)
+    time = xr.date_range("1990-01-16T12", periods=300, freq="30D", calendar="360_day")
+    da = ds.to_dataarray("site", "x").assign_coords(time=time)
+    da.to_netcdf("360.nc")
+    run(f"analogues 360.nc --k 2 --library past -o {output}")
+    assert_saved(output, da.embed.analogues(2, library="past"))

@@ -39,7 +39,8 @@ class Links:
         like, drivers = self.strength, driver_dims(self.strength)
         driven = [dim for dim in like.dims if dim not in drivers]
         first, second = parties(like)
-        return _named(like, drivers, first), _named(like, driven, second)
+        differ = are_two_quantities(like)
+        return _named(like, drivers, first, differ), _named(like, driven, second, differ)
 
 
 def links_of(result: xr.Dataset) -> Links:
@@ -94,6 +95,12 @@ def panel_dims(result: xr.DataArray) -> tuple[Hashable, Hashable] | None:
     return (drivers[0], driven[0]) if len(drivers) == len(driven) == 1 else None
 
 
+def are_two_quantities(result: xr.DataArray) -> bool:
+    """Tell a panel of rain against one of temperature, whose labels alone would mislead."""
+    names = {result.attrs.get(key) for key in ("other_name", "input_name")} - {None, ""}
+    return len(names) == 2 and panel_dims(result) is not None and "variable" not in result.dims
+
+
 def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
     """The diagonal of a panel against itself, which is no test. Two panels may share labels."""
     strength = table[measure]
@@ -106,9 +113,9 @@ def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
     return diagonal & bool(strength.attrs.get("other_name", "") == strength.attrs.get("input_name"))
 
 
-def _named(like: xr.DataArray, dims: list[Hashable], whole: str) -> xr.DataArray:
+def _named(like: xr.DataArray, dims: list[Hashable], whole: str, differ: bool) -> xr.DataArray:
     names = np.array(labels.series_names(like, dims) if dims else [whole], object)
-    if dims and all(like[dim].dtype.kind in "iuf" for dim in dims):
+    if dims and (differ or all(like[dim].dtype.kind in "iuf" for dim in dims)):
         names = f"{whole} at " + names
     spread = xr.Variable(dims, names.reshape([like.sizes[dim] for dim in dims]))
     return xr.DataArray(spread.set_dims(like.sizes))

@@ -20,6 +20,8 @@ from xr_embed.fronts.cli.schedulers import Graph, Runner
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 _SECONDS_BETWEEN_LOG_LINES = 10
+# Dates in other calendars are objects, which are stored as numbers so that nothing is unpickled.
+_DATE_UNITS, _CALENDAR = "microseconds since 2000-01-01", "_calendar"
 
 
 class Checkpoints:
@@ -84,13 +86,26 @@ def _chunks(variable: xr.Variable) -> Iterator[tuple[str, tuple[int, ...], int]]
 
 
 def _save(path: Path, members: Sequence[str], *chunks: Any) -> None:
+    import cftime
+
+    arrays: dict[str, Any] = {}
+    for member, chunk in zip(members, map(np.asarray, chunks), strict=True):
+        arrays[member] = chunk
+        if calendar := chunk.dtype == object and getattr(chunk.flat[0], "calendar", None):
+            arrays[member] = cftime.date2num(chunk, _DATE_UNITS, calendar)
+            arrays[member + _CALENDAR] = np.array(calendar)
     with whole_file(path) as file:
-        np.savez(file, **dict(zip(members, chunks, strict=True)))
+        np.savez(file, **arrays)
 
 
 def _load(path: Path, member: str) -> Any:
+    import cftime
+
     with np.load(path) as block:
-        return block[member]
+        if member + _CALENDAR not in block:
+            return block[member]
+        calendar = block[member + _CALENDAR].item()
+        return cftime.num2date(block[member], _DATE_UNITS, calendar)
 
 
 def _needed(graph: Graph, keys: Mapping[Hashable, int]) -> Graph:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_SHOWN = 5  # with the state itself, two rows of three maps
+_BRIGHTEST = 0.98  # the quantile that ends a scale, so that one crash does not darken the rest
 _LEAST_CONTEXT = 12  # samples on either side of a state
 
 
@@ -98,7 +99,8 @@ def _nearest_of_each(ax: Axes, result: xr.Dataset, time: Hashable) -> None:
     y, y_label = times.positions(ax, found["analogue"].rename("time"), upright=True)
     size = float(np.clip(20_000 / len(x), 1, 20))
     points = ax.scatter(x, y, size, found["distance"].values, linewidths=0, rasterized=True)
-    canvas.colour_bar(ax, points, labels.quantity(found["distance"]))
+    points.set_clim(vmax=float(found["distance"].quantile(_BRIGHTEST)))
+    canvas.colour_bar(ax, points, labels.quantity(found["distance"]), extend="max")
     title = labels.selection(found["distance"].drop_vars("rank"))
     canvas.caption(ax, x_label, f"{y_label} of the nearest analogue", title)
 

@@ -53,7 +53,9 @@ def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) 
     rows = np.arange(len(values))
     whole = palettes.is_count(da)
     if with_words:
-        words = ["none" if np.isnan(v) else f"{v:g}" if whole else f"{v:.3g}" for v in values]
+        words = [
+            "none" if np.isnan(v) else f"{v:g}" if whole else labels.rounded(v) for v in values
+        ]
         bars = ax.barh(rows, np.nan_to_num(values), 0.7, xerr=_interval(da), ecolor="0.25")
         ax.bar_label(bars, words, padding=3, fontsize="small", color="0.25")
     else:

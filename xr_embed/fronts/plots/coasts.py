@@ -37,7 +37,7 @@ def _gshhg(detail: str) -> list[tuple[Floats, float]]:
     shores = []
     for row in (folder / f"gshhsmeta_{detail}.dat").read_text("ascii").splitlines():
         level, area, count, _, _, offset, *_ = row.split()
-        size = abs(float(area))
+        size = float(area)  # below 0 for a wide river
         if int(level) in (_LAND, _ANTARCTICA) or (int(level) == _LAKE and size >= _LEAST_LAKE):
             first = int(offset) // points[0].nbytes
             shores.append((_without_cuts(points[first : first + int(count)]), size))

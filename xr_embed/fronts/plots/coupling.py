@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_ROLES = ("driver", "driven")
 _MOST_NAMED = 45  # rows or columns of a matrix
 _MOST_WITH_LAGS = 20  # in a larger one the cells have room for dots only
 
@@ -130,7 +131,8 @@ def _matrix(found: Links, dims: tuple[Hashable, Hashable], ax: Place) -> Axes:
     title = [labels.joined([f"row drives column{links.beyond(strength)}", labels.place(strength)])]
     if found.is_tested:
         title.append(_mark_links(axes, found, dims))
-    canvas.caption(axes, "to (driven)", "from (driver)", labels.joined(title, "\n"))
+    driver, driven = links.parties(strength) if links.are_two_quantities(strength) else _ROLES
+    canvas.caption(axes, f"to ({driven})", f"from ({driver})", labels.joined(title, "\n"))
     return axes
 
 

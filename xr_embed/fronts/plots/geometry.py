@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _MAX_NAMED_TICKS = 45
 _LONGEST_RUN_NAMED = 12  # a longer run of even numbers reads as a scale
 _DOTS_ACROSS = 130  # would just touch, on the width of a map
+_FLATTEST, _TALLEST = 0.3, 1.3  # a strip beyond these is stretched
 _MARGIN = 0.04  # of a map's width, around loose points
 
 
@@ -50,7 +51,7 @@ class Geometry:
         else:
             points = earth.projected(self.projection, *self._outline)
             width, height = (float(np.nanmax(each) - np.nanmin(each)) for each in points)
-        return float(np.clip(height / (width or 1), 0.3, 1.3))
+        return float(np.clip(height / (width or 1), _FLATTEST, _TALLEST))
 
     def footer(self, ax: Axes | None = None) -> float:
         """The room that the x axis' ticks and label take, in font sizes."""
@@ -88,6 +89,8 @@ class Geometry:
         if self._region and earth.is_projected(ax):
             canvas.caption(ax, title=title)
             earth.frame_projected(ax, self._region, *self._outline)
+            if self.shape in (_FLATTEST, _TALLEST):
+                ax.set(aspect="auto", box_aspect=self.shape)
             return
         canvas.caption(ax, labels.quantity(self.x), labels.quantity(self.y), title)
         ax.set_box_aspect(self.shape)

@@ -52,8 +52,8 @@ def map_panels(
     mosaic = np.arange(count).reshape(-1, columns if count % columns == 0 else count)
     rows, columns = mosaic.shape
     width = MAP_WIDTH if columns > 1 else 1.5 * MAP_WIDTH
-    margins = 0.5 + 0.6 * has_keys + places.footer() / 8  # for the title, any keys and the ticks
-    size = width * columns, (0.75 * width * places.shape + margins) * rows + 0.3
+    margins = 0.5 + 0.8 * has_keys + places.footer() / 8  # for the title, any keys and the ticks
+    size = width * columns, (0.82 * width * places.shape + margins) * rows + 0.3
     return canvas.panels(ax, mosaic.tolist(), size, [places.projection] * count)
 
 
@@ -102,6 +102,7 @@ def on_one_scale(
     """Draw fields that lie to both sides of zero, with a colour bar beside the last."""
     palette = palettes.about_zero(np.array(layers, float))
     for ax, layer, title in zip(axes, layers, titles, strict=True):
+        _shade(ax, places, layer.isnull(), palettes.NO_DATA)
         painted = places.paint(ax, layer, cmap=palette.cmap, norm=palette.norm)
         places.frame(ax, title)
     canvas.colour_bar(axes[-1], painted, words)
@@ -115,8 +116,6 @@ def draw_map(
     palette: palettes.Palette,
     marks: Sequence[Artist] = (),
 ) -> None:
-    from matplotlib.colors import ListedColormap
-
     if known := meanings(da):
         places.paint(ax, da, cmap=palette.cmap, norm=palette.norm)
         counts = {code: int((da == code).sum()) for code in known}
@@ -129,7 +128,7 @@ def draw_map(
         keys = list(marks)
         for words, colour, cells in _blanks(da, status):
             if cells.any():
-                places.paint(ax, cells.where(cells), cmap=ListedColormap([colour]))
+                _shade(ax, places, cells, colour)
                 keys.append(canvas.key(colour, words))
         painted = places.paint(ax, da, cmap=palette.cmap, norm=palette.norm)
         if da.notnull().any():
@@ -147,6 +146,13 @@ def draw_map(
         "borderaxespad": places.footer(ax),
     }
     canvas.legend(ax, keys, ncols=1 if marks else 2, frameon=False, **placing)
+
+
+def _shade(ax: Axes, places: geometry.Geometry, cells: xr.DataArray, colour: str) -> None:
+    from matplotlib.colors import ListedColormap
+
+    if cells.any():
+        places.paint(ax, cells.where(cells), cmap=ListedColormap([colour]))
 
 
 def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, str, xr.DataArray]]:

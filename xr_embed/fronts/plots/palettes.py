@@ -79,7 +79,7 @@ def about_zero(values: Floats) -> Palette:
     from matplotlib.colors import Normalize
 
     reach = np.fmax.reduce(abs(values), axis=None, initial=0) or 1
-    return Palette(colormaps["RdBu_r"].with_extremes(bad=NO_DATA), Normalize(-reach, reach))
+    return Palette(colormaps["RdBu_r"], Normalize(-reach, reach))
 
 
 def _statuses(known: dict[int, str]) -> Palette:
@@ -138,5 +138,5 @@ def _numbers(values: Floats) -> Palette:
 
     low, high = (values.min(), values.max()) if values.size else (0, 1)
     if min(-low, high) > (high - low) / 8:  # well to both sides of zero
-        return Palette(colormaps["RdBu_r"], about_zero(values).norm)
+        return about_zero(values)
     return Palette(colormaps["viridis"], Normalize(low, high))
