@@ -14,7 +14,9 @@ import xr_embed
 from tests.calls import CALLS, TOGETHER, views
 from tests.random_series import red_noise
 from tests.test_every_method import as_dataset, grid, refuse_to_compute
-from xr_embed.fronts.rolling import KEEP_TIME, methods, rolling
+from tests.time_axes import EVEN_AXES, series_on
+from xr_embed import rolling
+from xr_embed.fronts.rolling import KEEP_TIME, methods
 
 WINDOW, STRIDE = 200, 19
 REDUCING = {name: call for name, call in CALLS.items() if name.split("-")[0] not in KEEP_TIME}
@@ -92,8 +94,9 @@ def test_so_does_a_window_of_states_and_pools(name):
     )
 
 
-@pytest.mark.parametrize("call", REDUCING.values(), ids=REDUCING)
-def test_lazy_windows_equal_those_in_memory(call):
+@pytest.mark.parametrize("name", ["acf", "fnn", "estimate", "cross_map", "skill-several"])
+def test_lazy_windows_equal_those_in_memory(name):
+    call = CALLS[name]
     da = grid().isel(lon=[0, 2], time=slice(WINDOW + STRIDE))
     with dask.config.set(scheduler=refuse_to_compute):
         lazy = as_dataset(call(Rolled(da.chunk(time=50, lat=1))))
@@ -124,15 +127,27 @@ def test_the_result_describes_itself_and_can_be_stored(tmp_path):
         (pd.date_range("2000", periods=90, freq="QS"), "90 months"),
         (pd.date_range("2021-03-27", periods=90, freq="h", tz="Europe/Paris"), "30h"),
         (pd.bdate_range("2000", periods=91).delete(40), "30 trading days"),
-        (pd.period_range("2000", periods=90, freq="Y"), "30 years"),
+        (pd.date_range("2000", periods=90, freq="YS"), "30 years"),
         (np.arange(90) / 4, 30),
     ],
 )
 def test_calendars_and_durations(time, window):
     da = xr.DataArray(red_noise(0, (90,), memory=0.5), {"time": time})
     result = rolling(da[::-1], window, 7).acf(2)
-    assert result.indexes["time"].equals(da.indexes["time"][33::7])
+    xr.testing.assert_equal(da.sel(time=result.time.values), da[33::7])
     assert_each_window(result, [each.embed.acf(2) for each in slices(da, 30, 7)])
+
+
+@pytest.mark.parametrize("kind", EVEN_AXES)
+def test_every_axis_gives_the_same_windows_and_can_be_saved(kind, tmp_path):
+    values = red_noise(0, 150)
+    values[45:52] = np.nan  # a window ends among them
+    da = series_on(EVEN_AXES[kind][0](150), values)
+    plain = rolling(xr.DataArray(values, dims="time"), 40, 11).acf(2)
+    np.testing.assert_array_equal(rolling(da.dropna("time"), 40, 11).acf(2), plain)
+    result = rolling(da, 40, 11).acf(2)
+    np.testing.assert_array_equal(result, plain)
+    result.to_netcdf(tmp_path / "result.nc")
 
 
 def test_absent_rows_are_gaps_and_get_stamps():

@@ -73,8 +73,8 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
         found[name].attrs = attrs | output.all_attrs()
         keep_grid_mapping(plan.record.data, found[name])
         write_zeros_too(found[name])
-    result = plan.labelled(found, attrs)
-    return result.assign_coords({_MEASURE: list(map(str, names))}) if is_listed else result
+    labels = xr.Variable(_MEASURE, list(map(str, names)), {"long_name": "measure"})
+    return plan.labelled(found, attrs, {_MEASURE: labels} if is_listed else {})
 
 
 def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:

@@ -14,6 +14,7 @@ from xr_embed.mapping.joint import STATE, Components, JointState, joint_state
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.weighing import StateDims, Weights
 from xr_embed.wording import listed
 
@@ -131,7 +132,7 @@ class StateRecord(Record):
         )
 
     def _count_runs(self, pool: Hashable) -> int:
-        others = [name for name in self.data.dims if name != self.dim]
+        others = [name for name in self.data.dims if name not in (self.dim, WINDOW)]
         if pool not in others:
             mend = f"name one of: {listed(others)}" if others else "the data has only time"
             raise ValueError(f"pool={pool!r} is not a dimension of runs; {mend}")

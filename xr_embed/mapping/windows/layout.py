@@ -11,6 +11,8 @@ from xr_embed.kernels import Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, TimeAxis
+from xr_embed.mapping.time.calendars import NumpyCalendar
+from xr_embed.mapping.time.dimension import time_coordinate
 from xr_embed.mapping.time.durations import calendar_span
 from xr_embed.mapping.time.spacings import Months, TradingDays
 from xr_embed.wording import counted
@@ -54,14 +56,19 @@ class Windows:
         return replace(self.grid, slots=np.arange(length), row_stamps=stamps)
 
     def labels(self, record: Record) -> dict[Hashable, xr.Variable]:
-        """Each window's last stamp: the input's own, or made up if the input lacks any of them."""
+        """Each window's last stamp: the input's own, if it has them all and they can be saved."""
         axis, dim, ends = record.axis, record.dim, self.starts + self.length - 1
-        rows = np.searchsorted(axis.slots, ends)
-        coords = record.data.coords.variables
-        own = {name: each[rows] for name, each in coords.items() if each.dims == (dim,)}
-        if own and self.has_stamps and np.array_equal(axis.slots[rows], ends):
-            return own
-        return {dim: axis.coordinate((dim,), ends, "end of the window")}
+        rows, coords = np.searchsorted(axis.slots, ends), record.data.coords.variables
+        has_all = np.array_equal(axis.slots[rows], ends)
+        own = {name: each[rows] for name, each in coords.items() if each.dims == (dim,) and has_all}
+        found = time_coordinate(record.data, dim) if axis.calendar else None
+        name = dim if found is None else found.name
+        # Periods, zones and Python's dates are objects, of which xarray saves only cftime's.
+        is_object = name in own and own[name].dtype.kind == "O"
+        is_zoned = getattr(axis.calendar, "zone", None) is not None
+        if name not in own or is_zoned or (is_object and isinstance(axis.calendar, NumpyCalendar)):
+            own[name] = axis.coordinate((dim,), ends, "end of the window")
+        return own
 
     def extents(self, slots: Ints) -> tuple[Ints, Ints]:
         """The first slot and the length of each window without the absent rows at its ends.

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 import xarray as xr
 
-from xr_embed.mapping.record import Record, fit_chunks
+from xr_embed.mapping.record import Coords, Record, fit_chunks
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW, WatchedAxis
 from xr_embed.mapping.weighing import state_dims
@@ -39,6 +39,8 @@ class Plan:
         keywords: Mapping[str, Any],
     ) -> None:
         self.record, self.windows, self._labels = record, windows, windows.labels(record)
+        state = keywords.get("state")
+        self.state = () if state is None else state_dims(record.data, record.dim, state)
         inputs, self._arrays = zip(*find_inputs(record, step, keywords, self._labels), strict=True)
         arrays = {each.keyword for each in inputs}
         plain = {name: value for name, value in keywords.items() if name not in arrays}
@@ -53,8 +55,6 @@ class Plan:
                 f"the result of {method.__name__} has {record.dim!r} of its own, and the windows "
                 "need that name; choose a method that reduces time, or rename the dimension"
             )
-        state = keywords.get("state")
-        self.state = () if state is None else state_dims(record.data, record.dim, state)
         own = dict.fromkeys(dim for array in self._arrays for dim in array.dims)
         self.cells = [
             dim
@@ -134,19 +134,18 @@ class Plan:
             own = {n: value for n, value in like.attrs.items() if n not in template.attrs}
             own |= {n: like.attrs[n] for n in _OF_A_VARIABLE if n in like.attrs}
             variables[name] = xr.Variable((dim, *dims), data, attrs | own, like.encoding)
-        result = self.labelled(variables, attrs)
-        result = result.assign_coords(self._labels | self._moving_coords(job))
+        result = self.labelled(variables, attrs, self._labels | self._moving_coords(job))
         result = result.set_coords([name for name in variables if name in template.coords])
         return result if self.array_name is None else result[self.array_name]
 
     def labelled(
-        self, variables: Mapping[Hashable, xr.Variable], attrs: Mapping[Hashable, Any]
+        self, variables: Mapping[Hashable, xr.Variable], attrs: Mapping[Hashable, Any], more: Coords
     ) -> xr.Dataset:
-        """With the coordinates that all windows share."""
+        """With the coordinates that all windows share, and some `more`."""
         dims = {dim for each in variables.values() for dim in each.dims}
         coords = self.template.coords.to_dataset()
         coords = coords.drop_vars([n for n, c in coords.coords.items() if not set(c.dims) <= dims])
-        result = xr.Dataset(variables, coords.coords, attrs)
+        result = xr.Dataset(variables, coords.coords, attrs).assign_coords(more)
         if not self.is_lazy:
             return result
         # A lazy coordinate takes the result's chunks, or it would stop `to_zarr`.
