@@ -171,3 +171,10 @@ def test_the_trend_map_dots_the_cells_that_pass():
     tau, _ = xr_embed.plot(found).axes
     assert tau.collections[0].get_offsets().tolist() == [[0.5, 20.5]]
     np.testing.assert_array_equal(tau.collections[-1].get_array(), found.kendall_tau.sel(lag=1))
+
+
+def test_one_variable_along_time_is_a_line():
+    x = field()[:, 0, 0]
+    for da in (x.embed.local_dimension(quantile=0.9).extremal_index, x.embed.modes(1, d=4).score):
+        [line] = xr_embed.plot(da).axes[0].lines
+        np.testing.assert_array_equal(line.get_ydata(), da.squeeze())

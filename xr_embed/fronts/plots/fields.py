@@ -22,6 +22,7 @@ _HEADLINES = (
     ("determinism", "laminarity", "status"),
     ("transfer_entropy", "p_value"),
     ("e1", "e2"),
+    ("variance", "period"),
     ("forecast", "status"),
     ("skill_score", "p_value", "horizon"),
     ("rmse", "corr"),

@@ -24,12 +24,11 @@ def modes(result: xr.Dataset, ax: Place) -> Figure:
     """A row for each leading mode. Many series give the first mode's share and period."""
     if "mode" not in result.dims:
         result = result.expand_dims("mode")
-    if not {"pattern", "score"} <= result.keys():
-        return fields.headlines(result, ax)
+    if result["score"].ndim == result["variance"].ndim:
+        return fields.headlines(result, ax)  # one stamp was selected
     series = lines.series_dims(result["variance"], "mode")
     if result["variance"].size > _MOST_SERIES * result.sizes["mode"]:
-        first = result.isel(mode=0).set_coords("status")
-        return fields.fields(first[["variance", "period"]].compute(), ax)
+        return fields.headlines(result.isel(mode=0).set_coords(result.keys() & {"status"}), ax)
     shown = result[["variance", "period", "pattern", "score"]].isel(mode=slice(_MOST_MODES))
     state = lines.series_dims(shown["pattern"], "mode", "dim", *series)
     left_out = ""

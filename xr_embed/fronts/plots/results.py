@@ -23,6 +23,7 @@ from xr_embed.fronts.plots import (
     modes,
     recurrence,
     skill,
+    times,
     windows,
 )
 from xr_embed.fronts.plots.canvas import Place
@@ -34,16 +35,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Kind:
-    """A result that has any of `variables` over all of `dims`."""
+    """A result that has any of `variables` over all of `dims`, and all of `beside`."""
 
     variables: tuple[str, ...]
     dims: tuple[str, ...]
     draw: Callable[..., Any]
+    beside: tuple[str, ...] = ()
 
     def matches(self, result: xr.Dataset) -> bool:
         held = (result[name] for name in self.variables if name in result.data_vars)
         # Where no dimension tells, the name alone is too little: "tau" may be a wind stress.
-        return any(
+        return set(self.beside) <= result.keys() and any(
             set(self.dims) <= set(each.dims) if self.dims else fields.is_result(each)
             for each in held
         )
@@ -65,9 +67,11 @@ KINDS = {
     ),
     "cross_map": Kind(("corr",), ("library_size",), coupling.cross_map),
     "transfer_entropy": Kind(("transfer_entropy",), (), coupling.pairs),
-    "local_dimension": Kind(("extremal_index",), (), local_dimension.local_dimension),
+    "local_dimension": Kind(
+        ("extremal_index",), (), local_dimension.local_dimension, ("dimension",)
+    ),
     "analogues": Kind(("distance",), ("rank",), analogues.analogues),
-    "modes": Kind(("pattern", "variance"), ("mode",), modes.modes),
+    "modes": Kind(("pattern",), ("dim",), modes.modes, ("score", "variance", "period")),
     "recurrence": Kind(("determinism", "laminarity"), (), fields.headlines),
     "permutation_entropy": Kind(("permutation_entropy",), (), fields.headlines),
     "sample_entropy": Kind(("sample_entropy",), (), fields.headlines),
@@ -104,7 +108,7 @@ def plot(
         The delay to mark on `acf` and `ami`, or the dimension on `fnn` and `cao`. By default
         `acf` marks its first lag below 1/e and `ami` its first minimum.
     dim : hashable, optional
-        The time dimension of anomalies and surrogates. Found by default.
+        The time dimension of anomalies, surrogates and scores. Found by default.
     ax : Axes or sequence of Axes, optional
         Where to draw. A plot of several panels takes as many axes, or divides a single one.
 
@@ -130,6 +134,9 @@ def plot(
     if series := [found[name] for name in _SERIES if name in found.data_vars]:
         return canvas.figure_of(curves.record(series[0], ax, dim))
     if kind is None:
+        first = found[fields.leading_names(found)[0]]
+        if time := times.dated_dim(first, dim):  # such as the scores of modes, by themselves
+            return canvas.figure_of(curves.record(first, ax, time))
         return fields.headlines(found, ax)
     return canvas.figure_of(KINDS[kind].draw(found if kind in _LARGE else found.compute(), ax))
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from xr_embed.fronts.plots import labels
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step
+from xr_embed.mapping.time.stamps import holds_dates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +33,12 @@ def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.Data
     stamps = axis.coordinate((record.dim,), slots, "time")
     stamps.attrs = data[record.dim].attrs
     return filled.reindex({record.dim: slots}).assign_coords({record.dim: stamps})
+
+
+def dated_dim(da: xr.DataArray, given: Hashable | None) -> Hashable | None:
+    """A dimension that is plainly time, and has several stamps."""
+    dims = (dim for dim in da.dims if dim in (given, "time") or holds_dates(da[dim]))
+    return next((dim for dim in dims if da.sizes[dim] > 1), None)
 
 
 def kept_dim(result: xr.Dataset, timed: str, *own: str) -> Hashable | None:
