@@ -114,6 +114,14 @@ def test_states_pools_and_second_arrays(name, measure, keywords):
     assert result.p_value.notnull().any()
 
 
+def test_settings_are_tested_only_if_chosen():
+    windows = rolling(monthly(), 120, 40)
+    measures = windows.trend("recurrence", 1, 2, surrogates=1).measure.values
+    assert {"determinism", "laminarity"} <= set(measures)
+    assert not {"rate", "tau", "d", "theiler", "status"} & set(measures)
+    assert windows.trend("estimate", surrogates=1, measure="tau").measure == "tau"
+
+
 def test_bad_arguments():
     windows = rolling(monthly().chunk(), 100)
     with pytest.raises(ValueError, match="name='anomalies' is unknown"):

@@ -78,7 +78,10 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
 
 
 def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
-    """The chosen variable of a method's result, or all that are shaped like its first."""
+    """The chosen variable of a method's result, or else those that are shaped like the first.
+
+    Settings that the method reports back, which its attributes name too, must be chosen.
+    """
     numbers = {
         str(name): each.dims
         for name, each in template.data_vars.items()
@@ -87,8 +90,8 @@ def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     if measure is not None:
         checks.choice("measure", measure, numbers)
         return [measure]
-    first = next(iter(numbers.values()))
-    return [name for name, dims in numbers.items() if dims == first]
+    findings = [name for name in numbers if name not in template.attrs] or list(numbers)
+    return [name for name in findings if numbers[name] == numbers[findings[0]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +131,8 @@ class _Test:
 
         tau, windows = self._taus(arrays, cells)
         rivals = np.zeros(tau.shape, np.int64)
-        for start in range(0, 0 if np.isnan(tau).all() else self.count, at_once):
+        needed = 0 if np.isnan(tau).all() else self.count  # none for a tile of land
+        for start in range(0, needed, at_once):
             numbers = range(start, min(start + at_once, self.count))
             copies = self._surrogates(arrays[0], numbers)
             others, _ = self._taus([copies, *arrays[1:]], {_COPY: len(numbers), **cells})

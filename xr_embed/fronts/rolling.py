@@ -92,8 +92,8 @@ class Rolling:
         seed : int
             Seeds the surrogates.
         measure : str, optional
-            The variable to test, if the method returns several. By default all that are shaped
-            like its first, along the dimension `measure`.
+            The variable to test, if the method returns several. By default those that are shaped
+            like its first, but for settings and flags, along the dimension `measure`.
 
         Returns
         -------
@@ -118,11 +118,13 @@ class Rolling:
         method = getattr(xr_embed, name)
         given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
         del given["da"]
-        dim, step, own = given.pop("dim", None), given.pop("step", None), self
-        if dim is not None or step is not None:
-            dim, step = own._record.dim if dim is None else dim, own._step if step is None else step
-            own = Rolling(self._da, self._window, self._stride, dim, step)
-        return Plan(own._record, own._step, own._windows, method, given)
+        dim, step = given.pop("dim", None), given.pop("step", None)
+        if dim is None and step is None:
+            return Plan(self._record, self._step, self._windows, method, given)
+        # The method was told the axis, which may move the windows.
+        step = self._step if step is None else step
+        record = Record(self._da, self._record.dim if dim is None else dim, step)
+        return Plan(record, step, Windows.of(record, self._window, self._stride), method, given)
 
 
 @documented()

@@ -19,8 +19,8 @@ from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.spread import seasonal_spread
 
 _HIGHEST_DEGREE = 3  # follows a trend that speeds up, levels off, or does both
-_SAMPLES_PER_DEGREE = 25
-_SAMPLES_PER_SLOPE = 10
+_SAMPLES_PER_DEGREE = 25  # so that a trend takes little of the noise with it
+_SAMPLES_PER_SLOPE = 10  # the same, for each season's own
 _ROUNDS = 2  # the cycle, the trend and the spread are each fitted given the others
 _CHANCE = 0.005  # that independent noise is given a cycle or a trend, at each try
 _STEPS_AS_ONE = 2  # the steps of independent noise have up to twice their mean power
@@ -97,9 +97,8 @@ def _without_seasonal_slopes(x: Floats, cycles: Sequence[Cycle]) -> Floats:
     slopes = x * time - anomalies(x * time, cycles, 0, np.ones(x.shape[1], np.bool_), False)
     residuals = x - slopes * time
     is_long = summary.valid >= _SAMPLES_PER_SLOPE * _terms(cycles)
-    return np.where(
-        (is_long & (summarise(residuals).std < summarise(x).std))[:, None], residuals, x
-    )
+    helps = summarise(residuals).std < summarise(x).std  # in a few years, season and time are alike
+    return np.where((is_long & helps)[:, None], residuals, x)
 
 
 def _spread(x: Floats, cycles: Sequence[Cycle]) -> Floats:

@@ -85,7 +85,8 @@ class Plan:
     def layout(self, name: Hashable) -> Layout:
         variable = self.template.variables[name]
         sizes = {dim: size for dim, size in variable.sizes.items() if dim not in self.cells}
-        return Layout({WINDOW: 0} | sizes | {WINDOW: len(self.windows)}, variable.dtype)
+        del sizes[WINDOW]
+        return Layout({WINDOW: len(self.windows), **sizes}, variable.dtype)
 
     def job(self, names: list[Hashable]) -> WindowJob:
         """What gives these variables of the result."""
@@ -95,7 +96,8 @@ class Plan:
         # A slice of the record lacks the absent rows at a window's ends, and so must the window.
         # But if that would change the result's labels, as of a default max_lag, they stay as gaps.
         for length in np.unique(lengths[lengths < windows.length]):
-            if not self._fits(firsts[(chosen := lengths == length).argmax()], length):
+            chosen = lengths == length
+            if not self._fits(firsts[chosen][0], length):
                 firsts[chosen], lengths[chosen] = windows.starts[chosen], windows.length
         if self._watched.read_dates:
             groups = list(np.arange(len(windows))[:, None])
@@ -128,7 +130,6 @@ class Plan:
         attrs, variables = self.attrs | {"window_dim": str(dim)}, {}
         for name, values in found.items():
             like = template.variables[name]
-            values = values.isel({each: 0 for each in values.dims if each not in like.dims})
             dims = [each for each in like.dims if each != WINDOW]
             data = values.transpose(WINDOW, *dims).data
             own = {n: value for n, value in like.attrs.items() if n not in template.attrs}
