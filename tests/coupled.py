@@ -68,12 +68,15 @@ def follower(memory=0.0):
     return make
 
 
-def feedback(rng, shape):
-    x, y = rng.normal(size=(2, *shape))
-    for t in range(1, shape[1]):
-        x[:, t] += 0.6 * x[:, t - 1] - 0.25 * y[:, t - 1]
-        y[:, t] += 0.6 * y[:, t - 1] + 0.25 * x[:, t - 1]
-    return x, y
+def feedback(forth=0.25, back=-0.25, memory=0.6):
+    def make(rng, shape):
+        x, y = rng.normal(size=(2, *shape))
+        for t in range(1, shape[1]):
+            x[:, t] += memory * x[:, t - 1] + back * y[:, t - 1]
+            y[:, t] += memory * y[:, t - 1] + forth * x[:, t - 1]
+        return x, y
+
+    return make
 
 
 def iterated(drive, follow, low=0.2, high=0.6):
@@ -107,7 +110,9 @@ def flows(rate, dt, observed):
 
     def make(rng, shape):
         start = [xr.DataArray(each, dims="pair") for each in rng.uniform(0.5, 2, (6, shape[0]))]
-        orbit = xr_embed.systems.integrate(shape[1], rate, start, dt=dt, substeps=round(dt / 0.01))
+        orbit = xr_embed.systems.integrate(
+            shape[1], rate, start, dt=dt, substeps=min(round(dt / 0.01), 20)
+        )
         return [orbit.values[..., each] for each in observed]
 
     return make
@@ -136,6 +141,37 @@ def lorenz_drives_lorenz(dt=0.1, strength=3.0):
     return flows(rate, dt, (0, 3))
 
 
+def rossler_drives_rossler(dt=0.5, strength=0.06):
+    def rate(_, s):
+        dx, dy, dz = rossler(*s[3:], speed=0.85)
+        return *rossler(*s[:3]), dx + strength * (s[0] - s[3]), dy, dz
+
+    return flows(rate, dt, (0, 3))
+
+
+def mackey_glass(rng, shape, stride=3):
+    x = xr_embed.systems.mackey_glass(stride * shape[0] * shape[1] + 1000).values
+    return [x[rng.integers(1000) :: stride][: shape[0] * shape[1]].reshape(shape)]
+
+
+def stored(make_driver, noise=0.5):
+    """The first array of a maker fills a leaky store."""
+
+    def make(rng, shape):
+        x = make_driver(rng, shape)[0]
+        return x, remembered(later(x, 1) / x.std() + noise * rng.normal(size=shape), 0.7)
+
+    return make
+
+
+def copied(make_driver, lag=2):
+    def make(rng, shape):
+        x = make_driver(rng, shape)[0]
+        return x, later(x, lag)
+
+    return make
+
+
 def measured(make, *noise):
     """With errors of measurement, as shares of each array's standard deviation."""
 
@@ -158,6 +194,14 @@ def same_step(rng, shape):
 def same_step_with_memory(rng, shape):
     x, y = same_step(rng, shape)
     return remembered(x, 0.8), remembered(y, 0.4)
+
+
+def twice(memory):
+    return lambda rng, shape: [red(rng, shape, memory)] * 2
+
+
+def correlated_walks(rng, shape):
+    return [each.cumsum(axis=1) for each in same_step(rng, shape)]
 
 
 def seasonal(size=2.0, period=12):

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
-from xr_embed.kernels import Bools, Floats
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.series import FINEST, standardise, summarise
 from xr_embed.kernels.base.signals import fences
+from xr_embed.kernels.coupling import terms
 from xr_embed.kernels.coupling.stepwise import Stepwise, squares
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.split import split
 
 _WILD = 2  # widths of the central 96% beyond it: ten standard deviations of a Gaussian
 _TREND_TERMS, _SMOOTH_CYCLE_TERMS = 3, 12
+_SHOWN = 9  # a squared t statistic
 # A line stands so far above the median of the periodogram around it. Noise seldom reaches 20.
 _LINE_HEIGHT, _LINE_SURROUNDINGS = 25, 25
 _MOST_LINES, _HARMONICS, _FEWEST_PERIODS = 3, 3, 4
@@ -29,34 +31,71 @@ class Adjusted(NamedTuple):
     spread: Floats  # of the anomalies at that point of the cycle
     fitted: Floats  # how many numbers were fitted to take the cycles out; has no axis of time
 
-    def at(self, index: int | Bools) -> "Adjusted":
+    def at(self, index: int | Ints | Bools) -> "Adjusted":
         return Adjusted._make(each[index] for each in self)
 
+    @property
+    def steady(self) -> Floats:
+        """Anomalies with the same spread in every season."""
+        return self.anomalies / np.where(self.spread > 0, self.spread, np.inf)
 
-def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, clipped: bool) -> Adjusted:
+
+def without_wild_values(values: Floats) -> Floats:
+    """Draw in values so far out that one of them would outweigh all the rest."""
+    x = values.reshape(-1, values.shape[-1])
+    return np.clip(x, *fences(np.sort(x, axis=1), _WILD)).reshape(values.shape)
+
+
+def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: bool) -> Adjusted:
     """Take out the calendar's `cycles` with the trend, and any other strict period; None keeps all.
 
-    If `clipped`, wild values are first drawn in, because one would outweigh all the rest.
+    With `only_if_shown`, a series that shows no cycle and no trend is spared the fit.
     """
     x = values.reshape(-1, values.shape[-1])
-    if clipped:
-        x = np.clip(x, *fences(np.sort(x, axis=1), _WILD))
     summary = summarise(x)
     plain = standardise(x, summary)
     anomalies, spread, fitted = plain.copy(), np.ones_like(x), np.zeros(len(x))
-    if cycles:
-        parts = split(plain, cycles)
-        anomalies, spread, slowest = plain - parts.expected, parts.spread, cycles[-1]
-        groups = slowest.groups.max() + 1
-        has_means = (summary.valid >= slowest.enough * groups) & (not slowest.per_date)
-        fitted += _TREND_TERMS + np.where(has_means, groups, _SMOOTH_CYCLE_TERMS)
     if cycles is not None:
-        for row in np.flatnonzero(summary.std):
+        varying = np.flatnonzero(summary.std)
+        if only_if_shown:
+            rows = varying[np.array([_shows_calendar(plain[row], cycles) for row in varying], bool)]
+        else:
+            rows = varying if cycles else varying[:0]
+        if len(rows):
+            parts = split(plain[rows], cycles)
+            anomalies[rows], spread[rows] = plain[rows] - parts.expected, parts.spread
+            fitted[rows] = _TREND_TERMS + _cycle_terms(cycles, summary.valid[rows])
+        for row in varying:
             fitted[row] += _remove_lines(anomalies[row])
     size = summarise(anomalies).std[:, None]
     size[size < FINEST] = np.inf
     by_time = (each.reshape(values.shape) for each in (plain, anomalies / size, spread / size))
     return Adjusted._make([*by_time, fitted.reshape(values.shape[:-1])])
+
+
+def _cycle_terms(cycles: Sequence[Cycle], samples: Ints) -> Ints:
+    """About how many numbers the fit of the cycles takes: a mean per group, or a smooth curve."""
+    if not cycles:
+        return np.zeros_like(samples)
+    groups = cycles[-1].groups.max() + 1
+    has_means = (samples >= cycles[-1].enough * groups) & (not cycles[-1].per_date)
+    return np.where(has_means, groups, _SMOOTH_CYCLE_TERMS)
+
+
+def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
+    """Whether a cycle or a trend tells of the next value, or of its size, beyond the last."""
+    times = np.flatnonzero(~np.isnan(x[1:] + x[:-1])) + 1
+    if len(times) < 2:
+        return False
+    calendar = np.vstack([terms.trend(times), *(cycle.waves[times].T for cycle in cycles)])
+    for series in (x, np.abs(x)):
+        fit = Stepwise(series[times], np.ones(len(times)))
+        fit.add(series[None, times - 1])
+        without = fit.error
+        fit.add_best(calendar, _SHOWN, 1)
+        if fit.error < without:
+            return True
+    return False
 
 
 def _remove_lines(x: Floats) -> int:

@@ -14,52 +14,55 @@ from xr_embed.kernels.coupling.adjustment import Adjusted
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, Stepwise
 
 FEWEST_SAMPLES = 20  # beyond the numbers fitted
-_LEAST_NONLINEAR_PAST = 4
+_SAMPLES_PER_SQUARED_LAG, _LONGEST_USUAL_LAG = 3, 32
+_SHORT_PAST = 4  # lags that may act nonlinearly though no linear fit asks for them
 # Squared t statistics from which a term is taken. Lags are few and likely; the others are not.
 _FOR_A_LAG, _FOR_A_TREND, _FOR_A_SHAPE, _FOR_A_STATE = 3, 12, 8, 6
 _MOST_SHAPES, _MOST_STATE_TERMS = 30, 120
-_PRODUCT_LAGS = 4
 _CLEARLY_BETTER = 0.8  # as a ratio of squared errors
-_FORESEEABLE = 0.5  # the share of variance left, below which a series may be deterministic
+# Shares of the variance left: below the first a series may be deterministic, and below the second
+# its errors are all misfit.
+_FORESEEABLE, _NOISELESS = 0.5, 1e-6
+# As shares of a series' usual change. The driver's is more, or a copy could tell the target's.
+_TARGET_BLUR, _DRIVER_BLUR = 0.003, 0.03
 
 
 class Request(NamedTuple):
     d: int | None  # the length of the own past, if it is stated
-    reach: int  # the longest lag at which the driver is tried
+    given_lags: int  # the most that are tried
     nonlinear: bool
 
 
 class OwnPast(NamedTuple):
     fit: Stepwise
+    linear_error: float  # before any nonlinear term
     times: Ints  # of the values that are forecast
     series: Floats  # by variable and time: the target, then those given
     d: int
-    adjusted: bool  # whether the series are anomalies, as the driver must then be
     fitted: float  # the numbers fitted, those of the cycles included
+    adjusted: bool = False  # whether the series are anomalies
+    blurred: bool = False
 
     @property
     def share_left(self) -> float:
         return self.fit.error / self.fit.total
 
+    @property
+    def freedom(self) -> float:
+        """The share of the samples that fitting has not used up."""
+        return 1 - self.fitted / len(self.times)
 
-def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
-    """Model the first of the `variables` by the past of all. None if samples are too few."""
-    spread, fitted = variables.spread[0], float(variables.fitted[0])
-    if fitted and not (spread > 0).any():  # the cycles are all there is
-        return _plain_model(variables, request)
-    model = _model(variables.anomalies, spread, fitted, request)
-    if model is None or not fitted or not model.share_left < _FORESEEABLE:
-        return model
-    # A cycle that is fitted to a map or a flow adds errors to a series that had none.
-    plain = _plain_model(variables, request)
-    if plain is None or plain.share_left > _CLEARLY_BETTER * model.share_left * _share(variables):
-        return model
-    return plain
+    def alike(self, drivers: Adjusted) -> Floats:
+        """The drivers, treated as the series were."""
+        series = drivers.anomalies if self.adjusted else drivers.plain
+        return (
+            np.array([_blur(each, _DRIVER_BLUR, 1) for each in series]) if self.blurred else series
+        )
 
 
-def _plain_model(variables: Adjusted, request: Request) -> OwnPast | None:
-    model = _model(variables.plain, np.ones_like(variables.spread[0]), 0, request)
-    return model and model._replace(adjusted=False)
+def usual_reach(samples: int) -> int:
+    """The longest lag that is tried by default: 12 for 40 years of months."""
+    return int(np.clip(np.sqrt(samples / _SAMPLES_PER_SQUARED_LAG), 1, _LONGEST_USUAL_LAG))
 
 
 def lagged(series: Floats, times: Ints, count: int) -> Floats:
@@ -68,16 +71,51 @@ def lagged(series: Floats, times: Ints, count: int) -> Floats:
     return padded.take(times + np.arange(count - 1, -1, -1)[:, None], axis=-1)
 
 
-def _share(variables: Adjusted) -> float:
-    """The share of the target's variance that its anomalies hold."""
-    return float(np.nanmean(variables.plain[0] * variables.anomalies[0]) ** 2)
+def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
+    """Model the first of the `variables` by the past of all. None if samples are too few."""
+    spread, fitted = variables.spread[0], float(variables.fitted[0])
+    if not (spread > 0).any():  # the cycles are all there is
+        return _plain_model(variables.plain, request)
+    model = _model(variables.anomalies, spread, fitted, request)
+    if model is None:
+        return None
+    if not fitted:
+        return _with_some_noise(model._replace(adjusted=True), request)
+    # A cycle that is fitted to a map or a flow adds errors to a series that had none.
+    if model.share_left < _FORESEEABLE and (plain := _plain_model(variables.plain, request)):
+        share_of_anomalies = np.nanmean(variables.plain[0] * variables.anomalies[0]) ** 2
+        if plain.share_left < _CLEARLY_BETTER * model.share_left * share_of_anomalies:
+            return plain
+    return model._replace(adjusted=True)
+
+
+def _plain_model(series: Floats, request: Request) -> OwnPast | None:
+    model = _model(series, np.ones(series.shape[1]), 0, request)
+    return model and _with_some_noise(model, request)
+
+
+def _with_some_noise(model: OwnPast, request: Request) -> OwnPast | None:
+    """A flow without any has errors that are all misfit, which whatever follows it can explain."""
+    if not request.nonlinear or model.fit.is_exact or model.share_left > _NOISELESS:
+        return model
+    series = np.vstack([_blur(model.series[0], _TARGET_BLUR, 0), model.series[1:]])
+    again = _model(series, np.ones(series.shape[1]), 0, request)
+    return again and again._replace(adjusted=model.adjusted, blurred=True)
+
+
+def _blur(x: Floats, share: float, seed: int) -> Floats:
+    """Add white noise, the same on every call."""
+    known = np.flatnonzero(~np.isnan(x))
+    noise = np.zeros(len(x))
+    noise[known] = np.random.default_rng(seed).standard_normal(len(known))
+    return np.asarray(x + share * np.diff(x[known]).std() * noise)
 
 
 def _model(series: Floats, spread: Floats, fitted: float, request: Request) -> OwnPast | None:
     target, given = series[0], series[1:]
     forecast = ~np.isnan(target) & (spread > 0)
-    own_depth, given_depth = _depth(target[None]), _depth(given)
-    given_lags = _affordable(given_depth[forecast], request.reach) if len(given) else 0
+    own_depth, given_depth = _depth(series[:1]), _depth(given)
+    given_lags = _affordable(given_depth[forecast], request.given_lags) if len(given) else 0
     forecast &= given_depth >= given_lags
     d = request.d or _order(target, spread, forecast, own_depth, request)
     times = np.flatnonzero(forecast & (own_depth >= d))
@@ -89,17 +127,14 @@ def _model(series: Floats, spread: Floats, fitted: float, request: Request) -> O
     others = lagged(given, times, given_lags)
     if len(given):
         fit.add(others[:, 0])
-        fit.add_best(others.reshape(-1, len(times)), _FOR_A_LAG, others.size)
-    fit.add_best(_trend(times), _FOR_A_TREND, 3)
+        fit.add_best(others.reshape(-1, len(times)), _FOR_A_LAG, len(given) * given_lags)
+    trend = terms.trend(times)
+    fit.add_best(trend, _FOR_A_TREND, len(trend))
+    linear_error = fit.error
     if request.nonlinear:
-        standard = lagged(target / np.where(spread > 0, spread, np.inf), times, d)
-        _add_nonlinear(fit, own, others, standard * spread[times])
-    return OwnPast(fit, times, series, d, True, fitted + len(fit.basis))
-
-
-def _trend(times: Ints) -> Floats:
-    age = 2 * (times - times[0]) / (times[-1] - times[0]) - 1
-    return np.array([age, age * age, age * age * age])
+        steady = lagged(target / np.where(spread > 0, spread, np.inf), times, d)
+        _add_nonlinear(fit, own, others, steady * spread[times])
+    return OwnPast(fit, linear_error, times, series, d, fitted + len(fit.basis))
 
 
 def _depth(series: Floats) -> Ints:
@@ -116,39 +151,37 @@ def _affordable(depth: Ints, wanted: int) -> int:
 
 
 def _order(target: Floats, spread: Floats, forecast: Bools, depth: Ints, request: Request) -> int:
-    """One lag more than Akaike's criterion asks for."""
+    """One lag more than Akaike's criterion asks for, beside a trend."""
     most = _affordable(depth[forecast], 2 * usual_reach(int(forecast.sum())))
     times = np.flatnonzero(forecast & (depth >= most))
     if len(times) < most + FEWEST_SAMPLES:
         return 1
-    trend = _trend(times)
+    trend = terms.trend(times)
     columns = np.vstack([np.ones(len(times)), trend, lagged(target, times, most), target[times]])
     triangle = np.asarray(np.linalg.qr((columns / spread[times]).T, mode="r"))
-    parts = triangle[1 + len(trend) :, -1] ** 2
-    errors = np.cumsum(parts[::-1])[::-1] + NEGLIGIBLE * len(times)  # by order, from 0
+    gains = triangle[1 + len(trend) :, -1] ** 2  # of each lag, and last what all of them leave
+    errors = np.cumsum(gains[::-1])[::-1] + NEGLIGIBLE * len(times)  # by order, from 0
     order = int(np.argmin(len(times) * np.log(errors) + 2 * np.arange(most + 1)))
-    return min(max(order + 1, _LEAST_NONLINEAR_PAST * request.nonlinear), most)
-
-
-def usual_reach(samples: int) -> int:
-    """12 lags for 40 years of months, and 32 at most."""
-    return int(np.clip(np.sqrt(samples / 3), 1, 32))
+    return min(max(order + 1, _SHORT_PAST if request.nonlinear else 1), most)
 
 
 def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats) -> None:
-    """Try a few simple terms, and many more only if those show that there is something to find."""
-    lags = np.concatenate([own, others.reshape(-1, own.shape[1])])
-    latest = np.concatenate([own[:_PRODUCT_LAGS], others[:, :1].reshape(-1, own.shape[1])])
+    """Try a few simple terms, and many more only if those show that there is something to find.
+
+    The `seasonal` terms are the lags as they would be in the season of the value forecast.
+    """
+    samples, linear_error = own.shape[1], fit.error
+    lags = np.concatenate([own, others.reshape(-1, samples)])
+    latest = np.concatenate([own[:_SHORT_PAST], others[:, :1].reshape(-1, samples)])
     simple = [
-        terms.shapes(lags).reshape(-1, own.shape[1]),
+        terms.shapes(lags).reshape(-1, samples),
         lags**2,
         terms.products(latest, 2),
-        terms.products(own[:_PRODUCT_LAGS], 3),
+        terms.products(own[:_SHORT_PAST], 3),
         seasonal,
     ]
-    linear_error = fit.error
     fit.add_best(np.concatenate(simple), _FOR_A_SHAPE, _MOST_SHAPES)
     if not fit.is_exact and fit.error < _CLEARLY_BETTER * linear_error:
-        fit.add_best(
-            np.concatenate([*simple, terms.of_a_state(own)]), _FOR_A_STATE, _MOST_STATE_TERMS
-        )
+        fit.add(terms.products(own[:2], 2))  # with these, a driver can complete a quadratic map
+        many = np.concatenate([*simple, terms.of_a_state(own)])
+        fit.add_best(many, _FOR_A_STATE, _MOST_STATE_TERMS)

@@ -12,9 +12,13 @@ from scipy.special import chdtrc
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.least_squares import eliminate
-from xr_embed.kernels.coupling import terms
+from xr_embed.kernels.coupling import precautions, terms
 from xr_embed.kernels.coupling.own_past import FEWEST_SAMPLES, OwnPast
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
+
+_LEAST_KEPT = 1e-3  # of an error's variance, lest one that is fitted exactly be divided by 0
+_NEARLY_EXACT = 0.1  # as the share of the squared error that a driver leaves
+_HALF_SHARE = 6  # so many lags after the first, a lag has half its share of the test's level
 
 
 class Forms(NamedTuple):
@@ -25,6 +29,7 @@ class Forms(NamedTuple):
 
 
 LINEAR = Forms(np.array([1]), np.array([1.0]))
+# The terms: the value, its square, its product with the series' latest value, and two waves.
 ANY_FORM = Forms(np.array([1, 2, 3, 5]), np.array([0.5, 0.2, 0.15, 0.15]))
 
 
@@ -34,92 +39,98 @@ class Influence(NamedTuple):
     p_value: Floats
 
 
+class _Terms(NamedTuple):
+    """By driver, lag, term and time. A gap in a driver counts as its mean."""
+
+    values: Floats
+    rests: Floats  # what the own past leaves of them
+    present: Bools  # has no axis of terms
+
+
 def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Influence:
-    """Search some lags of each driver."""
+    """Search some lags of each driver. NaN for one that shares too few samples with the series."""
     shapes = drivers[:, None] if forms is LINEAR else terms.shapes(drivers)
-    fit, times = model.fit, model.times
-    every_lag = np.tile(lags, (len(drivers), 1))
-    changes, present = _terms(model, _less_slow_part(shapes, len(times)), every_lag)
-    samples = present.sum(axis=2)
-    plain, robust = _statistics(changes, fit.residual, present, forms)
-    freedom = 1 - model.fitted / len(times)
-    chances = chdtrc(forms.terms, freedom * np.minimum(plain, robust))
-    enough = samples * freedom >= FEWEST_SAMPLES
-    shares = 1 / (np.arange(len(lags)) + 6.0)
-    shares = (shares / shares.sum())[:, None] * forms.shares
-    allowed = -np.expm1(np.log1p(-chances) / shares)  # Šidák's correction, with weights
-    p_value = np.where(enough[..., None], allowed, 1).min(axis=(1, 2))
+    found = _terms(model, shapes, lags)
+    samples = found.present.sum(axis=2)[..., None]
+    enough = samples * model.freedom >= FEWEST_SAMPLES
 
-    left = np.maximum(1 - plain / samples[..., None], NEGLIGIBLE)
-    merit = -samples[..., None] * np.log(left) - np.log(samples[..., None]) * forms.terms
-    merit = np.where(enough[..., None], merit, -np.inf).reshape(len(drivers), -1)
-    place, form = np.divmod(merit.argmax(axis=1), len(forms.terms))
-    bits = _gain(model, *_terms(model, shapes, lags[place, None]), forms.terms[form])
-    found = enough.any(axis=1)
-    return Influence(*(np.where(found, each, np.nan) for each in (bits, lags[place], p_value)))
+    # The best lag and form, by Schwarz's criterion.
+    scores, covariance = found.rests @ model.fit.residual, _even_covariance(model, found)
+    left = 1 - _nested(covariance, scores)[..., forms.terms - 1] / samples
+    cost = samples * np.log(np.maximum(left, NEGLIGIBLE)) + np.log(samples) * forms.terms
+    best = np.where(enough, cost, np.inf).reshape(len(drivers), -1).argmin(axis=1)
+    place, form = np.divmod(best, len(forms.terms))
+    at_best = np.arange(len(drivers)), place
+    bits = _gain(model, found.rests[at_best], found.present[at_best], forms.terms[form])
+
+    doubts = precautions.doubts(model, drivers)
+    echo = doubts.may_echo & (forms is not LINEAR)
+    statistic = _statistic(model, found, covariance, echo)
+    if (slow := doubts.slow_parts_mislead).any():
+        quick = _terms(model, precautions.less_slow_part(shapes[slow], len(model.times)), lags)
+        second = _statistic(model, quick, _even_covariance(model, quick), echo[slow])
+        statistic[slow] = np.minimum(statistic[slow], second)
+    chances = chdtrc(forms.terms, statistic[..., forms.terms - 1])
+    p_value = _after_search(np.where(enough, chances, 1), forms)
+    answered = enough.any(axis=(1, 2))
+    return Influence(*(np.where(answered, each, np.nan) for each in (bits, lags[place], p_value)))
 
 
-def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> tuple[Floats, Bools]:
-    """By driver, lag, term and time: what the own past leaves of each; and where it is known."""
-    latest = np.tanh(model.series[0, model.times - 1] / 2)
+def _statistic(model: OwnPast, found: _Terms, covariance: Floats, echo: Bools) -> Floats:
+    """Chi-squared, by driver, lag and number of terms.
+
+    Errors of uneven size call for White's covariance, but skewed ones can make that too small. So
+    the lesser of two statistics counts.
+    """
+    residual, basis = model.fit.residual, model.fit.basis
+    scores = found.rests @ residual
+    if echo.any():
+        scores[echo] = precautions.less_echo(model, scores[echo], found.values[echo])
+    # A fit draws each error in by its leverage.
+    kept = np.maximum(1 - squares(basis.T), _LEAST_KEPT)
+    even = _nested(covariance, scores)
+    uneven = _nested(_gram(found.rests * (residual * np.sqrt(kept.mean() / kept))), scores)
+    # Errors that the driver all but removes are no noise, however uneven they are.
+    left = np.maximum(1 - even / found.present.sum(axis=2)[..., None], NEGLIGIBLE)
+    uneven *= np.maximum(_NEARLY_EXACT / left, 1)
+    return np.asarray(model.freedom * np.minimum(even, uneven))
+
+
+def _after_search(chances: Floats, forms: Forms) -> Floats:
+    """The least of each driver's chances, by Šidák's correction with a share for each test."""
+    by_lag = 1 / (np.arange(chances.shape[1]) + _HALF_SHARE)
+    shares = np.outer(by_lag / by_lag.sum(), forms.shares)
+    return np.asarray(-np.expm1((np.log1p(-chances) / shares).max(axis=(1, 2))))
+
+
+def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> _Terms:
+    latest = model.series[0, model.times - 1]
     values, present = _gather(shapes, lags, model.times, model.fit.weights, latest)
-    sizes = squares(values)
-    rests = model.fit.unexplained(values.reshape(len(values), -1, len(latest))).reshape(
-        values.shape
-    )
-    rests[squares(rests) <= NEGLIGIBLE * sizes] = 0
-    return rests, present
+    flat = values.reshape(len(values), -1, len(latest))
+    rests = model.fit.unexplained(flat).reshape(values.shape)
+    rests[squares(rests) <= NEGLIGIBLE * squares(values)] = 0
+    return _Terms(values, rests, present)
 
 
-@kernel
-def _gather(
-    shapes: Floats, lags: Ints, times: Ints, weights: Floats, latest: Floats
-) -> tuple[Floats, Bools]:
-    """A gap counts as 0. Beyond the linear form, the third term is a product with `latest`."""
-    drivers, count, _ = shapes.shape
-    values = np.zeros((drivers, lags.shape[1], count + (count > 1), len(times)))
-    present = np.zeros((drivers, lags.shape[1], len(times)), np.bool_)
-    for driver in range(drivers):
-        for place in range(lags.shape[1]):
-            out, known, lag = values[driver, place], present[driver, place], lags[driver, place]
-            for shape in range(count):
-                series, row = shapes[driver, shape], out[shape + (shape > 1)]
-                for i in range(len(times)):
-                    value = series[np.uint64(times[i] - lag)] if times[i] >= lag else np.nan
-                    known[i] = not np.isnan(value)
-                    row[i] = value * weights[i] if known[i] else 0.0
-            for i in range(len(times) if count > 1 else 0):
-                out[2, i] = out[0, i] * latest[i]
-    return values, present
+def _gram(rows: Floats) -> Floats:
+    return np.asarray(rows @ rows.swapaxes(-1, -2))
 
 
-@kernel
-def _less_slow_part(shapes: Floats, samples: int) -> Floats:
-    """Subtract a running mean of the past. The levels of two walks fit each other too often."""
-    rate, result = 1 / np.sqrt(samples), shapes.copy()
-    for driver in range(len(shapes)):
-        for shape in range(shapes.shape[1]):
-            series, mean, seen = result[driver, shape], 0.0, 0
-            for t in range(len(series)):
-                if not np.isnan(series[t]):
-                    seen += 1
-                    mean += (series[t] - mean) * max(rate, 1 / seen)
-                    series[t] -= mean
-    return result
+def _even_covariance(model: OwnPast, found: _Terms) -> Floats:
+    """Of the scores, if all errors have one size."""
+    variance = (found.present * model.fit.residual**2).sum(axis=2) / found.present.sum(axis=2)
+    return np.asarray(_gram(found.rests) * variance[..., None, None])
 
 
-def _statistics(
-    rests: Floats, residual: Floats, present: Bools, forms: Forms
-) -> tuple[Floats, Floats]:
-    """Score statistics by driver, lag and form: for errors of one size, and for any sizes."""
-    scores = rests @ residual
-    variance = (present * residual**2).sum(axis=2) / present.sum(axis=2)
-    plain = rests @ rests.swapaxes(2, 3) * variance[..., None, None]
-    products = rests * residual
-    robust = products @ products.swapaxes(2, 3)
-    return _nested(plain, scores)[..., forms.terms - 1], _nested(robust, scores)[
-        ..., forms.terms - 1
-    ]
+def _gain(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:
+    """Half the log of the ratio of squared errors, both fitted where the driver is known."""
+    basis, residual = model.fit.basis, model.fit.residual
+    own = np.broadcast_to(basis, (len(rests), *basis.shape))
+    columns = np.concatenate([own, rests], axis=1) * present[:, None]
+    errors = squares(present * residual)[:, None] - _nested(_gram(columns), columns @ residual)
+    before = errors[:, len(basis) - 1]
+    after = errors[np.arange(len(rests)), len(basis) - 1 + counts]
+    return np.asarray(np.log2(before / np.maximum(after, NEGLIGIBLE * before)) / 2)
 
 
 def _nested(covariance: Floats, scores: Floats) -> Floats:
@@ -130,32 +141,41 @@ def _nested(covariance: Floats, scores: Floats) -> Floats:
     equations = np.zeros((*scores.shape[:-1], count + 1, count + 1))
     equations[..., :-1, :-1] = covariance / (sizes[..., None] * sizes[..., None, :])
     equations[..., :-1, -1] = scores / sizes
-    return _gains(equations.reshape(-1, count + 1, count + 1)).reshape(scores.shape).cumsum(axis=-1)
+    return _running_gains(equations.reshape(-1, count + 1, count + 1)).reshape(scores.shape)
 
 
 @kernel
-def _gains(equations: Floats) -> Floats:
-    """What each unknown takes from the squared error, after those before it."""
+def _running_gains(equations: Floats) -> Floats:
+    """What the unknowns up to each one take from the squared error."""
     count = equations.shape[1] - 1
-    gains = np.zeros((len(equations), count))
+    gains = np.empty((len(equations), count))
     for item in range(len(equations)):
-        upper = equations[item]
+        upper, gain = equations[item], 0.0
         eliminate(upper, count, 1.0)
         for k in range(count):
             if upper[k, k] > 0:
-                gains[item, k] = upper[k, count] ** 2 / upper[k, k]
+                gain += upper[k, count] ** 2 / upper[k, k]
+            gains[item, k] = gain
     return gains
 
 
-def _gain(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:
-    """Half the log of the ratio of squared errors, both fitted where the driver is known."""
-    basis, residual = model.fit.basis, model.fit.residual
-    own = np.broadcast_to(basis, (len(rests), *basis.shape))
-    columns = np.concatenate([own, rests[:, 0]], axis=1) * present
-    gains = _nested(columns @ columns.swapaxes(1, 2), columns @ residual)
-    errors = squares(present * residual) - gains
-    before, after = (
-        errors[:, len(basis) - 1],
-        errors[np.arange(len(rests)), len(basis) - 1 + counts],
-    )
-    return np.asarray(np.log2(before / np.maximum(after, NEGLIGIBLE * before)) / 2)
+@kernel
+def _gather(
+    shapes: Floats, lags: Ints, times: Ints, weights: Floats, latest: Floats
+) -> tuple[Floats, Bools]:
+    """Lag and weigh the shapes. If there are several, the product with `latest` comes third."""
+    drivers, count, _ = shapes.shape
+    values = np.empty((drivers, len(lags), count + (count > 1), len(times)))
+    present = np.empty((drivers, len(lags), len(times)), np.bool_)
+    for driver in range(drivers):
+        for place, lag in enumerate(lags):
+            out, known = values[driver, place], present[driver, place]
+            for shape in range(count):
+                series, row = shapes[driver, shape], out[shape + (shape > 1)]
+                for i in range(len(times)):
+                    value = series[np.uint64(times[i] - lag)] if times[i] >= lag else np.nan
+                    known[i] = not np.isnan(value)
+                    row[i] = value * weights[i] if known[i] else 0.0
+            for i in range(len(times) if count > 1 else 0):
+                out[2, i] = out[0, i] * latest[i]
+    return values, present

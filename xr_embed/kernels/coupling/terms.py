@@ -4,9 +4,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Floats, Ints
 
-SHAPES = 4
 _LAGS_AND_DEGREES = ((1, 8), (2, 6), (3, 5), (4, 4), (6, 3))
 _BUMP_LAGS, _BUMP_WIDTHS, _BUMP_CENTRES = (1, 2, 3, 5), (0.25, 0.7), 40
 
@@ -17,6 +16,11 @@ def shapes(z: Floats) -> Floats:
     The last three are bounded, so that no few samples decide a fit.
     """
     return np.stack([z, 9 * np.tanh(z / 3) ** 2, np.sin(2 * z), np.cos(2 * z)], axis=-2)
+
+
+def trend(times: Ints) -> Floats:
+    age = 2 * (times - times[0]) / (times[-1] - times[0]) - 1
+    return np.array([age, age * age, age * age * age])
 
 
 def products(coordinates: Floats, degree: int) -> Floats:

@@ -11,7 +11,7 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import FINEST, summarise
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.coupling.adjustment import Adjusted, adjust
+from xr_embed.kernels.coupling.adjustment import Adjusted, adjust, without_wild_values
 from xr_embed.kernels.coupling.neighbour_counts import counted_influence
 from xr_embed.kernels.coupling.own_past import Request, lagged, own_past, usual_reach
 from xr_embed.kernels.coupling.regression import ANY_FORM, LINEAR, influence
@@ -21,6 +21,7 @@ from xr_embed.kernels.seasons.cycles import Cycle
 
 _VALUES_AT_ONCE = 1 << 17  # of the drivers' terms, which then stay in the cache
 _STEPS_PER_VALUE = 200
+_SAME_VALUE = 100 * FINEST  # in standard deviations; a copy may have been stored in float32
 _NAMES = ("transfer_entropy", "lag", "p_value", "d")
 
 
@@ -41,22 +42,32 @@ class Settings(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """Series by row and place. There is one row only if it serves all rows of the batch."""
+    """Series by row and place. A single row serves all rows of a batch."""
 
     series: Adjusted
     present: Bools
     varying: Bools
 
+    def take(self, rows: Ints) -> "Prepared":
+        if len(self.present) == 1:
+            return self
+        return Prepared(self.series.at(rows), self.present[rows], self.varying[rows])
 
-def prepare(values: Floats, settings: Settings, role: int = 0) -> Prepared:
-    """Each `role` has a dither of its own."""
-    flat = values.reshape(-1, values.shape[2])
-    summary = summarise(flat)
+
+def prepare(values: Floats, settings: Settings, *, are_drivers: bool = True) -> Prepared:
+    """`values` is over row, place and time."""
+    summary = summarise(values.reshape(-1, values.shape[2]))
+    if settings.estimator == "auto":
+        values = without_wild_values(values)
     if settings.estimator == "kraskov":
-        values = without_ties(Signals.scalar(flat).in_levels(), role).reshape(values.shape)
+        values = values.copy()
+        for place in range(values.shape[1]):  # the series of one estimate must not share a dither
+            signals = Signals.scalar(values[:, place].copy()).in_levels()
+            values[:, place] = without_ties(signals, 0 if are_drivers else 1 + place)
     with one_thread():
-        series = adjust(values, settings.cycles, clipped=settings.estimator == "auto")
-    return Prepared(series, *((each > 0).reshape(values.shape[:2]) for each in summary[2::2]))
+        series = adjust(values, settings.cycles, only_if_shown=settings.estimator == "kraskov")
+    shape = values.shape[:2]
+    return Prepared(series, summary.valid.reshape(shape) > 0, summary.std.reshape(shape) > 0)
 
 
 def transfer_entropy(
@@ -67,28 +78,32 @@ def transfer_entropy(
     d: Floats | None = None,
 ) -> dict[str, Floats | Ints]:
     """Return results by row and driver. `given` is over row, variable and time."""
-    conditions = np.empty((len(x), 0, x.shape[1])) if given is None else given
-    parts = [prepare(x[:, None], settings, 1)]
-    parts += [
-        prepare(conditions[:, [each]], settings, 2 + each) for each in range(conditions.shape[1])
-    ]
-    series = Adjusted._make(
-        np.concatenate(each, axis=1) for each in zip(*(p.series for p in parts), strict=True)
-    )
-    present = np.concatenate([each.present for each in parts], axis=1)
-    varying = np.concatenate([each.varying for each in parts], axis=1)
+    values = x[:, None] if given is None else np.concatenate([x[:, None], given], axis=1)
+    series, present, varying = prepare(values, settings, are_drivers=False)
     has_data = present[:, 0] & (given is None or present[:, 1:].any(axis=1))
     has_past = np.ones(len(x), np.bool_) if d is None else ~np.isnan(d)
 
     found = np.full((len(_NAMES), len(x), other.present.shape[1]), np.nan)
+    method = _by_neighbours if settings.estimator == "kraskov" else _by_regression
     with one_thread():
         for row in np.flatnonzero(has_data & varying[:, 0] & has_past).tolist():
             theirs = row if len(other.present) > 1 else 0
-            if (useful := other.varying[theirs]).any():
-                variables, drivers = series.at(row).at(varying[row]), other.series.at(theirs)
-                found[:, row, useful] = _one_series(
-                    variables, drivers.at(useful), None if d is None else int(d[row]), settings
-                )
+            useful = other.varying[theirs]
+            if not useful.any():
+                continue
+            variables, drivers = series.at(row).at(varying[row]), other.series.at(theirs)
+            drivers = drivers if useful.all() else drivers.at(useful)
+            samples = int(np.count_nonzero(~np.isnan(x[row])))
+            lags = settings.lags(samples)
+            request = Request(
+                d=None if d is None else int(d[row]),
+                given_lags=max(int(lags[-1]), usual_reach(samples)),
+                nonlinear=settings.estimator != "gaussian",
+            )
+            results = method(variables, drivers, request, lags, settings)
+            known = _is_known(drivers.plain, variables.plain) & ~np.isnan(results[0])
+            results[:3, known] = _no_influence(lags)
+            found[:, row, useful] = results
     found[:, np.isnan(found[0])] = np.nan
     reasons = {
         Status.NO_DATA: ~has_data[:, None] | ~other.present,
@@ -99,59 +114,72 @@ def transfer_entropy(
     return {**dict(zip(_NAMES, found, strict=True)), "status": first_reason(reasons)}
 
 
-def _one_series(
-    variables: Adjusted, drivers: Adjusted, d: int | None, settings: Settings
+def chance_for_states(
+    signals: Signals, _: object, other: Prepared, settings: Settings
+) -> dict[str, Floats]:
+    """The p-value that a driver drives any variable of a state, given the other variables."""
+    values, chances = signals.values, []
+    for variable in range(signals.variables):
+        rest = np.delete(values, variable, axis=1) if signals.variables > 1 else None
+        chances.append(transfer_entropy(values[:, variable], other, settings, rest)["p_value"])
+    return {"p_value": np.minimum(signals.variables * np.fmin.reduce(chances), 1.0)}
+
+
+def _by_regression(
+    variables: Adjusted, drivers: Adjusted, request: Request, lags: Ints, settings: Settings
 ) -> Floats:
     """By name and driver."""
-    samples = int(np.count_nonzero(~np.isnan(variables.plain[0])))
-    lags, found = settings.lags(samples), np.full((len(_NAMES), len(drivers.plain)), np.nan)
-    reach = max(int(lags[-1]), usual_reach(samples))
-    model = own_past(variables, Request(d, reach, settings.estimator != "gaussian"))
-    if model is None:
+    found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
+    if (model := own_past(variables, request)) is None:
         return found
+    series, forms = model.alike(drivers), ANY_FORM if request.nonlinear else LINEAR
+    each = len(model.times) * (len(lags) * forms.terms[-1] + len(model.fit.basis))
+    at_once = max(_VALUES_AT_ONCE // each, 1)
+
+    def work(start: int, stop: int) -> None:
+        for at in range(start, stop, at_once):
+            part = slice(at, min(at + at_once, stop))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                found[:3, part] = influence(model, series[part], lags, forms)
+
+    in_pieces(work, len(series), _STEPS_PER_VALUE * each)
     found[3] = model.d
-    series = drivers.anomalies if model.adjusted else drivers.plain
-
-    if settings.estimator == "kraskov":
-        target = _steady(variables)[0] if model.adjusted else variables.plain[0]
-        series = _steady(drivers) if model.adjusted else series
-        times = np.arange(len(target))
-        known = [lagged(target, times, d or 1), lagged(model.series[1:], times, 1)[:, 0]]
-        if d is None or len(model.series) > 1:
-            forecast = np.full((1, len(target)), np.nan)
-            forecast[0, model.times] = target[model.times] - model.fit.residual
-            known.append(forecast)
-        null = Null("iaaft", settings.seed, settings.cycles or ())
-        for place, driver in enumerate(series):
-            found[:3, place] = counted_influence(
-                np.vstack([*known, target]), driver, lags, settings.k, settings.surrogates, null
-            )
-    else:
-        forms = ANY_FORM if settings.estimator == "auto" else LINEAR
-        each = len(model.times) * (len(lags) * forms.terms[-1] + len(model.fit.basis))
-        at_once = max(_VALUES_AT_ONCE // each, 1)
-
-        def work(start: int, stop: int) -> None:
-            for at in range(start, stop, at_once):
-                part = slice(at, min(at + at_once, stop))
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    found[:3, part] = influence(model, series[part], lags, forms)
-
-        in_pieces(work, len(series), _STEPS_PER_VALUE * each)
-    nothing = (model.fit.is_exact | _is_known(drivers.plain, variables.plain)) & ~np.isnan(found[0])
-    found[:3, nothing] = [[0], [lags[0]], [1]]
+    if model.fit.is_exact:
+        found[:3, ~np.isnan(found[0])] = _no_influence(lags)
     return found
 
 
-def _steady(series: Adjusted) -> Floats:
-    """Anomalies of the same spread in every season."""
-    return series.anomalies / np.where(series.spread > 0, series.spread, np.inf)
+def _by_neighbours(
+    variables: Adjusted, drivers: Adjusted, request: Request, lags: Ints, settings: Settings
+) -> Floats:
+    """Likewise. Neighbours need few coordinates, so one forecast stands for a long past."""
+    found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
+    own, series, times = variables.steady, drivers.steady, np.arange(drivers.plain.shape[1])
+    found[3], forecasts = request.d, []
+    if request.d is None or len(own) > 1:
+        if (model := own_past(variables, request)) is None:
+            return found
+        if not model.adjusted:
+            own, series = variables.plain, drivers.plain
+        found[3], forecasts = model.d, [np.full(len(times), np.nan)]
+        forecasts[0][model.times] = own[0, model.times] - model.fit.residual
+    pasts = lagged(own[0], times, request.d or 1), lagged(own[1:], times, 1)[:, 0]
+    known = np.vstack([*pasts, *forecasts, own[0]])
+    for place, driver in enumerate(series):
+        null = Null("iaaft", settings.seed, settings.cycles or ())
+        found[:3, place] = counted_influence(
+            known, driver, lags, settings.k, settings.surrogates, null
+        )
+    return found
+
+
+def _no_influence(lags: Ints) -> Floats:
+    return np.array([[0.0], [lags[0]], [1.0]])
 
 
 def _is_known(drivers: Floats, variables: Floats) -> Bools:
     """Whether a driver is the series itself, or one that is given, in any units."""
     known = np.zeros(len(drivers), np.bool_)
-    for variable in variables:
-        for sign in (1, -1):
-            known |= np.fmax.reduce(np.abs(drivers - sign * variable), axis=1) < 10 * FINEST
+    for variable in (*variables, *-variables):
+        known |= np.fmax.reduce(np.abs(drivers - variable), axis=1) < _SAME_VALUE
     return known

@@ -1,0 +1,75 @@
+"""Two ways in which a series that drives nothing still improves a fit, and what is done about them.
+
+The slow parts of two series hold few independent values, so they fit each other too often. And a
+follower of a series that is measured with noise tells what that series' past really was.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xr_embed.kernels import Bools, Floats
+from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.coupling.own_past import OwnPast, lagged
+from xr_embed.kernels.coupling.stepwise import squares
+
+_FEW_SWINGS = 50  # summed squared changes over the variance; a walk's are under 40
+_SAME_STEP = 0.2  # a correlation of the two series' surprises that biases a slow regressor
+_LAGS_COMPARED = 8
+_CLEAR_LEAD = 1.3  # how much better the series foretells the other than the other does it
+_NOISE_SHARE = 0.85  # of the most noise that the series' covariances admit
+
+
+class Doubts(NamedTuple):
+    """By driver."""
+
+    slow_parts_mislead: Bools
+    may_echo: Bools
+
+
+def doubts(model: OwnPast, drivers: Floats) -> Doubts:
+    residual = model.fit.residual
+    ahead = np.pad(np.nan_to_num(drivers), ((0, 0), (0, _LAGS_COMPARED + 1)))
+    around = lagged(ahead, model.times + _LAGS_COMPARED + 1, 2 * _LAGS_COMPARED + 1)
+    around = np.nan_to_num(around) * model.fit.weights
+    covariances = np.abs(around @ residual)
+    later, earlier = np.split(covariances, [_LAGS_COMPARED + 1], axis=1)
+    change = around[:, _LAGS_COMPARED] - around[:, _LAGS_COMPARED + 1]
+    together = (change * residual).sum(axis=1) ** 2 > _SAME_STEP**2 * squares(
+        change
+    ) * model.fit.error
+    now, before = model.series[0, model.times], model.series[0, model.times - 1]
+    is_slow = squares(now - before) < _FEW_SWINGS * now.var()
+    return Doubts(together | is_slow, later.max(axis=1) > _CLEAR_LEAD * earlier.max(axis=1))
+
+
+@kernel
+def less_slow_part(shapes: Floats, samples: int) -> Floats:
+    """Subtract a running mean of the past, as in Phillips and Magdalinos' instruments."""
+    rate, result = 1 / np.sqrt(samples), shapes.copy()
+    for driver in range(len(shapes)):
+        for shape in range(shapes.shape[1]):
+            series, mean, seen = result[driver, shape], 0.0, 0
+            for t in range(len(series)):
+                if not np.isnan(series[t]):
+                    seen += 1
+                    mean += (series[t] - mean) * max(rate, 1 / seen)
+                    series[t] -= mean
+    return result
+
+
+def less_echo(model: OwnPast, scores: Floats, terms: Floats) -> Floats:
+    """Take from each score as much as white noise in the series' measurements could have put there.
+
+    Noise of variance r adds r to the diagonal of the lags' covariance, and so can be no more than
+    its least eigenvalue. It shrinks the coefficients, which leaves some of the past in the errors.
+    """
+    own = np.vstack([model.series[0, model.times], lagged(model.series[0], model.times, model.d)])
+    own = (own - own.mean(axis=1, keepdims=True)) * model.fit.weights
+    covariance = own @ own.T
+    sizes, axes = np.linalg.eigh(covariance[1:, 1:])
+    noise = _NOISE_SHARE * max(np.linalg.eigvalsh(covariance)[0], 0)
+    noise *= model.fit.error / model.linear_error  # what nonlinear terms explain is no noise
+    shrinkage = axes @ ((covariance[0, 1:] @ axes) * noise / (sizes * (sizes - noise)))
+    echo = terms @ np.nan_to_num(shrinkage @ own[1:])
+    return np.asarray(scores - np.clip(echo, np.minimum(scores, 0), np.maximum(scores, 0)))
