@@ -182,9 +182,9 @@ class PairJob:
         def read(first: Floats) -> object:
             positions = (first[:, None] + offsets).astype(np.int64).ravel()
             rows = partner[np.unravel_index(positions, partner.shape[:-1])]
-            return self.prepare(
-                on_grid(rows, self.slots, self.size).reshape(len(first), -1, self.size)
-            )
+            values = on_grid(rows, self.slots, self.size).reshape(len(first), -1, self.size)
+            with np.errstate(divide="ignore", invalid="ignore"):  # as in the batch function
+                return self.prepare(values)
 
         def function(x: Floats, first: Floats, **given: Floats) -> BatchResult:
             return self.job.function(x, other=common if shared else read(first), **given)

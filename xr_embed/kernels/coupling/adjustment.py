@@ -49,7 +49,7 @@ def without_wild_values(values: Floats) -> Floats:
 def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: bool) -> Adjusted:
     """Take out the calendar's `cycles` with the trend, and any other strict period; None keeps all.
 
-    With `only_if_shown`, a series that shows no cycle and no trend is spared the fit.
+    With `only_if_shown`, a series that shows no cycle and no trend is spared the fit, which is slow.
     """
     x = values.reshape(-1, values.shape[-1])
     summary = summarise(x)
@@ -64,7 +64,8 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
         if len(rows):
             parts = split(plain[rows], cycles)
             anomalies[rows], spread[rows] = plain[rows] - parts.expected, parts.spread
-            fitted[rows] = _TREND_TERMS + _cycle_terms(cycles, summary.valid[rows])
+            changed = summarise(plain[rows] - parts.rest).std > FINEST
+            fitted[rows] = changed * (_TREND_TERMS + _cycle_terms(cycles, summary.valid[rows]))
         for row in varying:
             fitted[row] += _remove_lines(anomalies[row])
     size = summarise(anomalies).std[:, None]
@@ -89,11 +90,10 @@ def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
         return False
     calendar = np.vstack([terms.trend(times), *(cycle.waves[times].T for cycle in cycles)])
     for series in (x, np.abs(x)):
-        fit = Stepwise(series[times], np.ones(len(times)))
-        fit.add(series[None, times - 1])
-        without = fit.error
-        fit.add_best(calendar, _SHOWN, 1)
-        if fit.error < without:
+        covariance = np.cov(np.vstack([series[times - 1], series[times], calendar]))
+        partial = covariance - np.outer(covariance[0], covariance[0]) / covariance[0, 0]
+        shares = partial[1, 2:] ** 2 / (partial[1, 1] * partial.diagonal()[2:])
+        if (len(times) * shares > _SHOWN).any():
             return True
     return False
 
@@ -120,11 +120,13 @@ def _remove_lines(x: Floats) -> int:
 def _line(series: Floats) -> float | None:
     """The frequency of the highest line in the spectrum, in cycles per sample."""
     power = np.abs(fft.rfft(series)) ** 2
-    is_line = power > _LINE_HEIGHT * ndimage.median_filter(power, _LINE_SURROUNDINGS)
-    is_line &= ndimage.maximum_filter(power, _LINE_SURROUNDINGS) == power
-    is_line[:_FEWEST_PERIODS] = False
-    if not is_line.any():
+    is_peak = ndimage.maximum_filter1d(power, _LINE_SURROUNDINGS) == power
+    peaks = _FEWEST_PERIODS + np.flatnonzero(is_peak[_FEWEST_PERIODS:])
+    starts = (peaks - _LINE_SURROUNDINGS // 2).clip(0, len(power) - _LINE_SURROUNDINGS)
+    around = np.sort(power[starts[:, None] + np.arange(_LINE_SURROUNDINGS)], axis=1)
+    lines = peaks[power[peaks] > _LINE_HEIGHT * around[:, _LINE_SURROUNDINGS // 2]]
+    if not len(lines):
         return None
-    first = (int(np.argmax(power * is_line)) - 1) * _FINER
+    first = (int(lines[power[lines].argmax()]) - 1) * _FINER
     fine = np.abs(fft.rfft(series, _FINER * len(series))[first : first + 2 * _FINER])
     return (first + int(fine.argmax())) / (_FINER * len(series))

@@ -1,12 +1,14 @@
 """Transfer entropy from counts of neighbours (Frenzel and Pompe 2007), tested by surrogates."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.base.series import standardise, summarise
+from xr_embed.kernels.base.pieces import in_pieces
+from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.coupling.own_past import FEWEST_SAMPLES
 from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece, p_value
@@ -14,6 +16,8 @@ from xr_embed.kernels.reconstruction.kraskov import digamma_table
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.seasons.cycles import Cycle
+
+_STRIDE = 32  # vectors; to look at a few too many is quicker than a bisection
 
 
 def counted_influence(
@@ -63,61 +67,58 @@ def _by_lag(known: Floats, drivers: Floats, lags: Ints, k: int) -> Floats:
 def conditional_information(vectors: Floats, k: int) -> Floats:
     """Between the last two coordinates of each row, given the others, in nats.
 
-    `vectors` is over row, coordinate and time. Each coordinate is standardised.
+    `vectors` is over row, coordinate and time. Each coordinate is standardised, in place.
     """
-    complete = ~np.isnan(vectors.sum(axis=1))
-    size = vectors.shape[2]
-    flat = np.where(complete[:, None], vectors, np.nan).reshape(-1, size)
-    z = np.nan_to_num(standardise(flat, summarise(flat))).reshape(vectors.shape)
-    z = np.where(complete[:, None], z, np.nan)
-    counts = complete.sum(axis=1)
+    rows, _, size = vectors.shape
+    incomplete = np.isnan(vectors.sum(axis=1, keepdims=True))
+    np.copyto(vectors, np.nan, where=incomplete)
+    flat = vectors.reshape(-1, size)
+    summary = summarise(flat)
+    flat -= summary.mean[:, None]
+    flat /= np.where(summary.std > 0, summary.std, 1)[:, None]
+    counts = summary.valid.reshape(rows, -1)[:, 0]
     enough = counts >= FEWEST_SAMPLES + k
-    states = States.delays(Signals(z), 1, 1, active=enough)
+    states = States.delays(Signals(vectors), 1, 1, active=enough)
     radii = nearest(states, k=k, chebyshev=True).distance[:, :, 0, -1]
-    digamma, nats = digamma_table(size + k + 1), np.full(len(z), np.nan)
+    digamma, nats = digamma_table(size + k + 1), np.full(rows, np.nan)
     for row in np.flatnonzero(enough):
-        order = np.argsort(z[row, 0])[: counts[row]]
-        closer = _closer(z[row].take(order, axis=1), radii[row, order])
-        alone, with_one, with_other = digamma[closer]
+        complete = np.flatnonzero(~incomplete[row, 0])
+        order = complete[np.argsort(vectors[row, 0, complete])]
+        columns = vectors[row].take(order, axis=1)
+        closer = np.empty((3, len(order)), np.int64)
+        work = partial(_count_in_parts, columns, radii[row, order], closer)
+        in_pieces(work, len(order), columns.size)
+        alone, with_one, with_other = digamma[np.maximum(closer, 1)]
         nats[row] = digamma[k] + np.mean(alone - with_one - with_other)
     return nats
 
 
 @kernel
-def _closer(z: Floats, radii: Floats) -> Ints:
+def _count_in_parts(columns: Floats, radii: Floats, counts: Ints, start: int, stop: int) -> None:
     """Count the vectors within each one's own radius, itself included.
 
     The three counts are in the conditions alone, and with each of the last two coordinates. They
-    share one pass over the vectors that are near in the first coordinate, by which `z` is sorted.
+    share one pass over the vectors that are near in the first coordinate, by which all are sorted.
     """
-    keys, one, other = z[0], z[-2], z[-1]
-    counts, distances = np.empty((3, len(keys)), np.int64), np.empty(len(keys))
-    for i in range(len(keys)):
-        radius, ends = radii[i], [0, 0]
-        for side in range(2):  # bisect for the first key that is not too low, and then too high
-            low, high = 0, len(keys)
-            while low < high:
-                middle = (low + high) // 2
-                gap = keys[np.uint64(middle)] - keys[i]
-                beyond = gap >= radius if side else gap > -radius
-                low, high = (low, middle) if beyond else (middle + 1, high)
-            ends[side] = low
-        start, stop = np.uint64(ends[0]), np.uint64(max(ends))
-        for j in range(start, stop):
-            distances[j] = 0.0
-        for condition in z[1:-2]:
+    keys, one, other = columns[0], columns[-2], columns[-1]
+    distances = np.empty(len(keys))
+    for i in range(start, stop):
+        radius, low, high = radii[i], i, i + 1
+        while low > 0 and keys[i] - keys[low - 1] < radius:
+            low = max(low - _STRIDE, 0)
+        while high < len(keys) and keys[high] - keys[i] < radius:
+            high = min(high + _STRIDE, len(keys))
+        first, last, gaps, origin = np.uint64(low), np.uint64(high), keys, keys[i]
+        for condition in columns[1:-2]:
             centre = condition[i]
-            for j in range(start, stop):
-                distances[j] = max(distances[j], abs(condition[j] - centre))
+            for j in range(first, last):
+                distances[j] = max(abs(gaps[j] - origin), abs(condition[j] - centre))
+            gaps, origin = distances, 0.0
         alone = with_one = with_other = 0
-        for j in range(start, stop):
-            is_near = distances[j] < radius
+        one_centre, other_centre = one[i], other[i]
+        for j in range(first, last):
+            is_near = abs(gaps[j] - origin) < radius
             alone += is_near
-            with_one += is_near & (abs(one[j] - one[i]) < radius)
-            with_other += is_near & (abs(other[j] - other[i]) < radius)
-        counts[0, i], counts[1, i], counts[2, i] = (
-            max(alone, 1),
-            max(with_one, 1),
-            max(with_other, 1),
-        )
-    return counts
+            with_one += is_near & (abs(one[j] - one_centre) < radius)
+            with_other += is_near & (abs(other[j] - other_centre) < radius)
+        counts[0, i], counts[1, i], counts[2, i] = alone, with_one, with_other

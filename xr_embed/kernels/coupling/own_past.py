@@ -24,7 +24,7 @@ _CLEARLY_BETTER = 0.8  # as a ratio of squared errors
 # its errors are all misfit.
 _FORESEEABLE, _NOISELESS = 0.5, 1e-6
 # As shares of a series' usual change. The driver's is more, or a copy could tell the target's.
-_TARGET_BLUR, _DRIVER_BLUR = 0.003, 0.03
+_TARGET_BLUR, _DRIVER_BLUR = 0.003, 0.012
 
 
 class Request(NamedTuple):
@@ -96,7 +96,8 @@ def _plain_model(series: Floats, request: Request) -> OwnPast | None:
 
 def _with_some_noise(model: OwnPast, request: Request) -> OwnPast | None:
     """A flow without any has errors that are all misfit, which whatever follows it can explain."""
-    if not request.nonlinear or model.fit.is_exact or model.share_left > _NOISELESS:
+    is_a_map = model.fit.is_exact and model.linear_error > _NOISELESS * model.fit.total
+    if not request.nonlinear or is_a_map or model.share_left > _NOISELESS:
         return model
     series = np.vstack([_blur(model.series[0], _TARGET_BLUR, 0), model.series[1:]])
     again = _model(series, np.ones(series.shape[1]), 0, request)

@@ -4,8 +4,6 @@ The slow parts of two series hold few independent values, so they fit each other
 follower of a series that is measured with noise tells what that series' past really was.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats
@@ -20,27 +18,24 @@ _CLEAR_LEAD = 1.3  # how much better the series foretells the other than the oth
 _NOISE_SHARE = 0.85  # of the most noise that the series' covariances admit
 
 
-class Doubts(NamedTuple):
-    """By driver."""
-
-    slow_parts_mislead: Bools
-    may_echo: Bools
-
-
-def doubts(model: OwnPast, drivers: Floats) -> Doubts:
-    residual = model.fit.residual
-    ahead = np.pad(np.nan_to_num(drivers), ((0, 0), (0, _LAGS_COMPARED + 1)))
-    around = lagged(ahead, model.times + _LAGS_COMPARED + 1, 2 * _LAGS_COMPARED + 1)
-    around = np.nan_to_num(around) * model.fit.weights
-    covariances = np.abs(around @ residual)
-    later, earlier = np.split(covariances, [_LAGS_COMPARED + 1], axis=1)
-    change = around[:, _LAGS_COMPARED] - around[:, _LAGS_COMPARED + 1]
-    together = (change * residual).sum(axis=1) ** 2 > _SAME_STEP**2 * squares(
-        change
-    ) * model.fit.error
+def slow_parts_mislead(model: OwnPast, drivers: Floats) -> Bools:
+    """By driver: whether the series is near a walk, or the two are surprised at the same step."""
     now, before = model.series[0, model.times], model.series[0, model.times - 1]
     is_slow = squares(now - before) < _FEW_SWINGS * now.var()
-    return Doubts(together | is_slow, later.max(axis=1) > _CLEAR_LEAD * earlier.max(axis=1))
+    changes = np.diff(drivers).take(model.times - 1, axis=1) * model.fit.weights
+    changes[np.isnan(changes)] = 0
+    shared = (changes[:, None] @ model.fit.residual)[:, 0] ** 2
+    return np.asarray(is_slow | (shared > _SAME_STEP**2 * squares(changes) * model.fit.error))
+
+
+def may_echo(model: OwnPast, drivers: Floats) -> Bools:
+    """By driver: whether the series' surprises show in it afterwards more than beforehand."""
+    span = _LAGS_COMPARED + 1
+    around = lagged(np.pad(drivers, ((0, 0), (0, span))), model.times + span, 2 * span - 1)
+    around[np.isnan(around)] = 0
+    covariances = np.abs(around @ (model.fit.weights * model.fit.residual))
+    after, before = covariances[:, :span].max(axis=1), covariances[:, span:].max(axis=1)
+    return np.asarray(after > _CLEAR_LEAD * before)
 
 
 @kernel

@@ -45,13 +45,14 @@ class _Terms(NamedTuple):
     values: Floats
     rests: Floats  # what the own past leaves of them
     present: Bools  # has no axis of terms
+    samples: Ints  # of those, by driver and lag
 
 
 def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Influence:
     """Search some lags of each driver. NaN for one that shares too few samples with the series."""
     shapes = drivers[:, None] if forms is LINEAR else terms.shapes(drivers)
     found = _terms(model, shapes, lags)
-    samples = found.present.sum(axis=2)[..., None]
+    samples = found.samples[..., None]
     enough = samples * model.freedom >= FEWEST_SAMPLES
 
     # The best lag and form, by Schwarz's criterion.
@@ -60,13 +61,23 @@ def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Infl
     cost = samples * np.log(np.maximum(left, NEGLIGIBLE)) + np.log(samples) * forms.terms
     best = np.where(enough, cost, np.inf).reshape(len(drivers), -1).argmin(axis=1)
     place, form = np.divmod(best, len(forms.terms))
-    at_best = np.arange(len(drivers)), place
-    bits = _gain(model, found.rests[at_best], found.present[at_best], forms.terms[form])
+    share = left[np.arange(len(drivers)), place, form]
+    if (
+        gappy := np.flatnonzero(samples[np.arange(len(drivers)), place, 0] < len(model.times))
+    ).size:
+        at_best = gappy, place[gappy]
+        share[gappy] = _share_left(
+            model, found.rests[at_best], found.present[at_best], forms.terms[form[gappy]]
+        )
+    bits = np.log2(1 / np.clip(share, NEGLIGIBLE, 1)) / 2
 
-    doubts = precautions.doubts(model, drivers)
-    echo = doubts.may_echo & (forms is not LINEAR)
+    echo = (
+        np.zeros(len(drivers), np.bool_)
+        if forms is LINEAR
+        else precautions.may_echo(model, drivers)
+    )
     statistic = _statistic(model, found, covariance, echo)
-    if (slow := doubts.slow_parts_mislead).any():
+    if (slow := precautions.slow_parts_mislead(model, drivers)).any():
         quick = _terms(model, precautions.less_slow_part(shapes[slow], len(model.times)), lags)
         second = _statistic(model, quick, _even_covariance(model, quick), echo[slow])
         statistic[slow] = np.minimum(statistic[slow], second)
@@ -91,7 +102,7 @@ def _statistic(model: OwnPast, found: _Terms, covariance: Floats, echo: Bools) -
     even = _nested(covariance, scores)
     uneven = _nested(_gram(found.rests * (residual * np.sqrt(kept.mean() / kept))), scores)
     # Errors that the driver all but removes are no noise, however uneven they are.
-    left = np.maximum(1 - even / found.present.sum(axis=2)[..., None], NEGLIGIBLE)
+    left = np.maximum(1 - even / found.samples[..., None], NEGLIGIBLE)
     uneven *= np.maximum(_NEARLY_EXACT / left, 1)
     return np.asarray(model.freedom * np.minimum(even, uneven))
 
@@ -109,7 +120,7 @@ def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> _Terms:
     flat = values.reshape(len(values), -1, len(latest))
     rests = model.fit.unexplained(flat).reshape(values.shape)
     rests[squares(rests) <= NEGLIGIBLE * squares(values)] = 0
-    return _Terms(values, rests, present)
+    return _Terms(values, rests, present, np.count_nonzero(present, axis=2))
 
 
 def _gram(rows: Floats) -> Floats:
@@ -118,19 +129,19 @@ def _gram(rows: Floats) -> Floats:
 
 def _even_covariance(model: OwnPast, found: _Terms) -> Floats:
     """Of the scores, if all errors have one size."""
-    variance = (found.present * model.fit.residual**2).sum(axis=2) / found.present.sum(axis=2)
+    variance = found.present @ model.fit.residual**2 / found.samples
     return np.asarray(_gram(found.rests) * variance[..., None, None])
 
 
-def _gain(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:
-    """Half the log of the ratio of squared errors, both fitted where the driver is known."""
+def _share_left(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:
+    """The ratio of the two squared errors, with both fitted only where the driver is known."""
     basis, residual = model.fit.basis, model.fit.residual
     own = np.broadcast_to(basis, (len(rests), *basis.shape))
     columns = np.concatenate([own, rests], axis=1) * present[:, None]
     errors = squares(present * residual)[:, None] - _nested(_gram(columns), columns @ residual)
     before = errors[:, len(basis) - 1]
     after = errors[np.arange(len(rests)), len(basis) - 1 + counts]
-    return np.asarray(np.log2(before / np.maximum(after, NEGLIGIBLE * before)) / 2)
+    return np.asarray(after / before)
 
 
 def _nested(covariance: Floats, scores: Floats) -> Floats:

@@ -10,7 +10,7 @@ _SAMPLES_PER_TERM = 4
 
 def squares(x: Floats) -> Floats:
     """Their sum along the last axis."""
-    return np.asarray(np.einsum("...t,...t->...", x, x))
+    return np.asarray(np.vecdot(x, x))
 
 
 class Stepwise:

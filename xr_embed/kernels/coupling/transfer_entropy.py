@@ -181,5 +181,7 @@ def _is_known(drivers: Floats, variables: Floats) -> Bools:
     """Whether a driver is the series itself, or one that is given, in any units."""
     known = np.zeros(len(drivers), np.bool_)
     for variable in (*variables, *-variables):
-        known |= np.fmax.reduce(np.abs(drivers - variable), axis=1) < _SAME_VALUE
+        at = np.nanargmax(variable)  # a glance there clears nearly every driver
+        alike = np.flatnonzero(np.abs(drivers[:, at] - variable[at]) < _SAME_VALUE)
+        known[alike] |= np.fmax.reduce(np.abs(drivers[alike] - variable), axis=1) < _SAME_VALUE
     return known
