@@ -6,11 +6,15 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from tests import coupled, suite
 from tests import naive_dynamics as naive
-from tests import suite
 from tests.coupled import coupled_maps
 from tests.test_every_method import refuse_to_compute
-from xr_embed.kernels.dynamics.cross_map import _libraries
+from xr_embed.kernels.base.counts import Given
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.dynamics.cross_map import Plan, _libraries, cross_map
+from xr_embed.kernels.dynamics.recovery import prepare
+from xr_embed.kernels.dynamics.surrogates import Null
 from xr_embed.kernels.search import simplex
 from xr_embed.mapping import partner
 
@@ -41,10 +45,7 @@ def test_the_direction_of_coupling_is_found():
 def test_the_best_lag_follows_the_delay_of_the_cause():
     def best_lag(delay):
         driver, driven = maps(500, delay=delay)
-        skill = {
-            lag: driven.embed.cross_map(driver, lag=lag, **QUICK).corr[-1] for lag in range(-7, 3)
-        }
-        return max(skill, key=skill.get)
+        return driven.embed.cross_map(driver, lag=range(-7, 3), **QUICK).corr[:, -1].idxmax("lag")
 
     assert best_lag(0) < 0
     assert best_lag(3) == best_lag(0) - 3
@@ -186,16 +187,84 @@ def test_slow_unrelated_series_are_not_linked():
     assert (result.p_value <= 0.05).mean() < 0.1
 
 
-def test_seasonal_surrogates_discount_a_shared_cycle():
-    cycle = 2 * np.sin(2 * np.pi * np.arange(150) / 12)
-    da, other = noise(cell=40) + cycle, noise(1, cell=40) + cycle
+@pytest.mark.parametrize("null", [{}, {"kind": "seasonal", "cycle": 12}], ids=["auto", "stated"])
+def test_a_shared_cycle_gives_skill_and_no_evidence(null):
+    da, other = coupled.drawn(coupled.seasonal(), 30, 240, None if null else "MS")
+    result = da.embed.cross_map(other, library_sizes=240, surrogates=19, **null)
+    assert (result.corr > 0.3).all()
+    assert (result.p_value <= 0.05).mean() <= 0.1
 
-    def rejected(**null):
-        result = da.embed.cross_map(other, library_sizes=150, surrogates=19, **null)
-        return (result.p_value <= 0.05).mean()
 
-    assert rejected(kind="shuffle") == 1
-    assert rejected(kind="seasonal", cycle=12) < 0.15
+@pytest.mark.parametrize("make", [coupled.wind_and_sea, coupled.follower()], ids=["sea", "copy"])
+def test_only_the_true_direction_is_significant(make):
+    driver, driven = coupled.drawn(make, 12)
+    right = driven.embed.cross_map(driver, library_sizes=480, surrogates=19)
+    wrong = driver.embed.cross_map(driven, library_sizes=480, surrogates=19)
+    assert (right.p_value <= 0.05).all()
+    assert (wrong.p_value <= 0.05).sum() <= 2
+
+
+def test_correlation_at_the_same_step_is_no_influence():
+    da, other = coupled.drawn(coupled.same_step, 12, 240)
+    result = da.embed.cross_map(other, library_sizes=240, surrogates=19)
+    assert (result.corr > 0.3).all()
+    assert (result.p_value <= 0.05).sum() <= 2
+
+
+def test_a_state_is_tested_for_direction_too():
+    wind, sea = coupled.drawn(coupled.wind_and_sea, 3)
+    settings = {"state": "pair", "library_sizes": 480, "surrogates": 19}
+    assert sea.embed.cross_map(wind[1], **settings).p_value == 0.05
+    assert wind.embed.cross_map(sea[1], **settings).p_value > 0.05
+
+
+def test_a_stated_lag_beyond_the_usual_search_is_tested():
+    leader = noise()
+    follower = leader.shift(time=30) + 0.3 * noise(1)
+    result = follower.embed.cross_map(leader, lag=[-30, -1], surrogates=19, **QUICK)
+    assert (result.p_value <= 0.05).values.tolist() == [True, False]
+
+
+def test_each_pair_gets_the_lowest_d_that_recovers_it():
+    da = noise(cell=2, n=400)
+    other = xr.concat([da[0].shift(time=lag) for lag in (0, 2, 3)], "driver").drop_vars("cell")
+    settings = {"tau": 1, "library_sizes": [50, 400], "samples": 2}
+    result = da.embed.cross_map(other, **settings)
+    assert result.d[0].values.tolist() == [2, 3, 4]
+    for cell, driver in np.ndindex(2, 3):
+        found = result.isel(cell=cell, driver=driver)
+        stated = da[cell].embed.cross_map(other[driver], d=int(found.d), **settings)
+        xr.testing.assert_equal(found, stated)
+
+
+def test_surrogates_choose_their_own_d_and_lag():
+    """Were the target alone given its best of 56, most of these would pass."""
+    signals, targets = Signals.scalar(noise(cell=60).values), noise(1, cell=60).values[:, None]
+    plan = Plan(np.array([150]), 1, 9, Null("shuffle", 0), searches_lags=True)
+    chances = cross_map(signals, Given(), prepare(targets), plan)["p_value"]
+    assert 0.4 < chances.mean() < 0.7
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_several_lags_equal_one_call_each(chunked, tmp_path):
+    da, other, settings = noise(cell=2), noise(1, driver=3), QUICK | {"d": None, "surrogates": 2}
+    with dask.config.set(scheduler=refuse_to_compute):
+        result = (da.chunk(cell=1) if chunked else da).embed.cross_map(
+            other, lag=[-2, "1D", -2], **settings
+        )
+    assert result.corr.dims == ("cell", "driver", "lag", "library_size")
+    assert result.lag.values.tolist() == [-2, 1]
+    result.to_zarr(tmp_path / "lags.zarr", zarr_format=2)
+    stored = xr.load_dataset(tmp_path / "lags.zarr", decode_timedelta=True)
+    for lag in (-2, 1):
+        alone = da.embed.cross_map(other, lag=lag, **settings)
+        xr.testing.assert_equal(stored.sel(lag=lag, drop=True), alone)
+
+
+@pytest.mark.parametrize("lag", [[], range(10**9), [0.5], [[1, 2]], [None]])
+def test_bad_lags(lag):
+    with pytest.raises((TypeError, ValueError), match="lag"):
+        noise().embed.cross_map(noise(1), lag=lag)
 
 
 def test_pairs_without_a_result_say_why():

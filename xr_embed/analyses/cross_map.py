@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,20 +11,32 @@ import xarray as xr
 from xr_embed.analyses.anomalies import CycleName
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
+from xr_embed.analyses.transfer_entropy import chance_of_driving
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
+from xr_embed.mapping.partner import other_attrs
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 
 if TYPE_CHECKING:
-    from xr_embed.kernels.dynamics.cross_map import Targets
+    from xr_embed.kernels.dynamics.recovery import Targets
 
 _MAX_SAMPLES = 1_000
 _MAX_SIZES = 1_000
+_MAX_LAGS = 1_000
+
+_OUTPUTS = {
+    "corr": Output("correlation of the cross-mapped estimates", ("library_size",)),
+    "n": Output("vectors in the full library", dtype=np.int32),
+    **EMBEDDING,
+    **THEILER,
+    "status": status_output("why there is no correlation"),
+}
+_TEST = {"p_value": Output("chance of such evidence if the other did not drive")}
 
 
 @documented(surrogates)
@@ -36,10 +49,10 @@ def cross_map(
     library_sizes: int | Iterable[int] | None = None,
     seed: int = 0,
     samples: int = 10,
-    lag: Span = 0,
+    lag: Span | Iterable[Span] | None = None,
     theiler: Span | xr.DataArray | None = None,
     surrogates: int = 0,
-    kind: Kind = "iaaft",
+    kind: Kind = "auto",
     cycle: CycleName | int = "auto",
     state: StateDims | None = None,
     weights: Weights = None,
@@ -62,8 +75,8 @@ def cross_map(
     tau : int, duration or DataArray, optional
         The delay. By default that of `delay()`, but at most a twentieth of the series.
     d : int or DataArray, optional
-        The embedding dimension. By default the lowest, from 2 to 8 coordinates, in which the series
-        forecasts itself within 2% of its best.
+        The embedding dimension. By default the lowest, from 2 to 8 coordinates, whose full library
+        recovers `other` within 0.01 of the best.
     library_sizes : int or sequence of int, optional
         By default 20, 50, 100, 200 and so on, and last the length of the record. A size beyond
         the number of usable vectors takes them all.
@@ -71,13 +84,16 @@ def cross_map(
         Seeds the libraries and the surrogates.
     samples : int
         How many random libraries of each size to average over.
-    lag : int or duration
-        A negative lag recovers the past of `other`, where a slow cause shows best.
+    lag : int, duration or sequence of them, optional
+        A negative lag recovers the past of `other`, where a cause shows best. A sequence adds a
+        dimension `lag`. By default `corr` is for lag 0, and the test searches the lags up to 0.
     theiler : int, duration or DataArray, optional
         Neighbours must be further apart in time than this. The default is that of `fnn`, or 0
         for a series that decorrelates within one sample.
     surrogates : int
-        How many surrogates of `other` to test the full library's correlation against.
+        How many surrogates of `other` to test the full library's correlation against. Skill alone
+        does not tell the direction, so `p_value` is the larger of that test's and that of
+        `transfer_entropy`.
     dim : hashable, optional
         The time dimension. Found by default.
     step : duration, number or "index", optional
@@ -99,34 +115,71 @@ def cross_map(
     >>> x.embed.cross_map(y, library_sizes=[20, 3200]).corr.round(1).values
     array([0.9, 1. ])
     """
+    from xr_embed.kernels.dynamics.cross_map import Plan
+
     record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
-    lag = record.count("lag", lag, -checks.MAX_SAMPLES)
     sizes = _library_sizes(library_sizes, record.axis.size)
     samples = checks.whole("samples", samples, 1, _MAX_SAMPLES)
     surrogates = checks.whole("surrogates", surrogates, 0, MAX_SURROGATES)
     if not surrogates:
-        checks.unused("kind", kind, "iaaft", "some surrogates=")
+        checks.unused("kind", kind, "auto", "some surrogates=")
+        checks.unused("cycle", cycle, "auto", "some surrogates=")
     null, parameters = null_hypothesis(record, kind, seed, cycle)
-    outputs = {
-        "corr": Output("correlation of the cross-mapped estimates", ("library_size",)),
-        "n": Output("vectors in the full library", dtype=np.int32),
-        **EMBEDDING,
-        **THEILER,
-        "status": status_output("why there is no correlation"),
-    }
-    if surrogates:
-        outputs["p_value"] = Output("chance of so high a correlation with surrogates of the other")
-    return record.map_states(
-        partial(_cross_map, sizes=sizes, samples=samples, surrogates=surrogates, null=null),
-        outputs,
-        coords={
-            "library_size": count_coord("library_size", sizes, "vectors in the library, at most")
-        },
-        per_series=record.embedding(tau, d, theiler),
-        partner=record.partner(other, step, lag, _prepare),
-        parameters={"lag": lag, "samples": samples, "surrogates": surrogates, **parameters},
-        weight=max(samples / 10, 1),
+    plan = Plan(sizes, samples, surrogates, null, searches_lags=lag is None)
+    per_series = record.embedding(tau, d, theiler)
+    coords = {"library_size": count_coord("library_size", sizes, "vectors in the library, at most")}
+
+    def at_lag(count: int) -> xr.Dataset:
+        partner = record.partner(other, step, count, _prepare)
+        stated = {"lag": count, "samples": samples, "surrogates": surrogates, **parameters}
+        result = record.map_states(
+            partial(_cross_map, plan=plan),
+            _OUTPUTS | (_TEST if surrogates else {}),
+            coords=coords,
+            per_series=per_series,
+            partner=partner,
+            parameters=stated | other_attrs(da, other, partner),
+            weight=max(samples / 10, 1),
+        )
+        if surrogates:
+            direction = chance_of_driving(record, other, step, cycle, -count)
+            result["p_value"] = _larger(result["p_value"], direction)
+        return result
+
+    lag = checks.plain(lag)
+    if isinstance(lag, str) or not isinstance(lag, Iterable):
+        return at_lag(0 if lag is None else record.count("lag", lag, -checks.MAX_SAMPLES))
+    lags = _lags(record, lag)
+    labels = record.lag_coords(lags)
+    record.check_names(labels, [other] if isinstance(other, xr.DataArray) else [], keep_time=False)
+    return _along_lag([at_lag(count) for count in lags.tolist()], labels)
+
+
+def _larger(skill: xr.DataArray, direction: xr.Variable) -> xr.Variable:
+    """Both tests must pass. A record too short to tell the direction gives no evidence of one."""
+    own = skill.variable
+    direction = direction.fillna(1).set_dims(dict(own.sizes))
+    if own.chunks is not None:
+        direction = direction.chunk(own.chunksizes)
+    return own.copy(data=np.maximum(own.data, direction.data))
+
+
+def _lags(record: StateRecord, given: Iterable[Span]) -> Ints:
+    listed = list(islice(given, _MAX_LAGS + 1))
+    if not 0 < len(listed) <= _MAX_LAGS:
+        raise ValueError(
+            f"lag lists too {'many' if listed else 'few'} lags; give from 1 to {_MAX_LAGS:,}"
+        )
+    return np.array(
+        [*dict.fromkeys(record.count("lag", each, -checks.MAX_SAMPLES) for each in listed)]
     )
+
+
+def _along_lag(results: list[xr.Dataset], labels: dict[Hashable, xr.Variable]) -> xr.Dataset:
+    joined = xr.concat(results, "lag", "all", "minimal", "override", join="override")
+    for each in (joined, *joined.data_vars.values()):
+        del each.attrs["lag"]
+    return joined.assign_coords(labels).transpose(..., "lag", "library_size")
 
 
 def _library_sizes(given: int | Iterable[int] | None, length: int) -> Ints:
@@ -142,7 +195,7 @@ def _library_sizes(given: int | Iterable[int] | None, length: int) -> Ints:
 
 
 def _prepare(values: Floats) -> "Targets":
-    from xr_embed.kernels.dynamics.cross_map import prepare
+    from xr_embed.kernels.dynamics.recovery import prepare
 
     return prepare(values)
 

@@ -16,6 +16,7 @@ from xr_embed.mapping.companions import Predictors, as_variables, predictor_arra
 from xr_embed.mapping.metadata import Output, status_output
 from xr_embed.mapping.partner import Partner, other_attrs
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 Estimator = Literal["auto", "gaussian", "kraskov"]
 
-MAX_LAG = 1_000
+_MAX_LAG = 1_000
 _MAX_GIVEN = 32
 
 _OUTPUTS = {
@@ -123,13 +124,13 @@ def transfer_entropy(
     settings = Settings(
         cycles=None if cycle in (None, False, "none") else list(cycles.values()),
         estimator=estimator,
-        lag=None if lag is None else record.count("lag", lag, 1, MAX_LAG),
-        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, MAX_LAG),
+        lag=None if lag is None else record.count("lag", lag, 1, _MAX_LAG),
+        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, _MAX_LAG),
         k=checks.whole("k", k, 1, checks.MAX_NEIGHBOURS),
         surrogates=checks.whole("surrogates", surrogates, 0, MAX_SURROGATES),
         seed=checks.seed(seed),
     )
-    partner = drivers(record, other, step, settings)
+    partner = _drivers(record, other, step, settings)
     parameters = {
         "estimator": estimator,
         "lag": settings.lag,
@@ -155,7 +156,25 @@ def transfer_entropy(
     )
 
 
-def drivers(record: Record, other: xr.DataArray, step: Step, settings: "Settings") -> Partner:
+def chance_of_driving(
+    record: StateRecord, other: xr.DataArray, step: Step, cycle: CycleName | int, reach: int
+) -> xr.Variable:
+    """The default test's p-value, for a series or a state, with lags up to `reach` at least."""
+    from xr_embed.kernels.coupling.transfer_entropy import Settings
+
+    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    settings = Settings(list(cycles.values()), least_reach=min(reach, _MAX_LAG))
+    result = record.map_states(
+        partial(_chance_for_states, settings=settings),
+        {"p_value": _OUTPUTS["p_value"]},
+        partner=_drivers(record, other, step, settings),
+        parameters={},
+        in_levels=False,
+    )
+    return result["p_value"].variable
+
+
+def _drivers(record: Record, other: xr.DataArray, step: Step, settings: "Settings") -> Partner:
     return record.partner(other, step, 0, partial(_prepare, settings=settings))
 
 
@@ -175,6 +194,12 @@ def _prepare(values: Floats, settings: "Settings") -> "Prepared":
     from xr_embed.kernels.coupling.transfer_entropy import prepare
 
     return prepare(values, settings)
+
+
+def _chance_for_states(*batch: Any, **arguments: Any) -> dict[str, Array]:
+    from xr_embed.kernels.coupling.transfer_entropy import chance_for_states
+
+    return chance_for_states(*batch, **arguments)
 
 
 def _transfer_entropy(x: Floats, **arguments: Any) -> dict[str, Array]:

@@ -49,7 +49,7 @@ def without_wild_values(values: Floats) -> Floats:
 def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: bool) -> Adjusted:
     """Take out the calendar's `cycles` with the trend, and any other strict period; None keeps all.
 
-    With `only_if_shown`, a series that shows no cycle and no trend is spared the fit, which is slow.
+    With `only_if_shown`, a series that shows no cycle or trend is spared the slow fit.
     """
     x = values.reshape(-1, values.shape[-1])
     summary = summarise(x)
