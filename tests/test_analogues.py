@@ -91,6 +91,17 @@ def test_another_record_is_barred_only_if_it_is_the_same(variables):
     assert (later.time - later.analogue).min() > 3
 
 
+@pytest.mark.parametrize("library", [None, "past", (50, 300)])
+@pytest.mark.parametrize("theiler", [0, 12])
+def test_a_tree_changes_only_the_speed(library, theiler, monkeypatch):
+    x = cells(np.round(9 * red_noise(0, (2, 400), memory=0.95)))
+    x[0, 99] = np.nan
+    settings = {"at": np.arange(400)[::-3], "library": library, "d": 3, "theiler": theiler}
+    blocked = analogues(x, 5, **settings)
+    monkeypatch.setattr("xr_embed.kernels.dynamics.analogues._TREE_QUERIES", 1)
+    xr.testing.assert_identical(analogues(x, 5, **settings), blocked)
+
+
 def test_a_library_of_runs_on_another_calendar():
     stamps = xr.date_range("0001", periods=100, calendar="360_day")
     runs = xr.DataArray(red_noise(0, (3, 100)), {"time": stamps}, ("member", "time"))

@@ -14,6 +14,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
+from xr_embed.mapping.time.choices import period_rows
 from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle
 from xr_embed.wording import advice
 
@@ -176,15 +177,10 @@ def _base(axis: TimeAxis, base: slice | tuple[Any, Any] | None) -> tuple[Bools, 
     """Mark the slots of the base period, and describe it."""
     if base is None:
         return np.ones(axis.size, np.bool_), "whole record"
-    ends = (base.start, base.stop) if isinstance(base, slice) and base.step is None else base
-    if not isinstance(ends, tuple | list) or len(ends) != 2:
-        example = advice(python="('1991', '2020')", shell="1991:2020")
-        raise TypeError(f"base={base!r} must give a first and a last label, as in {example}")
-    stamps = axis.row_stamps
-    rows = stamps.between("base", *map(checks.plain, ends))
+    rows, described = period_rows(axis, "base", base)
     marks = np.zeros(axis.size, np.bool_)
     marks[axis.slots[rows]] = True
-    return marks, f"{stamps.describe(rows[0])} to {stamps.describe(rows[-1])}"
+    return marks, described
 
 
 def _in_input_order(result: xr.DataArray, da: xr.DataArray, axis: TimeAxis) -> xr.DataArray:

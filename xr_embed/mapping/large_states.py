@@ -31,7 +31,6 @@ from xr_embed.mapping.rereading import read_after
 from xr_embed.mapping.weighing import Weighing
 
 _BLOCK_VALUES = 1 << 23  # smaller chunks are joined, since each block makes its own product
-_STARTING_ROUNDS = 2  # on the best-covered variables alone
 _JOINED_AT_ONCE = 2  # each partial result is as large as the patterns
 
 
@@ -70,9 +69,9 @@ def _reduce(
     mean = _means(census, order, matrix)
     coverage = _later(_cover)(census, count, weights, fields)
     best_covered = _later(Coverage.best_covered)(coverage)
-    scores = _later(_random_scores)(matrix.shape[1], width)
+    scores = _later(components.random_scores)(matrix.shape[1], width)
     for turn in range(components.ROUNDS):
-        used = best_covered if turn < _STARTING_ROUNDS else coverage
+        used = best_covered if turn < components.STARTING_ROUNDS else coverage
         axes = _later(components.time_axes)(used, scores)
         products = _product(matrix, mean, axes, 1 + width, 1)
         basis = _later(_regress_variables)(used, count, axes, products, order)
@@ -163,10 +162,6 @@ def _cover(census: Census, count: int, weights: Floats | None, fields: Ints | No
 
 def _means(census: Any, order: Any, matrix: Any) -> Any:
     return _by_block(_later(_ordered_mean)(census, order), matrix.chunks[0], 1)[:, 0]
-
-
-def _random_scores(length: int, width: int) -> Floats:
-    return np.random.default_rng(0).standard_normal((length, width))
 
 
 def _ordered_mean(census: Census, order: Ints) -> Floats:

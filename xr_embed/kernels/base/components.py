@@ -25,6 +25,7 @@ from xr_embed.kernels.base.projection import (
 from xr_embed.kernels.base.series import FINEST
 
 ROUNDS = 6
+STARTING_ROUNDS = 2  # from a random start, on the best-covered variables alone
 SPARE = 10  # further components, which fill gaps better and make the leading ones settle sooner
 _FINEST_WITH_GAPS = 1e-3  # of the first component; a weaker one may be the error of the filling
 _LARGEST_GRAM = 2_500  # beyond this side, Lanczos' method is quicker
@@ -128,7 +129,10 @@ def fit(
         return regress_variables(coverage, count, axes, products)
 
     best = coverage.best_covered().factor[kept] > 0
-    basis = basis_from(_first_scores(data if best.all() else data[best], count + SPARE))
+    if coverage.is_complete or min(data.shape) <= _LARGEST_GRAM:
+        basis = basis_from(_first_scores(data if best.all() else data[best], count + SPARE))
+    else:  # Lanczos' method would read the data a hundred times, for what the rounds then change
+        basis = basis_from(_rough_scores(data, best, count + SPARE))
     for _ in range(0 if coverage.is_complete else ROUNDS):
         basis = basis_from(regress_times(coverage, basis, data.T @ basis.axes[kept]))
     return basis
@@ -153,6 +157,18 @@ def _first_scores(data: Floats, count: int) -> Floats:
     vectors = vectors[:, ::-1]
     scores[:, :found] = data.T @ vectors if is_wide else vectors
     return scores
+
+
+def _rough_scores(data: Floats, used: Bools, count: int) -> Floats:
+    """Columns near the leading right singular vectors of some rows, by subspace iteration."""
+    scores = random_scores(data.shape[1], count)
+    for _ in range(STARTING_ROUNDS):
+        scores = data.T @ (data @ np.linalg.qr(scores)[0] * used[:, None])
+    return scores
+
+
+def random_scores(length: int, count: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((length, count))
 
 
 @one_thread()

@@ -12,7 +12,12 @@ from xr_embed.kernels.base.whole_state import with_exact_ties
 from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.blocked import Found, Search, nearest_in_blocks
+from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
+
+# From so many queries, with short vectors and few neighbours, a tree beats comparing all pairs.
+_TREE_QUERIES, _TREE_COORDINATES, _TREE_K = 20_000, 6, 20
+_NEIGHBOURS_PER_EVENT = 3  # a query that needs more goes on to the blocked search
 
 
 def analogues(signals: Signals, given: Given, *, plan: Plan) -> Results:
@@ -42,14 +47,52 @@ def _one_row(states: States, row: int, plan: Plan, time: Floats, distance: Float
     if len(library) and not len(queries):
         return Status.GAP_AT_ORIGIN
 
+    apart = int(min(states.theiler[row], plan.runs.stride // 2 if plan.runs.number else np.inf))
+    if _tree_pays(states, row, plan, len(queries)):
+        time[asking], distance[asking] = _among_nearest(states, row, plan, queries)
+        unfinished = np.isnan(time[asking, -1])
+        asking, queries = asking[unfinished], queries[unfinished]
+
     def take(block: slice, found: Found) -> None:
         time[asking[block]] = np.where(found.place >= 0, library[found.place], np.nan)
         distance[asking[block]] = np.sqrt(found.squared)
 
-    apart = int(min(states.theiler[row], plan.runs.stride // 2 if plan.runs.number else np.inf))
     search = Search(queries, library, plan.k, _barred(states, row, plan, queries), apart)
     nearest_in_blocks(states, row, search, take)
     return Status.TOO_SHORT if np.isnan(time).all() else Status.OK
+
+
+def _tree_pays(states: States, row: int, plan: Plan, queries: int) -> bool:
+    """Whether the shared search can bar what the plan does, and would skip most pairs."""
+    is_plain = plan.longest_age is None or plan.longest_age >= states.depth.shape[1]
+    is_small = states.d[row] * states.variables <= _TREE_COORDINATES and plan.k <= _TREE_K
+    return bool(is_plain and not plan.runs.number and is_small and queries >= _TREE_QUERIES)
+
+
+def _among_nearest(states: States, row: int, plan: Plan, queries: Ints) -> tuple[Floats, Floats]:
+    """The times and distances of the separate events among a few nearest neighbours."""
+    window, asks = states.theiler[row], np.zeros((1, states.depth.shape[1]), np.bool_)
+    asks[0, queries] = True
+    found = nearest(
+        states.take(np.array([row])),
+        k=plan.k * min(2 * window + 1, _NEIGHBOURS_PER_EVENT),
+        library=plan.library[None],
+        queries=asks,
+        past_only=plan.longest_age is not None,
+        packed=True,
+    )
+    places = asks.cumsum()[queries] - 1
+    time, distance = np.full((2, len(queries), plan.k), np.nan)
+    taken = np.zeros(len(queries), np.int64)
+    for rank in range(found.sample.shape[3]):
+        rows = np.flatnonzero(taken < plan.k)
+        rival = found.sample[0, places[rows], 0, rank]
+        is_new = (rival >= 0) & ~(np.abs(time[rows] - rival[:, None]) <= window).any(axis=1)
+        rows = rows[is_new]
+        time[rows, taken[rows]] = rival[is_new]
+        distance[rows, taken[rows]] = found.distance[0, places[rows], 0, rank]
+        taken[rows] += 1
+    return time, distance
 
 
 def _barred(states: States, row: int, plan: Plan, queries: Ints) -> Ints:

@@ -25,7 +25,6 @@ from xr_embed.kernels.reconstruction.trajectory import Spectrum, leading_axes
 _LEAST_PRESENT = 0.5  # of its samples, for a vector to get scores
 _FEWEST_VECTORS = 2
 _USUAL_MODES = 10  # gaps are filled from at least so many, so that a smaller n changes no mode
-_PADDING = 8  # times a score's length, which places a peak to within 1% after 7 cycles
 
 
 @one_thread()
@@ -149,6 +148,10 @@ def _along_antidiagonals(by_vector: Floats, pattern: Floats, tau: int) -> Floats
 def _periods(scores: Floats) -> Floats:
     """Where each periodogram peaks, in samples; the scores' own length at most."""
     length = scores.shape[1]
-    size = fft.next_fast_len(_PADDING * length, real=True)
-    peaks = np.array([np.abs(fft.rfft(each, size)).argmax() for each in scores])
+    size, peaks = 2 * fft.next_fast_len(length, real=True), np.empty(len(scores))
+    for mode, score in enumerate(scores):
+        amplitude = np.pad(np.abs(fft.rfft(score, size)), 1, "reflect")
+        peak = amplitude[1:-1].argmax()
+        before, at, after = amplitude[peak : peak + 3]
+        peaks[mode] = peak + (after - before) / (4 * at - 2 * (before + after))  # of a parabola
     return np.asarray(size / np.maximum(peaks, size / length))
