@@ -87,6 +87,8 @@ def test_another_record_is_barred_only_if_it_is_the_same(variables):
     assert_equals_oracle(analogues(x, 4, library=other, **settings), *states, lambda i, j: True)
     as_period = analogues(x, 4, library=(0, 70), **settings).drop_vars("age")
     xr.testing.assert_equal(analogues(x, 4, library=x[:, :71], **settings), as_period)
+    masked = analogues(x, 4, library=x.where(x.time <= 70), **settings)
+    xr.testing.assert_equal(masked, as_period)
     later = analogues(x[:, 71:], 4, library=x[:, :71], **{**settings, "d": 1})
     assert (later.time - later.analogue).min() > 3
 
@@ -267,6 +269,7 @@ def test_statuses_and_settings_by_series():
         ({"at": "today"}, "at='today' is not a label"),
         ({"library": "future"}, "give one of 'past'"),
         ({"library": ("2010", "2011")}, "selects no time"),
+        ({"library": series_on(DAYS, DAYS.month == 1)}, "is a mask"),
         ({"weights": 1}, "use it with state="),
         ({"library": series_on(DAYS, np.ones(200)), "state": "cell"}, "lacks the state's"),
     ],

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
 
 from tests import naive_fields
 from tests.arrays import meaning, series
@@ -104,6 +105,15 @@ def test_twin_modes_of_a_pure_wave_are_both_found():
     found = modes(wave, 5, d=120)
     assert_allclose(found.variance[:2], 0.5, atol=1e-4)
     assert_allclose(found.reconstruction.sum("mode"), wave - wave.mean(), atol=1e-8)
+
+
+def test_a_trend_has_no_period_and_hides_none():
+    time = np.arange(2000)
+    irregular = lfilter([1], [1, -1.9 * np.cos(np.pi / 24), 0.95**2], red_noise(0, 2000, memory=0))
+    x = cells([time / 1000, time / 1000 + irregular / irregular.std(), (-1.0) ** time])
+    period = modes(x, 1, d=12).period[:, 0]
+    assert_array_equal(period[[0, 2]], [np.nan, 2])
+    assert 35 < period[1] < 70
 
 
 def test_a_field_with_land_and_scattered_gaps():

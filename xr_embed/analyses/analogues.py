@@ -94,6 +94,8 @@ def analogues(
         plan, described = _within_record(record, plan, library)
     else:
         assert isinstance(library, xr.DataArray)
+        if library.dtype == bool and da.dtype != bool:
+            raise ValueError("library is a mask; give the values, as in library=da.where(mask)")
         _check_variables(record, library, state)
         joined = prefixed(record, library, step, lead=0)
         searched, source = whole(joined.record.data, time, "index"), joined.axis

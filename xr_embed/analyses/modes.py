@@ -69,9 +69,9 @@ def modes(
     -------
     Dataset
         Over `mode`: `singular_value`, the share of the `variance`, and the strongest `period` in
-        samples; `pattern`, of length 1, over `dim` and the state; `score`, at the time of each
-        vector's newest sample; and `reconstruction`, whose modes sum to the centred series. Also
-        `status`, and the `tau` and `d` used.
+        samples, NaN for a trend; `pattern`, of length 1, over `dim` and the state; `score`, at the
+        time of each vector's newest sample; and `reconstruction`, whose modes sum to the centred
+        series. Also `status`, and the `tau` and `d` used.
 
     References
     ----------

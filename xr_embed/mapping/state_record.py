@@ -1,6 +1,5 @@
 """A record whose series may be joint states of several variables, or pools of several runs."""
 
-import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
@@ -58,10 +57,7 @@ class StateRecord(Record):
         self.data.attrs, self.data.encoding = described.attrs, described.encoding
         self.variables, self.inner = self.data.sizes[STATE], (STATE, *self.inner)
         self.together = (*self.joint.weighing.dims, *self.together)
-        self._parameters["state"] = " ".join(map(str, self.joint.weighing.dims))
-        sizes = (described.sizes[name] for name in self.joint.weighing.dims)
-        self._parameters["state_size"] = math.prod(sizes)
-        self._parameters["weights"] = self.joint.weighing.word
+        self._parameters |= self.joint.weighing.parameters(described)
         self.most_delays = min(checks.MAX_COORDINATES // self.variables, checks.MAX_DIMENSION)
         self.delays("d", 1)
 

@@ -48,7 +48,8 @@ def whole_state(
     screened(x, known, in_levels=in_levels and weights is None, in_place=True)
     census = take_census(x[:, known])
     factor = factors(census.variance, weights, fields)
-    count = min(_FILLING_COMPONENTS, max(int(np.count_nonzero(factor)) // 2, 1))
+    per_time = int(census.valid[factor > 0].sum() // max(census.length, 1))
+    count = min(_FILLING_COMPONENTS, max(per_time // 2, 1))  # or most times would have too few
     if fills_gaps:
         factor = cover(census, count, weights, fields).factor
     kept = np.flatnonzero(factor)

@@ -1,6 +1,6 @@
 """Singular spectrum analysis of a series or a state: its modes, their scores and their sum.
 
-Ghil and others (2002), Reviews of Geophysics 40, 1003, sections 2.2 and 4.2.
+Ghil and others (2002), Reviews of Geophysics 40, 1003.
 """
 
 import numpy as np
@@ -24,6 +24,7 @@ from xr_embed.kernels.reconstruction.trajectory import Spectrum, leading_axes
 
 _LEAST_PRESENT = 0.5  # of its samples, for a vector to get scores
 _FEWEST_VECTORS = 2
+_FEWEST_CYCLES = 2  # in the record; what is slower cannot be told from a trend
 _USUAL_MODES = 10  # gaps are filled from at least so many, so that a smaller n changes no mode
 
 
@@ -146,12 +147,21 @@ def _along_antidiagonals(by_vector: Floats, pattern: Floats, tau: int) -> Floats
 
 
 def _periods(scores: Floats) -> Floats:
-    """Where each periodogram peaks, in samples; the scores' own length at most."""
+    """In samples, at each periodogram's peak within its strongest octave; NaN for a trend.
+
+    The highest peak of all would be that of a weak trend, beside an oscillation that is irregular.
+    """
     length = scores.shape[1]
     size, peaks = 2 * fft.next_fast_len(length, real=True), np.empty(len(scores))
+    slowest = _FEWEST_CYCLES * size / length
+    starts = np.arange(size // 2 + 1)
+    stops = np.minimum(np.maximum(2 * starts, int(slowest)), starts[-1]) + 1
     for mode, score in enumerate(scores):
-        amplitude = np.pad(np.abs(fft.rfft(score, size)), 1, "reflect")
-        peak = amplitude[1:-1].argmax()
-        before, at, after = amplitude[peak : peak + 3]
-        peaks[mode] = peak + (after - before) / (4 * at - 2 * (before + after))  # of a parabola
-    return np.asarray(size / np.maximum(peaks, size / length))
+        amplitude = np.abs(fft.rfft(score, size))
+        power_before = np.append(0.0, np.cumsum(amplitude**2))
+        octave = (power_before[stops] - power_before[starts]).argmax()
+        peak = octave + amplitude[octave : stops[octave]].argmax()
+        before, at, after = amplitude[[abs(peak - 1), peak, starts[-1] - abs(starts[-2] - peak)]]
+        to_vertex = (after - before) / (4 * at - 2 * (before + after))  # of a parabola
+        peaks[mode] = peak + np.clip(to_vertex, -0.5, 0.5)
+    return np.where(peaks >= slowest, size / peaks, np.nan)
