@@ -42,14 +42,14 @@ def extended_eofs(_maps):
 def searches(name, data, target):
     return [
         Job(
-            f"`local_dimension`, {name}, 3,652 × 561",
+            f"`local_dimension`, {name}, 3,652 maps of 561 cells",
             data,
             lambda da: da.embed.local_dimension(state=FIELD),
             {"scikit-learn": partial(brute_force, EXCEEDANCES)},
             target,
         ),
         Job(
-            f"`analogues`, k = 10, {name}, 3,652 × 561",
+            f"`analogues`, k = 10, {name}, 3,652 maps of 561 cells",
             data,
             lambda da: da.embed.analogues(state=FIELD),
             {"scikit-learn": partial(brute_force, 10)},
@@ -64,7 +64,7 @@ if PRESSURE.exists():
 if SST.exists():
     JOBS.append(
         Job(
-            "`modes`, d = 24, Kaplan SST, 1,906 × 264",
+            "`modes`, d = 24, Kaplan SST, 1,906 maps of 264 cells",
             partial(field, SST, "sst"),
             lambda da: da.embed.modes(d=24, state=FIELD),
             {"xeofs": extended_eofs},
