@@ -110,6 +110,9 @@ COMMANDS = {
     "transfer-entropy --other x --other-sel time=1995: --window 150": lambda e: e.rolling(
         150
     ).transfer_entropy(e._da.sel(time=slice("1995", None))),
+    "cross-map --other x --lag -2:1 --library-sizes 50": lambda e: e.cross_map(
+        e._da, lag=[-2, -1, 0, 1], library_sizes=50
+    ),
     "sampled-fnn --size 50": lambda e: e.sampled_fnn(size=50),
     "skill --lead 2 --model linear": lambda e: e.skill(2, model="linear"),
     "skill --model linear,mean --by season --library 100 --limits -1:": lambda e: e.skill(

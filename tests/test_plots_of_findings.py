@@ -178,3 +178,14 @@ def test_one_variable_along_time_is_a_line():
     for da in (x.embed.local_dimension(quantile=0.9).extremal_index, x.embed.modes(1, d=4).score):
         [line] = xr_embed.plot(da).axes[0].lines
         np.testing.assert_array_equal(line.get_ydata(), da.squeeze())
+
+
+def test_skill_is_drawn_against_the_lag():
+    wind, _, sea, _ = (each.drop_vars("station") for each in chain())
+    found = sea.rename("sea").embed.cross_map(wind.rename("wind"), lag=[0, -2, -4], surrogates=99)
+    [ax] = xr_embed.plot(found).axes
+    curve, rings, *_ = ax.lines
+    np.testing.assert_array_equal(curve.get_ydata(), found.corr.isel(library_size=-1).sortby("lag"))
+    assert np.isfinite(rings.get_ydata()[1])
+    assert ax.get_title() == "does wind drive sea?"
+    assert ax.get_xlabel() == "lag [samples]; below 0, wind leads"

@@ -11,7 +11,7 @@ import xarray as xr
 
 import xr_embed
 from tests.test_command_line import assert_saved
-from tests.test_plots import _no_windows  # noqa: F401  (a fixture)
+from tests.test_plots import _plain_axes_and_no_windows  # noqa: F401  (a fixture)
 from xr_embed.fronts.cli.main import main
 
 FROZEN = Path(__file__).with_name("released")
