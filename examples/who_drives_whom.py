@@ -44,7 +44,7 @@ for t in range(3, len(x)):
     y[t] = y[t - 1] * (3.7 * (1 - y[t - 1]) - 0.2 * x[t - 2])
 x, y = xr.DataArray(x, dims="time", name="x"), xr.DataArray(y, dims="time", name="y")
 
-figure, axes = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True, layout="constrained")
+figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
 for ax, (driven, driver) in zip(axes, [(y, x), (x, y)], strict=True):
     driven.embed.plot.cross_map(driver, lag=list(range(-8, 5)), surrogates=199, ax=ax)
 figure.savefig(folder / "cross_map.png", dpi=85)

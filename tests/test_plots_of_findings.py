@@ -187,5 +187,5 @@ def test_skill_is_drawn_against_the_lag():
     curve, rings, *_ = ax.lines
     np.testing.assert_array_equal(curve.get_ydata(), found.corr.isel(library_size=-1).sortby("lag"))
     assert np.isfinite(rings.get_ydata()[1])
-    assert ax.get_title() == "does wind drive sea?"
+    assert ax.get_title() == "does wind drive sea?\nlibrary_size = 300"
     assert ax.get_xlabel() == "lag [samples]; below 0, wind leads"

@@ -72,10 +72,10 @@ def parties(result: xr.DataArray) -> tuple[str, str]:
 
 
 def question(result: xr.DataArray) -> str:
+    """A title: what was asked, and of which part of the data."""
     driver, driven = parties(result)
-    if driver_dims(result):
-        return f"what drives {driven}{beyond(result)}?"
-    return f"does {driver} drive {driven}{beyond(result)}?"
+    asked = "what drives" if driver_dims(result) else f"does {driver} drive"
+    return labels.joined([f"{asked} {driven}{beyond(result)}?", labels.place(result)], "\n")
 
 
 def beyond(result: xr.DataArray) -> str:

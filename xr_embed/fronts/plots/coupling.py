@@ -40,13 +40,13 @@ def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
             names[names.index("p_value")] = "q_value"
         names += ["status"] * bool("status" in table and strength.isnull().any())
         axes = charts.chart(table[names].transpose(*strength.dims), ax, rows)
-        return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength)]))
+        return fields.titled(axes[0], ax, title)
     if found.is_tested and "lag" in names:  # the lag of no influence means nothing
         table["lag"] = table["lag"].where(found.passed)
         table["lag"].attrs = strength.attrs | {maps.WHY_BLANK: "does not pass"}
     beside = [name for name in ("status", "q_value") if name in table]
     axes, left_out = maps.side_by_side(table.set_coords(beside)[names[:2]].squeeze(), ax)
-    return fields.titled(axes[0], ax, labels.joined([title, labels.place(strength), left_out]))
+    return fields.titled(axes[0], ax, labels.joined([title, left_out], "\n"))
 
 
 def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
@@ -61,8 +61,7 @@ def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
         return pairs(result, ax)
     axes = _against_lag(result.sortby("lag"), ax) if along == "lag" else _converging(result, ax)
     axes.axhline(0, **canvas.GUIDE)
-    title = labels.joined([links.question(corr), labels.place(corr)])
-    axes.set_title(title, fontsize="medium", **canvas.AS_TYPED)
+    axes.set_title(links.question(corr), fontsize="medium", **canvas.AS_TYPED)
     return axes
 
 
@@ -106,12 +105,10 @@ def _against_lag(result: xr.Dataset, ax: Place) -> Axes:
 def _rings(ax: Axes, result: xr.Dataset, along: str) -> Artist:
     """Ring the points whose tests pass."""
     p = result["p_value"]
-    shown, x = xr.broadcast(
-        result["corr"].where(q_values(p) <= FALSE_DISCOVERY_RATE), result[along]
-    )
-    words = f"p = {p.item():.2g}" if p.size == 1 else f"pass {maps.AT_THE_RATE}"
-    is_ringed = p.size > 1 or bool(shown.count())
-    style = lines.RING if is_ringed else {"ls": ""}
+    passed = q_values(p) <= FALSE_DISCOVERY_RATE
+    shown, x = xr.broadcast(result["corr"].where(passed), result[along])
+    words = f"p = {p.item():.2g}" if p.size == 1 else maps.passing(passed, p)
+    style = lines.RING if passed.any() else {"ls": ""}
     return ax.plot(x.values.ravel(), shown.values.ravel(), color="k", label=words, **style)[0]
 
 
@@ -140,7 +137,7 @@ def _mark_links(ax: Axes, found: Links, dims: tuple[Hashable, Hashable]) -> str:
     """Mark the pairs that pass, and return words for the marks."""
     table = found.table.transpose(*dims)
     rows, columns = np.nonzero(found.passed.transpose(*dims).values)
-    words = f"{len(rows):,} of {int(table['q_value'].count()):,} pass {maps.AT_THE_RATE}"
+    words = maps.passing(found.passed, table["q_value"])
     across = max(found.strength.shape)
     if "lag" not in table.data_vars or across > _MOST_WITH_LAGS:
         ax.scatter(columns, rows, min(30, (100 / across) ** 2), "k", linewidths=0)

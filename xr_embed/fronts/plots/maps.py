@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
-AT_THE_RATE = f"at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
 WHY_BLANK = "why_blank"  # an attribute with words for cells that a plot itself has left out
 MAP_WIDTH = 4.8  # inches
 _MAX_LAYERS = 4
@@ -66,9 +65,12 @@ def discoveries(ax: Axes, places: geometry.Geometry, layer: xr.Dataset) -> list[
     else:
         return []
     passed = q <= FALSE_DISCOVERY_RATE
-    return [
-        places.dot(ax, passed, f"{int(passed.sum()):,} of {int(q.count()):,} pass {AT_THE_RATE}")
-    ]
+    return [places.dot(ax, passed, passing(passed, q))]
+
+
+def passing(passed: xr.DataArray, tests: xr.DataArray) -> str:
+    share = f"{int(passed.sum()):,} of {int(tests.count()):,}"
+    return f"{share} pass at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
 
 
 def few_layers(

@@ -61,8 +61,7 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
     x_label += f", at the end of each window of {labels.span(first.attrs['window'], first)}"
     axes[-1].set_xlabel(x_label, **canvas.AS_TYPED)
     is_pair = "other_dims" in first.attrs
-    about = [links.question(first), labels.place(first)] if is_pair else [labels.selection(first)]
-    return fields.titled(axes[0], ax, labels.joined(about))
+    return fields.titled(axes[0], ax, links.question(first) if is_pair else labels.selection(first))
 
 
 def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
