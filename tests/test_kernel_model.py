@@ -7,9 +7,10 @@ import xarray as xr
 import xr_embed
 from tests.benchmarks.chaos import copy_of_best_match, valid_time
 from tests.forecast_data import annual, henon, monthly, noise, pooled, series, statuses
-from xr_embed.kernels.prediction import determinism, step_map
+from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import follow
-from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.prediction.step_samples import Samples, Shape
+from xr_embed.kernels.prediction.symmetry import mirror_level
 
 ISSUED = ["forecast", "lower", "upper", "tau", "d"]
 KERNEL = {"model": "kernel"}
@@ -29,10 +30,10 @@ def flow(orbit):
 
 def test_orbits_follow_the_formula_of_the_map(orbit):
     values = orbit.transpose("time", ...).values[:300, [0, 1, 2]]
-    samples, shape = step_map.Samples(values, 2), step_map.Shape(2, 3, 1.0)
-    (step,) = step_map.fit(samples, shape, (1e-4,))
+    samples, shape = Samples(values, 2), Shape(2, 3, 1.0)
+    step = step_map.fit(samples, shape, 1e-4).map()
     histories = samples.histories(np.arange(100, 111), shape.span)
-    found = follow(step, histories, np.array([1, 2, 7]), np.full(11, 7))
+    found = follow(step, histories, np.array([1, 2, 7]))
     for history, leads in zip(histories, found, strict=True):
         rows = list(history)
         for _ in range(7):
@@ -192,9 +193,38 @@ def test_only_flows_and_maps_show_promise(flow):
     red = noise(3, 500).values
     smooth = np.convolve(red.ravel(), np.hanning(15), "same")[:500]
     x = np.array([flow[:500], henon(500), red[0], red[1].cumsum(), smooth])
-    past = Task(x, np.zeros((5, 0), np.int64), np.array([1]), 499, 499)
-    found = determinism.promising(past, is_nonlinear=np.array([False, True, True, False, False]))
-    assert found.tolist() == [True, True, False, False, False]
+    chosen = xr.DataArray(x, dims=("series", "time")).embed.forecast().chosen_model
+    assert (xr_embed.as_words(chosen) == "kernel").values.tolist() == [True, True] + 3 * [False]
+
+
+def test_a_mirror_is_found_where_the_equations_have_one():
+    x, _, z = xr_embed.systems.lorenz(600, dt=0.035).transpose("component", ...).values
+    assert mirror_level(x[:, None] + 7) == pytest.approx(7, abs=0.01 * x.std())
+    assert mirror_level(noise(1, 600).values.T) is None
+    assert mirror_level(z[:, None] ** 4) is None
+
+
+def test_a_mirrored_map_forecasts_a_wing_that_it_has_not_seen(flow):
+    x = flow.values[:600] - mirror_level(flow.values[:, None])
+    one_wing = Samples(np.where(x > -0.3, x, np.nan)[:, None], 1)
+    origins = 12 + np.flatnonzero(x[12:-1] < -1)
+    errors = []
+    for mirror in (0.0, None):
+        step = step_map.fit(one_wing, Shape(1, 6, 2.0, mirror=mirror), 1e-8).map()
+        step = step._replace(lowest=-step.highest)
+        found = follow(step, Samples(x[:, None], 1).histories(origins, 6), np.array([1]))
+        errors.append(np.median(abs(found[:, 0] - x[origins + 1])))
+    assert errors[0] < 0.003 < errors[1] / 10
+
+
+@pytest.mark.parametrize("size", [400, 1500], ids=["exact", "expanded"])
+def test_a_map_without_a_stretch_learns_nothing_from_it(flow, size):
+    values = flow.values[:size, None]
+    fit = step_map.fit(Samples(values, 1), Shape(1, 8, 1.5), 1e-6)
+    before = fit.map_without(100, 160)
+    fit.wanted[(fit.times >= 100) & (fit.times <= 160)] += 1
+    np.testing.assert_array_equal(fit.map_without(100, 160).weights, before.weights)
+    assert not np.isin(before.successors, values[101:162]).any()
 
 
 @pytest.mark.parametrize("options", [{}, {"library": "fixed"}, {"library": 300}], ids=str)

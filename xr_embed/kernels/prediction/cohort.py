@@ -16,11 +16,13 @@ from xr_embed.kernels.prediction.blend import guide_lead
 from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
 from xr_embed.kernels.prediction.screening import without_wild_values
+from xr_embed.kernels.prediction.survey import Survey
 from xr_embed.kernels.prediction.task import Task
 
 # Of the samples before the start, the share that is forecast too, for the errors that the first
 # intervals and weights need. The rest is the first library.
 _CALIBRATED_SHARE, _BLENDED_SHARE = 2 / 3, 5 / 6
+_FLOW_STRIDE = 5
 
 
 class Issued(NamedTuple):
@@ -40,16 +42,25 @@ class Issued(NamedTuple):
 def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     blended = plan.model.code == AUTO
     screened = without_wild_values(x, plan.start, strict=blended)
-    earlier = _earlier_origins(screened, plan, blended)
-    origins = np.hstack([earlier, np.tile(plan.inits, (len(x), 1))])
     guide = min(guide_lead(plan.start), plan.leads[-1])
     leads = np.union1d(plan.leads, guide) if blended else plan.leads
     asked = np.isin(leads, plan.leads) if len(leads) > len(plan.leads) else slice(None)
-    task = Task(screened, origins, leads, plan.start, plan.limit, plan.window)
-    forecasters, inits = Forecasters(task, others, plan, fixed), slice(earlier.shape[1], None)
+
+    def forecasters_from(earlier: Ints) -> Forecasters:
+        origins = np.hstack([earlier, np.tile(plan.inits, (len(x), 1))])
+        task = Task(screened, origins, leads, plan.start, plan.limit, plan.window)
+        return Forecasters(task, others, plan, fixed)
+
+    earlier = _earlier_origins(screened, plan, blended)
+    forecasters = forecasters_from(earlier)
+    survey = Survey.of(forecasters) if blended else None
+    if survey and survey.is_flow.any():
+        forecasters = forecasters_from(_thinned(earlier, survey.is_flow))
+    task = forecasters.task
+    origins, inits = task.origins, slice(task.origins.shape[1] - len(plan.inits), None)
 
     model, (floor, ceiling) = plan.model, _limits(task, plan)
-    forecast, choice = _predict(forecasters, floor, ceiling)
+    forecast, choice = _predict(forecasters, survey, floor, ceiling)
     lower, upper = _bounds(task, plan, forecast, floor, ceiling)
     is_withheld = (origins < first_change(screened)[:, None]) | fixed.unset(len(x))[:, None]
     for each in (forecast, lower, upper):
@@ -97,14 +108,26 @@ def _earlier_origins(x: Floats, plan: Plan, blended: bool) -> Ints:
     usable &= seen > (1 - _BLENDED_SHARE) * valid
     latest = usable & (seen > valid - count)
     parts = [intervals.spread_origins(each, 1.0, count) for each in (usable & ~latest, latest)]
-    origins = np.sort(np.hstack(parts), axis=1)
+    return _packed(np.hstack(parts))
+
+
+def _thinned(origins: Ints, rows: Bools) -> Ints:
+    """Keep some of those rows' origins. On a flow, the errors from successive ones are alike."""
+    is_dropped = np.arange(origins.shape[1])[::-1] % _FLOW_STRIDE > 0
+    return _packed(np.where(rows[:, None] & is_dropped, -1, origins))
+
+
+def _packed(origins: Ints) -> Ints:
+    origins = np.sort(origins, axis=1)
     return origins[:, (origins >= 0).any(axis=0)]
 
 
-def _predict(forecasters: Forecasters, floor: Floats, ceiling: Floats) -> tuple[Floats, Choice]:
+def _predict(
+    forecasters: Forecasters, survey: Survey | None, floor: Floats, ceiling: Floats
+) -> tuple[Floats, Choice]:
     task, model, fixed = forecasters.task, forecasters.plan.model, forecasters.fixed
-    if model.code == AUTO:
-        automatic = Automatic(forecasters, model)
+    if survey:
+        automatic = Automatic(forecasters, model, survey)
         forecast, choice = automatic.forecasts(floor, ceiling), automatic.choice
     elif model.code in BASELINES:
         forecast = forecasters.baseline(model.code, model.seasonal)

@@ -1,113 +1,115 @@
 """Which series the automatic model learns a map of one step for, and how far it trusts that.
 
 Noise fails a test that costs next to nothing. What passes it gets one small fit, which must run
-further than a linear model does.
+about as far as a linear map does before any other is tried.
 """
 
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
-from xr_embed.kernels.prediction import models, step_map
-from xr_embed.kernels.prediction.step_forms import TRIAL_LEADS, Trial, channels
-from xr_embed.kernels.prediction.step_map import Shape
+from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.prediction import kernel_model
+from xr_embed.kernels.prediction.plan import Fixed
+from xr_embed.kernels.prediction.step_forms import Form, Trial
 from xr_embed.kernels.prediction.task import Task
 
-_FEWEST_SAMPLES, _LATEST_SAMPLES = 200, 512
-_LAGS = (1, 2, 4, 8)
-# When the lag doubles, the mean squared change grows fourfold on a smooth curve, and at most
-# twofold for a random walk or red noise.
-_SMOOTH = 2.6
-_FLOW_PROBE, _MAP_PROBE = (Shape(1, 24, 1.5), 1e-3), (Shape(1, 3, 2.5), 1e-7)  # each with its ridge
-_LEAST_GAIN = 0.1  # in the logarithm of the error; climate records and prices are mostly under 0
-_DOUBTFUL, _SURE = 0.45, 0.65  # shares of past origins at which the orbit was closer than the blend
-_CREDIBLE, _ERRORS_PER_LEAD = 1.25, 10  # times the largest linear error, once so many are known
-_TIE = 0.999  # where the blend is the orbit already, rounding must not pick the winner
-_LATEST_ORIGINS, _PRIOR_LOSSES = 1_000, 4
+_FEWEST_SAMPLES = 200
+_CLEAR_GAIN = 0.3  # over a linear map, in the logarithm of the error
+_PAST_LEADS = 0.75  # the trial's runs at leads from this share of a lead on also speak for it
+_PRIOR_ERRORS = 3.0  # independent ones that the trial is worth
+_MEMORY = 400.0  # independent errors: older ones fade
+_CREDIBLE, _TELLING = 1.25, 10  # times the blend's largest error, once so many are known
+# Least squares would blur the orbits that are right for the sake of those that are lost. Between
+# these two of its weights the orbit's rises to 1, which keeps the blend's error as an upper bound.
+_DOUBTFUL, _SURE = 0.3, 0.6
 
 
-def promising(past: Task, is_nonlinear: Bools) -> Bools:
-    """`is_nonlinear` marks the series on which a local model has won at the first lead."""
-    is_smooth = _is_smooth(past.x)
-    found = np.zeros(len(past.x), np.bool_)
-    for row in np.flatnonzero(is_smooth | is_nonlinear).tolist():
-        trial = Trial.of_latest(channels(past, row), past.variables, _LATEST_SAMPLES)
-        if trial and trial.size >= _FEWEST_SAMPLES:
-            shape, ridge = _FLOW_PROBE if is_smooth[row] else _MAP_PROBE
-            found[row] = _gain(trial, shape, ridge) > _LEAST_GAIN
-    return found
+def forms(past: Task, fixed: Fixed, wanted: Bools) -> dict[int, Form]:
+    """By row, for those of the `wanted` series on which a map gains."""
+    is_long = (~np.isnan(past.x)).sum(axis=1) >= _FEWEST_SAMPLES
+    if fixed.theta is not None or fixed.k is not None:  # these ask for a local model
+        return {}
+    return kernel_model.forms(past, fixed, wanted & is_long, is_needed=False)
 
 
-def credible(task: Task, orbits: Floats, linear: Floats) -> Floats:
-    """Leave out the orbits that are further from a linear forecast than that has ever erred.
+def is_clear(forms: dict[int, Form], rows: int) -> Bools:
+    """Where the map gains so much that no other nonlinear model is worth trying."""
+    return np.isin(np.arange(rows), [row for row, form in forms.items() if form.gain > _CLEAR_GAIN])
 
-    The map is all but exact on familiar states, and can be far off on a new one.
+
+def fidelity(past: Task, forms: dict[int, Form]) -> Floats:
+    """By series and lead: the weight that least squares gives the trial's runs against the mean.
+
+    It never rises with the lead, since the few runs that reach far may be right by luck.
     """
-    result = orbits.copy()
-    for row in _rows_with(orbits):
-        errors, stops = np.abs(linear[row] - task.observed[row]), _known(task, row)
-        largest = np.take_along_axis(np.pad(np.fmax.accumulate(errors), ((1, 0), (0, 0))), stops, 0)
-        is_far = np.abs(orbits[row] - linear[row]) > _CREDIBLE * largest
-        is_telling = _count_before(~np.isnan(errors), stops) >= _ERRORS_PER_LEAD * task.leads
-        result[row, is_far & is_telling] = np.nan
+    result = np.zeros((len(past.x), len(past.leads)))
+    for row, form in forms.items():
+        trial = Trial(kernel_model.channels(past, row), past.variables)
+        leads = np.arange(1, min(past.leads[-1], len(trial.target)) + 1)
+        with one_thread():
+            runs = trial.runs(form.shape, form.ridge, leads) - np.nanmean(trial.target)
+        outcomes = trial.observed(leads) - np.nanmean(trial.target)
+        products = np.array([runs * outcomes, runs**2 + 0 * outcomes])
+        # Summed along the origins in turn, so that the rounding is the same for any leads.
+        by_lead = np.nancumsum(products, axis=1)[:, -1]
+        totals = np.pad(by_lead.cumsum(axis=1), ((0, 0), (1, 0)))
+        shared, squares = totals[:, leads] - totals[:, (_PAST_LEADS * leads).astype(np.int64)]
+        weights = np.divide(shared, squares, out=np.zeros(len(leads)), where=squares > 0)
+        result[row] = np.minimum.accumulate(weights.clip(0, 1)).take(past.leads - 1, mode="clip")
     return result
 
 
-def favour(task: Task, blended: Floats, orbits: Floats) -> Floats:
-    """Move a blend towards the orbits, as far as they have more often been the closer.
+def favour(task: Task, blended: Floats, orbits: Floats, priors: Floats) -> Floats:
+    """Move a blend towards the orbits, by regression on the errors known at each origin.
 
-    A blend weighs by mean squares, which the few orbits that are lost early dominate. Those that
-    are not lost would be blurred by forecasts that know much less.
+    A long lead has few of those, and goes by its `priors`. An orbit that is further from the blend
+    than that has ever erred is left out: a map can be far off on an unfamiliar state.
     """
+    orbits, priors, origins = map(np.ascontiguousarray, (orbits, priors, task.origins))
+    return _favour(blended, orbits, task.observed, priors, origins, task.leads, task.limit)
+
+
+@kernel
+def _favour(
+    blended: Floats,
+    orbits: Floats,
+    observed: Floats,
+    priors: Floats,
+    origins: Ints,
+    leads: Ints,
+    limit: int,
+) -> Floats:
     result = blended.copy()
-    for row in _rows_with(orbits):
-        observed, stops = task.observed[row], _known(task, row)
-        gains = np.abs(blended[row] - observed) - _TIE * np.abs(orbits[row] - observed)
-        wins, trials = (_count_before(each, stops) for each in (gains >= 0, ~np.isnan(gains)))
-        share = np.interp(wins / (trials + _PRIOR_LOSSES), [_DOUBTFUL, _SURE], [0, 1])
-        result[row] += share * np.nan_to_num(orbits[row] - blended[row])
+    for row, column in np.ndindex(len(origins), len(leads)):
+        lead, due, previous = leads[column], 0, -1
+        count = shared = squares = largest = 0.0
+        for at in range(origins.shape[1]):
+            while due < at and origins[row, due] + lead <= min(origins[row, at], limit):
+                error = observed[row, due, column] - blended[row, due, column]
+                pull = orbits[row, due, column] - blended[row, due, column]
+                if not np.isnan(error + pull):
+                    worth = min((origins[row, due] - previous) / lead, 1.0) if count else 1 / lead
+                    fading, previous = 1 - worth / _MEMORY, origins[row, due]
+                    if _is_credible(pull, largest, count):
+                        shared = fading * shared + worth * error * pull
+                        squares = fading * squares + worth * pull * pull
+                    count, largest = fading * count + worth, max(largest, abs(error))
+                due += 1
+            pull = orbits[row, at, column] - blended[row, at, column]
+            if not np.isnan(pull) and _is_credible(pull, largest, count):
+                weight = min(max(shared / squares, 0.0), 1.0) if squares else 0.0
+                weight += (priors[row, column] - weight) * _PRIOR_ERRORS / (count + _PRIOR_ERRORS)
+                result[row, at, column] += _bolder(weight) * pull
     return result
 
 
-def _rows_with(orbits: Floats) -> Ints:
-    return np.flatnonzero(~np.isnan(orbits).all(axis=(1, 2)))
+@helper
+def _is_credible(pull: float, largest: float, count: float) -> bool:
+    return count < _TELLING or abs(pull) <= _CREDIBLE * largest
 
 
-def _known(task: Task, row: int) -> Ints:
-    """By origin and lead: how many of the origins have an error that is known there."""
-    origins = task.origins[row]
-    latest = np.minimum(origins, task.limit)[:, None] - task.leads
-    return np.asarray(np.searchsorted(origins, latest, "right"))
-
-
-def _count_before(marks: Bools, stops: Ints) -> Ints:
-    """By origin and lead: the marks at the latest origins before each stop."""
-    totals = np.pad(marks.cumsum(axis=0), ((1, 0), (0, 0)))
-    starts = np.maximum(stops - _LATEST_ORIGINS, 0)
-    return np.asarray(np.take_along_axis(totals, stops, 0) - np.take_along_axis(totals, starts, 0))
-
-
-def _is_smooth(x: Floats) -> Bools:
-    """Whether each series moves as a flow does, at some short lag that is above its noise."""
-    x = x[:, -_LATEST_SAMPLES:]
-    changes = np.empty((len(_LAGS), len(x)))
-    for at, lag in enumerate(_LAGS):
-        squares = (x[:, lag:] - x[:, :-lag]) ** 2
-        changes[at] = np.nansum(squares, axis=1) / np.maximum((squares >= 0).sum(axis=1), 1)
-    return np.asarray((changes[1:] > _SMOOTH * changes[:-1]).any(axis=0))
-
-
-def _gain(trial: Trial, shape: Shape, ridge: float) -> float:
-    """Over the autoregression, past the first lead, at which any smooth series is nearly linear."""
-    values, variables = trial.samples.values, trial.samples.variables
-    with one_thread():
-        shape = shape._replace(d=-(-shape.d // variables))
-        step = next(step_map.fit(trial.library, shape, (ridge,), draft=True), None)
-    if step is None:
-        return 0.0
-    series, last = np.ascontiguousarray(values.T), len(trial.library.values) - 1
-    joint = series[None, :variables] if len(series) > 1 else None
-    task = Task(series[-1:], trial.origins[None], TRIAL_LEADS, last, last, joint=joint)
-    linear = models.predict_despite_gaps(task, models.autoregression(task))[0]
-    gains = (trial.errors(linear) - trial.errors(trial.run(step)))[1:]
-    return float(gains.mean()) if gains.size else 0.0
+@helper
+def _bolder(weight: float) -> float:
+    steeper = _DOUBTFUL + (weight - _DOUBTFUL) * (1 - _DOUBTFUL) / (_SURE - _DOUBTFUL)
+    return min(max(weight, steeper), 1.0)

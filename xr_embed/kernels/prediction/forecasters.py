@@ -8,7 +8,7 @@ import numpy as np
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.series import summarise
-from xr_embed.kernels.prediction import models, regressors, selection, simple
+from xr_embed.kernels.prediction import kernel_model, models, regressors, selection, simple
 from xr_embed.kernels.prediction.kernel_model import KernelModel
 from xr_embed.kernels.prediction.plan import (
     AR,
@@ -70,7 +70,10 @@ class Forecasters:
 
     @cached_property
     def kernel(self) -> KernelModel:
-        return KernelModel(self.stages(self.plan.model.seasonal), self.with_state, self.fixed)
+        stages, every = self.stages(self.plan.model.seasonal), np.ones(len(self.task.x), np.bool_)
+        forms = kernel_model.forms(self.with_state(stages.past), self.fixed, every, is_needed=True)
+        is_strict = self.fixed.d is not None
+        return KernelModel(stages, self.with_state, forms, needs_whole_state=is_strict)
 
     def choose(self, model: Model) -> Choice:
         if model.code == KERNEL:

@@ -11,7 +11,21 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.base.lanes import WIDTH, Lanes, larger, load, smaller, splat, store, where
+from xr_embed.kernels.base.lanes import (
+    HELD_ROWS,
+    WIDTH,
+    Lanes,
+    first_lane,
+    larger,
+    least_row,
+    load,
+    load_as_held_rows,
+    scratch,
+    smaller,
+    splat,
+    store,
+    where,
+)
 from xr_embed.kernels.base.pieces import in_pieces
 
 _MARGIN = 0.1  # of the library's range: a short record has not seen the attractor's very edge
@@ -44,26 +58,18 @@ class StepMap(NamedTuple):
     highest: Floats
 
 
-def follow(step: StepMap, histories: Floats, leads: Ints, reaches: Ints) -> Floats:
-    """The target by origin and lead; NaN at leads past the origin's entry in `reaches`.
+def follow(step: StepMap, histories: Floats, leads: Ints, reaches: Ints | None = None) -> Floats:
+    """The target by origin and lead; NaN at leads past the origin's entry in any `reaches`.
 
     `histories` has the latest samples by origin, time and channel, and may go back further than
     the state does. No orbit strays far from the range of the library and its own history.
     """
-    histories = histories[:, -1 - step.lags[-1] :]
-    margin = _MARGIN * (step.highest - step.lowest)
-    floors = np.minimum(step.lowest, histories.min(axis=1)) - margin
-    ceilings = np.maximum(step.highest, histories.max(axis=1)) + margin
-    blocks = -(-len(histories) // WIDTH)
-
-    def in_lanes(values: Floats) -> Floats:
-        filled = np.resize(values, (blocks, WIDTH, values[0].size))
-        return np.ascontiguousarray(filled.swapaxes(1, 2))
-
+    histories = np.ascontiguousarray(histories[:, -1 - step.lags[-1] :])
+    reaches = np.full(len(histories), leads[-1]) if reaches is None else reaches
     result = np.full((len(histories), len(leads)), np.nan)
-    inputs = (in_lanes(histories), in_lanes(floors), in_lanes(ceilings), leads, reaches)
     steps = WIDTH * int(min(reaches.max(), leads[-1])) * (step.centres.size + step.weights.size)
-    in_pieces(partial(_follow, step, *inputs, result), blocks, steps)
+    work = partial(_follow, step, histories, leads, reaches, result)
+    in_pieces(work, -(-len(histories) // WIDTH), steps)
     return result
 
 
@@ -76,54 +82,105 @@ def _weighted_sum(weights: Floats, row: int, values: Floats) -> Lanes:
 
 
 @helper
-def _fill_nearness(
-    step: StepMap, state: Floats, position: Floats, nearness: Floats, nearest: Floats
-) -> Lanes:
-    """Also fill in the number of the nearest centre, and return its squared distance."""
-    least, number = splat(np.inf), splat(0.0)
-    for direction in range(len(step.projection)):
-        store(position, direction * WIDTH, _weighted_sum(step.projection, direction, state))
-    for centre in range(len(step.centres)):
-        total = splat(1.0)
-        for direction in range(len(step.projection)):
-            gap = load(position, direction * WIDTH) - splat(step.centres[centre, direction])
-            total = total + gap * gap
-        store(nearness, centre * WIDTH, splat(1.0) / total)
-        number, least = where(total < least, splat(float(centre)), number), smaller(total, least)
-    store(nearest, 0, number)
+def _tabulate(centres: Floats) -> Floats:
+    """The terms of 1 + |z - c|^2 by centre: a row of -2c for each direction, then 1 + |c|^2.
+
+    Positions count from the first centre, so that a large mean costs no digits. Further centres,
+    infinitely far off, fill the last tile.
+    """
+    count, directions = centres.shape
+    table = np.zeros((directions + 1, -(-count // WIDTH) * WIDTH))
+    for centre in range(table.shape[1]):
+        table[directions, centre] = 1.0 if centre < count else np.inf
+    for centre in range(count):
+        for direction in range(directions):
+            place = centres[centre, direction] - centres[0, direction]
+            table[direction, centre] = -2 * place
+            table[directions, centre] += place * place
+    return table
+
+
+@helper
+def _fill_nearness(table: Floats, position: Floats, nearness: Floats) -> Lanes:
+    """Also return the squared distance to the nearest centre."""
+    directions, count = len(table) - 1, table.shape[1]
+    own, least = splat(0.0), splat(np.inf)
+    for direction in range(directions):
+        own = own + load(position, direction * WIDTH) * load(position, direction * WIDTH)
+    for centre in range(0, count, HELD_ROWS):
+        totals = load_as_held_rows(table, directions * count + centre) + own
+        for direction in range(directions):
+            factors = load_as_held_rows(table, direction * count + centre)
+            totals = totals + factors * load(position, direction * WIDTH)
+        store(nearness, centre * WIDTH, splat(1.0) / totals)
+        least = smaller(least_row(totals), least)
     return least - splat(1.0)
+
+
+@helper
+def _find_nearest(nearness: Floats, count: int, nearest: Floats) -> None:
+    most, number = splat(0.0), splat(0.0)
+    for centre in range(count):
+        each = load(nearness, centre * WIDTH)
+        number, most = where(most < each, splat(float(centre)), number), larger(each, most)
+    store(nearest, 0, number)
+
+
+@helper
+def _begin(step: StepMap, histories: Floats, first: int, ring: Floats, bounds: Floats) -> None:
+    """Put origins from `first` on into lanes, with their floors and ceilings by channel."""
+    _, span, channels = histories.shape
+    for lane in range(WIDTH):
+        origin = min(first + lane, len(histories) - 1)
+        for channel in range(channels):
+            lowest, highest = step.lowest[channel], step.highest[channel]
+            margin = _MARGIN * (highest - lowest)
+            for slot in range(span):
+                value = histories[origin, slot, channel]
+                ring[(slot * channels + channel) * WIDTH + lane] = value
+                lowest, highest = min(lowest, value), max(highest, value)
+            bounds[2 * channel * WIDTH + lane] = lowest - margin
+            bounds[(2 * channel + 1) * WIDTH + lane] = highest + margin
 
 
 @kernel
 def _follow(
     step: StepMap,
     histories: Floats,
-    floors: Floats,
-    ceilings: Floats,
     leads: Ints,
     reaches: Ints,
     result: Floats,
     start: int,
     stop: int,
 ) -> None:
-    span, channels = step.lags[-1] + 1, len(step.intercepts)
-    state = np.empty(step.linear.shape[1] * WIDTH)
-    position, nearness = np.empty(len(step.projection) * WIDTH), np.empty(len(step.centres) * WIDTH)
-    nearest, copied = np.empty(WIDTH), np.empty(WIDTH)
+    """`ring` holds each lane's latest samples, by slot and channel; `newest` is a slot."""
+    _, span, channels = histories.shape
+    table = _tabulate(step.centres)
+    ring, bounds = scratch(span * channels), scratch(2 * channels)
+    state, position = scratch(step.linear.shape[1]), scratch(len(step.projection))
+    nearness, nearest, copied = scratch(table.shape[1]), np.zeros(WIDTH), np.empty(WIDTH)
     for block in range(start, stop):
-        ring, floor, ceiling = histories[block], floors[block], ceilings[block]
         first, last = block * WIDTH, min((block + 1) * WIDTH, len(result))
+        _begin(step, histories, first, ring, bounds)
         newest, column, stray, leash = span - 1, 0, splat(step.stray), splat(1.0)
-        for lead in range(1, min(reaches[first:last].max(), leads[-1]) + 1):
+        reach = 0
+        for origin in range(first, last):
+            reach = max(reach, min(reaches[origin], leads[-1]))
+        for lead in range(1, reach + 1):
             for delay, lag in enumerate(step.lags):
                 slot = newest - lag if lag <= newest else newest - lag + span
                 for variable in range(step.variables):
                     value = load(ring, (slot * channels + variable) * WIDTH)
                     store(state, (delay * step.variables + variable) * WIDTH, value)
-            distance = _fill_nearness(step, state, position, nearness, nearest)
+            for direction in range(len(step.projection)):
+                place = _weighted_sum(step.projection, direction, state)
+                store(position, direction * WIDTH, place - splat(step.centres[0, direction]))
+            distance = _fill_nearness(table, position, nearness)
             if lead == 1:
                 stray = larger(stray, splat(_FURTHER) * distance)
             share = smaller(larger(distance / (leash * stray) - splat(1.0), splat(0.0)), splat(1.0))
+            if first_lane(splat(0.0) < share) < WIDTH:
+                _find_nearest(nearness, len(step.centres), nearest)
             newest, change = (newest + 1) % span, splat(_LOOSER)
             for channel in range(channels):
                 value = splat(step.intercepts[channel]) + _weighted_sum(step.linear, channel, state)
@@ -131,13 +188,14 @@ def _follow(
                 for lane in range(WIDTH):
                     copied[lane] = step.successors[channel, int(nearest[lane])]
                 value = value + share * (load(copied, 0) - value)
-                held = larger(value, load(floor, channel * WIDTH))
-                held = smaller(held, load(ceiling, channel * WIDTH))
+                held = larger(value, load(bounds, 2 * channel * WIDTH))
+                held = smaller(held, load(bounds, (2 * channel + 1) * WIDTH))
                 change = where(held == value, change, splat(_TIGHTER))
                 store(ring, (newest * channels + channel) * WIDTH, held)
             leash = smaller(leash * change, splat(1.0))
             if lead == leads[column]:
+                target = ((newest + 1) * channels - 1) * WIDTH
                 for origin in range(first, last):
                     if lead <= reaches[origin]:
-                        result[origin, column] = ring[(newest + 1) * channels - 1, origin - first]
+                        result[origin, column] = ring[target + origin - first]
                 column += 1

@@ -132,6 +132,10 @@ class Choice(NamedTuple):
     def take(self, rows: Ints) -> "Choice":
         return Choice._make(each[rows] for each in self)
 
+    def put(self, rows: Ints, other: "Choice") -> None:
+        for values, new in zip(self, other, strict=True):
+            values[rows] = new
+
     def where(self, kept: Bools, other: "Choice") -> "Choice":
         return Choice._make(np.where(kept, *pair) for pair in zip(self, other, strict=True))
 

@@ -69,9 +69,7 @@ def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choic
     has_long_memory = ~is_nonlinear & (order >= _LONG_ORDER) & (past.variables == 1)
     for wanted, method in ((is_nonlinear, _Search.any_model), (has_long_memory, _Search.spaced)):
         if (rows := np.flatnonzero(wanted)).size:
-            found = method(_Search(past.take(rows), fixed)).choice
-            for values, own in zip(choice, found, strict=True):
-                values[rows] = own
+            choice.put(rows, method(_Search(past.take(rows), fixed)).choice)
     return choice
 
 

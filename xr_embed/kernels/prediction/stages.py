@@ -46,10 +46,13 @@ class Stage(NamedTuple):
 
 
 class Stages:
-    """The stages of a task, with the cycles of `phases` or with none."""
+    """The stages of a task, with the cycles of `phases` or with none.
 
-    def __init__(self, task: Task, phases: tuple[Phase, ...]) -> None:
-        self.task, self.phases = task, phases
+    Unless it `fits_early`, the stage of the start also serves the origins before it.
+    """
+
+    def __init__(self, task: Task, phases: tuple[Phase, ...], *, fits_early: bool = True) -> None:
+        self.task, self.phases, self.fits_early = task, phases, fits_early
         self.reach = min(int(task.leads[-1]), task.x.shape[1])
         self.waves = Waves.of(phases, task.x.shape[1] + self.reach)
 
@@ -84,14 +87,13 @@ class Stages:
     @cached_property
     def _stages(self) -> list[Stage]:
         task, times, stages = self.task, self._fit_times(), []
-        served_by = np.where(
-            task.origins < 0, -1, np.searchsorted(times, task.origins, "right") - 1
-        )
+        due = task.origins if self.fits_early else np.maximum(task.origins, task.start)
+        served_by = np.where(task.origins < 0, -1, np.searchsorted(times, due, "right") - 1)
         for fit in np.unique(served_by[served_by >= 0]).tolist():
             used = np.flatnonzero((served_by == fit).any(axis=0))
             columns = slice(used[0], used[-1] + 1)
             origins = np.where(served_by[:, columns] == fit, task.origins[:, columns], -1)
-            last, stop = int(times[fit]), int(origins.max()) + 1
+            last, stop = int(times[fit]), max(int(origins.max()), int(times[fit])) + 1
             first = self._first(last)
             known = max(last, self._earliest_cycle)
             cycle = mean_cycle(task.x, self.waves, self._first(known), known, stop + self.reach)

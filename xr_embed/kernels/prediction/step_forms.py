@@ -1,115 +1,176 @@
-"""Choosing the form of a map of one step, by its runs over held-out samples."""
+"""Choosing the form of a map of one step, by its runs over stretches that it has not seen."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.prediction import step_map
-from xr_embed.kernels.prediction.orbits import StepMap, follow
+from xr_embed.kernels.prediction.orbits import follow
 from xr_embed.kernels.prediction.plan import KERNEL_DELAYS
-from xr_embed.kernels.prediction.step_map import Samples, Shape
-from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.prediction.step_map import Fit
+from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread
+from xr_embed.kernels.prediction.symmetry import mirror_level
 
-# Kernel widths by dimension. Many delays average noise away, but fold the attractor more tightly.
-_WIDTHS = {1: 1.0, 3: 2.5, 12: 2.5, 24: 1.5, 36: 1.5, KERNEL_DELAYS: 1.0}
-_MOST_COORDINATES = 120  # of a joint state whose `d` is open
-_DELAYS, _FIXED_WIDTHS = (1, 2, 4, 8, 16), (1.0, 2.5)  # to try with a given d
+# Many delays average noise away, but fold the attractor more tightly. The first that fits in a
+# record is the probe.
+_FLOWS = (
+    Shape(1, 32, 1.3, whitening=0.15),
+    Shape(1, 16, 1.2, taper=0.7, whitening=0.3),
+    Shape(1, 12, 3.0, taper=0.0, whitening=0.3),
+    Shape(1, 24, 0.7, whitening=0.3),
+    Shape(1, KERNEL_DELAYS, 1.0),
+)
+_MAPS = (Shape(1, 3, 2.5), Shape(1, 1, 1.0))
 _SPACED = (Shape(3, 36, 1.5), Shape(9, 36, 1.5))  # for a finely sampled flow
-_RIDGES = (30.0, 3e-2, 1e-3, 1e-5, 1e-7, 1e-9)  # the first leaves little but a linear map
-# In the logarithm of the error. On noise, one of the many flexible maps gains a little by luck.
-_CLEARLY_WORSE, _HANDICAP = 0.15, 0.3
+_DELAYS, _FIXED_WIDTHS = (1, 2, 4, 8, 16), (1.0, 2.5)  # to try with a given d
+_MOST_COORDINATES = 120  # of a joint state whose `d` is open
 _SPANS_PER_RECORD = 5
-_CHOICE_SAMPLES, _HELD_OUT, _TRIALS = 2_000, 0.25, 32  # the latest samples, a share, and origins
-TRIAL_LEADS = np.array([1, *range(5, 50, 5)])
+_LAGS, _LATEST_SAMPLES = (1, 2, 4, 8), 512
+# When the lag doubles, the mean squared change grows fourfold on a smooth curve, and at most
+# twofold for a random walk or red noise.
+_SMOOTH = 2.6
+_RIDGE_PER_ERROR = 0.25  # the first guess, from the linear map's median squared error at one step
+_LEAST_RIDGE, _RIDGE_STEP, _RIDGE_MARGIN = 1e-9, 30.0, 0.03
+_TRIAL_SAMPLES, _TRIAL_STATES = 2_000, 512
+_TRIAL_LEADS, _FIRST_LEADS = np.array([1, 2, 4, 8, 12, 16, 24, 32, 40, 48]), 3
+_STRETCHES, _RUN_OUT = 4, 16  # that are left out in turn, and samples after each one's last origin
+_TRIED_SHARE = 0.6  # of each stretch has origins, so that the fits keep most of the states
 _EXACT = 1e-4  # of the spread: smaller errors are all as good
+# Gains in the logarithm of the error. Over a linear map, climate records and prices have none.
+_HOPELESS, _LEAST_GAIN = -0.1, 0.1
 
 
 class Form(NamedTuple):
-    error: float
     shape: Shape
     ridge: float
+    gain: float  # over a linear map
 
 
-NO_FORM = Form(np.inf, Shape(0, 0, 0.0), 0.0)
+class _Tried(NamedTuple):
+    shape: Shape
+    ridge: float
+    errors: Floats  # at the trial's leads, as logarithms, or the last would drown the rest
+    noise: float  # the median error at one step
+
+    def gain(self, other: "_Tried") -> float:
+        """A noisy map gains only at the first leads, and a flow only at the later ones."""
+        gains = other.errors - self.errors
+        return float(max(gains.mean(), gains[:_FIRST_LEADS].mean()))
+
+    def unless_beaten(self, rival: "_Tried", margin: float = 0.0) -> "_Tried":
+        return rival if rival.errors.mean() < self.errors.mean() - margin else self
 
 
-def channels(task: Task, row: int) -> Floats:
-    """One series by time and channel, as `Samples` takes it."""
-    if task.joint is None:
-        return task.x[row, :, None]
-    return np.column_stack([*task.joint[row], task.x[row]])
+def is_smooth(x: Floats) -> Bools:
+    """Whether each series moves as a flow does, at some short lag that is above its noise."""
+    x = x[:, -_LATEST_SAMPLES:]
+    changes = np.empty((len(_LAGS), len(x)))
+    for at, lag in enumerate(_LAGS):
+        squares = (x[:, lag:] - x[:, :-lag]) ** 2
+        changes[at] = np.nansum(squares, axis=1) / np.maximum((squares >= 0).sum(axis=1), 1)
+    return np.asarray((changes[1:] > _SMOOTH * changes[:-1]).any(axis=0))
 
 
-def choose(values: Floats, variables: int, tau: int | None, d: int | None) -> Form:
-    trial = Trial.of_latest(values, variables, _CHOICE_SAMPLES)
-    if trial is None:
-        return NO_FORM
-    return min(map(trial.best_form, _shapes(trial.size, variables, tau, d)))
+def unseen_runs(fit: Fit, origins: Ints, histories: Floats, leads: Ints, reaches: Ints) -> Floats:
+    """Runs by origin and lead, each by a map that was fitted without the stretch around it."""
+    result = np.full((len(origins), len(leads)), np.nan)
+    run_out = min(_RUN_OUT, len(fit.times) // (2 * _STRETCHES))
+    for group in np.array_split(np.arange(len(origins)), min(_STRETCHES, len(origins))):
+        if step := fit.map_without(origins[group[0]], origins[group[-1]] + run_out):
+            result[group] = follow(step, histories[group], leads, reaches[group])
+    return result
 
 
-def _shapes(size: int, variables: int, tau: int | None, d: int | None) -> list[Shape]:
-    """Those that a record has room for, and in any case the shortest."""
+class Trial:
+    """The latest samples of a series, by time and channel, with origins among them."""
+
+    def __init__(self, values: Floats, variables: int) -> None:
+        known = np.flatnonzero(~np.isnan(values).any(axis=1))[-_TRIAL_SAMPLES:]
+        self.samples, self.size = Samples(values[known[0] : known[-1] + 1], variables), len(known)
+        self.target = self.samples.values[:, -1]
+        self.is_flow = bool(is_smooth(self.target[None])[0])
+        usable = known[min(KERNEL_DELAYS, self.size // _SPANS_PER_RECORD) : -1] - known[0]
+        tried = [
+            stretch[: max(int(len(stretch) * _TRIED_SHARE), WIDTH)]
+            for stretch in np.array_split(usable, _STRETCHES)
+        ]
+        self.origins = np.hstack([spread(each, WIDTH) for each in tried])
+        self._outcomes, self._spread = self.observed(_TRIAL_LEADS), np.nanstd(self.target)
+
+    @classmethod
+    def of(cls, values: Floats, variables: int) -> "Trial | None":
+        """None if the samples are too few or do not vary."""
+        known = values[~np.isnan(values).any(axis=1), -1][-_TRIAL_SAMPLES:]
+        is_possible = len(known) > step_map.FEWEST_STATES and np.ptp(known)
+        return cls(values, variables) if is_possible else None
+
+    def observed(self, leads: Ints) -> Floats:
+        return np.append(self.target, np.nan).take(self.origins[:, None] + leads, mode="clip")
+
+    def runs(self, shape: Shape, ridge: float, leads: Ints) -> Floats:
+        fit = step_map.fit(self.samples, shape, ridge, _TRIAL_STATES)
+        if fit is None:
+            return np.full((len(self.origins), len(leads)), np.nan)
+        histories = self.samples.histories(self.origins, shape.span)
+        return unseen_runs(fit, self.origins, histories, leads, len(self.target) - self.origins)
+
+    def attempt(self, shape: Shape, ridge: float) -> _Tried:
+        """A run that cannot be made errs by the spread."""
+        errors = np.abs(self.runs(shape, ridge, _TRIAL_LEADS) - self._outcomes) / self._spread
+        errors[np.isnan(errors)] = 1.0
+        is_known = ~np.isnan(self._outcomes)
+        means = (errors * is_known).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
+        noise = float(np.median(errors[is_known[:, 0], 0])) if is_known[:, 0].any() else 1.0
+        return _Tried(shape, ridge, np.log(np.maximum(means, _EXACT)), noise)
+
+
+def choose(trial: Trial, tau: int | None, d: int | None, order: int, *, is_needed: bool) -> Form:
+    """A linear map of some `order`, unless another gains on it.
+
+    Where no map `is_needed`, the search ends if the first that is tried shows no promise.
+    """
+    linear = trial.attempt(Shape(tau or 1, d or order, np.inf), _LEAST_RIDGE)
+    ridge = max(_RIDGE_PER_ERROR * linear.noise**2, _LEAST_RIDGE)
+    probe, *shapes = _shapes(trial, tau, d)
+    best = trial.attempt(probe, ridge)
+    if is_needed or best.gain(linear) > _HOPELESS:
+        if (mirror := mirror_level(trial.samples.values)) is not None:
+            best = best.unless_beaten(trial.attempt(probe._replace(mirror=mirror), ridge))
+        for shape in shapes:
+            best = best.unless_beaten(
+                trial.attempt(shape._replace(mirror=best.shape.mirror), ridge)
+            )
+        best = _with_best_ridge(trial, best)
+    if best.gain(linear) > _LEAST_GAIN:
+        return Form(best.shape, best.ridge, best.gain(linear))
+    return Form(linear.shape, linear.ridge, 0.0)
+
+
+def _with_best_ridge(trial: Trial, first: _Tried) -> _Tried:
+    """Lower the ridge while that helps, or else raise it. A flow's first guess errs high."""
+    best = first
+    for factor in (1 / _RIDGE_STEP,) if trial.is_flow else (1 / _RIDGE_STEP, _RIDGE_STEP):
+        while _LEAST_RIDGE <= (ridge := best.ridge * factor) <= _RIDGE_STEP:
+            rival = trial.attempt(best.shape, ridge)
+            if best.unless_beaten(rival, _RIDGE_MARGIN) is best:
+                break
+            best = rival
+        if best is not first:
+            break
+    return best
+
+
+def _shapes(trial: Trial, tau: int | None, d: int | None) -> list[Shape]:
+    """Those that a record has room for, or else the shortest."""
+    variables = trial.samples.variables
     if d is not None:
         delays = [tau] if tau else _DELAYS if d > 1 else [1]
         shapes = [Shape(delay, d, width) for delay in delays for width in _FIXED_WIDTHS]
     else:
-        shapes = [Shape(tau or 1, count, width) for count, width in _WIDTHS.items()]
-        shapes += _SPACED if tau is None else ()
-        most = max(_MOST_COORDINATES // variables, 1)
-        shapes = [shape for shape in shapes if shape.d <= most]
-    room = max(size // _SPANS_PER_RECORD, shapes[0].span)
-    return [shape for shape in shapes if shape.span <= room]
-
-
-class Trial:
-    """Maps are fitted to the earlier samples, and run from origins among the later ones."""
-
-    def __init__(self, values: Floats, variables: int, known: Ints) -> None:
-        self.size = len(known)
-        split = int(len(known) * (1 - _HELD_OUT))
-        self.library = Samples(values[: known[split] + 1], variables)
-        self.samples = Samples(values, variables)
-        self.origins = step_map.spread(known[split:-1], _TRIALS)
-        target = np.append(values[:, -1], np.full(TRIAL_LEADS[-1], np.nan))
-        self.observed = target[self.origins[:, None] + TRIAL_LEADS]
-        self.least_error = _EXACT * np.nanstd(target)
-        self.persistence = self.errors(target[self.origins, None])
-
-    @classmethod
-    def of_latest(cls, values: Floats, variables: int, most: int) -> "Trial | None":
-        """On up to `most` valid samples; None if they are too few or do not vary."""
-        known = np.flatnonzero(~np.isnan(values).any(axis=1))[-most:]
-        if len(known) <= step_map.FEWEST_STATES or not np.ptp(values[known, -1]):
-            return None
-        return cls(values[known[0] : known[-1] + 1], variables, known - known[0])
-
-    def best_form(self, shape: Shape) -> Form:
-        """Lower the ridge until that clearly does harm."""
-        best, least = NO_FORM, np.inf
-        steps = step_map.fit(self.library, shape, _RIDGES, draft=True)
-        for ridge, step in zip(_RIDGES, steps, strict=False):
-            errors = self.errors(self.run(step))
-            if not errors.size:
-                break
-            error = float(errors.mean())
-            if error > least + _CLEARLY_WORSE:
-                break
-            least = min(least, error)
-            if ridge < _RIDGES[0]:
-                error += _HANDICAP if errors[0] < self.persistence[0] else np.inf
-            if error < best.error:
-                best = Form(error, shape, ridge)
-        return best
-
-    def run(self, step: StepMap) -> Floats:
-        histories = self.samples.histories(self.origins, step.lags[-1] + 1)
-        return follow(step, histories, TRIAL_LEADS, np.full(len(histories), TRIAL_LEADS[-1]))
-
-    def errors(self, forecasts: Floats) -> Floats:
-        """By lead, as logarithms, since errors grow so fast that the last would drown the rest."""
-        is_known = ~np.isnan(self.observed)
-        sums = np.where(is_known, np.abs(forecasts - self.observed), 0).sum(axis=0)
-        counts = is_known.sum(axis=0)
-        means = sums[counts > 0] / counts[counts > 0]
-        return np.asarray(np.log(np.maximum(means, self.least_error)))
+        shapes = [*_FLOWS] if trial.is_flow and variables == 1 else [*_MAPS, *_FLOWS]
+        shapes = [each._replace(tau=tau) for each in shapes] if tau else [*shapes, *_SPACED]
+        shapes = [each for each in shapes if each.d <= max(_MOST_COORDINATES // variables, 1)]
+    room = max(trial.size // _SPANS_PER_RECORD, min(each.span for each in shapes))
+    return [each for each in shapes if each.span <= room]
