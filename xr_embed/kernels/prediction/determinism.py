@@ -66,7 +66,8 @@ def favour(task: Task, blended: Floats, orbits: Floats, priors: Floats) -> Float
     A long lead has few of those, and goes by its `priors`. An orbit that is further from the blend
     than that has ever erred is left out: a map can be far off on an unfamiliar state.
     """
-    orbits, priors, origins = map(np.ascontiguousarray, (orbits, priors, task.origins))
+    orbits, priors = np.ascontiguousarray(orbits), np.ascontiguousarray(priors)
+    origins = np.ascontiguousarray(task.origins)
     return _favour(blended, orbits, task.observed, priors, origins, task.leads, task.limit)
 
 
@@ -81,7 +82,8 @@ def _favour(
     limit: int,
 ) -> Floats:
     result = blended.copy()
-    for row, column in np.ndindex(len(origins), len(leads)):
+    for item in range(len(origins) * len(leads)):
+        row, column = item // len(leads), item % len(leads)
         lead, due, previous = leads[column], 0, -1
         count = shared = squares = largest = 0.0
         for at in range(origins.shape[1]):
