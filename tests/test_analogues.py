@@ -142,6 +142,13 @@ def test_the_screen_gives_lower_bounds(kind):
         assert short.shape[1] == (80 if kind == "rough" else 16)
 
 
+@pytest.mark.parametrize("theiler", [0, 4])
+def test_distances_too_fine_for_float32_are_still_in_order(theiler):
+    x = np.round(red_noise(0, (20, 150))) + 2.0**24 * (np.arange(150) % 2)
+    found = analogues(cells(x), 3, theiler=theiler, **AS_IT_IS)
+    assert_equals_oracle(found, x.T, x.T, lambda i, j: abs(i - j) > theiler)
+
+
 def test_a_field_is_weighted_by_area_and_land_is_left_out():
     field = smooth_field(0, 600)
     field[:2, :3], field[5, 5] = np.nan, 1013.0
@@ -247,6 +254,12 @@ def test_at_reads_labels_as_periods():
         (["2000-01-09", DAYS[4], np.datetime64("2000-01-09")], [8, 4]),
     ]:
         xr.testing.assert_identical(analogues(x, 2, at=at), everywhere.isel(time=rows))
+
+
+def test_noise_and_walks_get_all_their_analogues_with_open_settings():
+    noise = np.random.default_rng(0).normal(size=(3, 500))
+    for x, state in [(noise, None), (noise.cumsum(axis=1), None), (noise.cumsum(axis=1), "cell")]:
+        assert analogues(cells(x), at=499, state=state).distance.notnull().all()
 
 
 def test_statuses_and_settings_by_series():

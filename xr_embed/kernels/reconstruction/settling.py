@@ -10,12 +10,13 @@ from xr_embed.kernels.base.counts import Given, as_counts, as_reported
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.reconstruction.correlation import acf, first_below
-from xr_embed.kernels.reconstruction.delay import DECORRELATED, automatic, lag_limit, theiler_window
+from xr_embed.kernels.reconstruction.delay import DECORRELATED, automatic, theiler_window
 from xr_embed.kernels.reconstruction.estimate import estimate
 from xr_embed.kernels.reconstruction.self_forecast import sufficient_dimension
 from xr_embed.kernels.search.states import Direction, States
 
 _DELAYS_PER_SPAN = 20  # the fewest with which a test has enough vectors
+_EVENTS_PER_SPAN = 25  # windows in a record: even a walk then has ten separate events
 _MOST_LOOKED_AT = 32  # variables; so many tell the pace of a whole field
 
 
@@ -93,11 +94,11 @@ def _open_delay(signals: Signals, policy: Policy) -> Ints:
 
 
 def _open_window(signals: Signals, tau: Ints, policy: Policy) -> Ints:
-    if policy is Policy.EVENTS and signals.variables > 1:
-        # A field's slowest cell follows the seasons, which are no one event.
-        limit = lag_limit(signals, None)
-        memory = first_below(signals, DECORRELATED, limit)
-        return np.asarray(np.maximum(2 * tau, np.where(memory > 0, memory, limit)))
+    if policy is Policy.EVENTS:
+        # The state's own memory counts: a field's slowest cell follows the seasons.
+        longest = np.maximum(signals.length // _EVENTS_PER_SPAN, 1)
+        memory = first_below(signals, DECORRELATED, longest)
+        return np.where(memory > 0, np.clip(2 * tau, memory, longest), longest)
     window = theiler_window(signals, tau)
     if policy is Policy.CROSS_MAP:  # without memory, vectors close in time are no closer in space
         window[acf(signals, 1)[:, 1] < DECORRELATED] = 0
