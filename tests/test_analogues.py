@@ -12,7 +12,7 @@ from tests import naive_fields
 from tests.arrays import meaning
 from tests.random_series import red_noise
 from tests.time_axes import EVEN_AXES, series_on
-from xr_embed import systems
+from xr_embed import set_options, systems
 from xr_embed.analyses.analogues import analogues
 from xr_embed.kernels.search import screening
 from xr_embed.mapping import whole_record
@@ -199,6 +199,14 @@ def test_ties_fall_the_same_way_in_any_units(convert):
     xr.testing.assert_equal(found.analogue, plain.analogue)
     assert_allclose(found.distance, 0.18 * plain.distance, atol=1e-5)
     assert not (found.distance.diff("rank") < 0).any()
+
+
+def test_a_rounded_series_changes_no_bit_of_another():
+    x = cells([red_noise(0, 200), red_noise(1, 200).round(1)])
+    with set_options(workers=1):
+        xr.testing.assert_equal(
+            analogues(x, tau=1, d=20).isel(cell=0), analogues(x[0], tau=1, d=20)
+        )
 
 
 @pytest.mark.parametrize("kind", EVEN_AXES)

@@ -27,7 +27,7 @@ def analogues(signals: Signals, given: Given, *, plan: Plan) -> Results:
     time, distance = np.full((2, signals.rows, len(plan.at), plan.k), np.nan)
     for row in np.flatnonzero(states.active).tolist():
         status[row] = _one_row(states, row, plan, time[row], distance[row])
-        if levels is not signals:
+        if not np.array_equal(levels.values[row], signals.values[row], equal_nan=True):
             measured = states.with_values(signals.values)
             distance[row] = _distances(measured, row, plan.at + plan.runs.end, time[row])
     found = {**used, "distance": distance, "status": status}
