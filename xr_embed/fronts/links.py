@@ -52,7 +52,7 @@ def links_of(result: xr.Dataset) -> Links:
     table = result[wanted].compute()
     differ = ~_with_itself(table, measure)
     table = table.assign({name: table[name].where(differ) for name in wanted if name != "status"})
-    if "p_value" in table:
+    if "p_value" in table and table["p_value"].count():
         table["q_value"] = q_values(table["p_value"])
     if "lag" in table.dims:
         best = table[measure].fillna(-np.inf).argmax("lag")

@@ -13,6 +13,7 @@ from xr_embed.fronts.plots import labels, lines, times, windows
 from xr_embed.wording import counted
 
 _MOST_ROWS = 10
+_MOST_VALUES = 1 << 24  # a median needs them all in memory
 _MEASURES = (
     "permutation_entropy",
     "sample_entropy",
@@ -47,7 +48,8 @@ def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
 
 def _measures(result: xr.Dataset) -> Iterator[str]:
     for name in _MEASURES:
-        if name in result.data_vars and (values := spread(result[name].values, ".3g")):
+        is_held = name in result.data_vars and result[name].size <= _MOST_VALUES
+        if is_held and (values := spread(result[name].values, ".3g")):
             yield f"{name} {values}"
     if "p_value" in result and (p := result["p_value"].compute()).count():
         alone = p.size == 1
@@ -86,14 +88,12 @@ def _trend(result: xr.Dataset) -> Iterator[str]:
     """A row for each measure and lag, whose tests are one family."""
     tau = result["kendall_tau"]
     own = [dim for dim in tau.dims if dim in windows.OWN_DIMS]
-    names = labels.series_names(tau, own)
-    for name, index in zip(
-        names[:_MOST_ROWS], np.ndindex(*(tau.sizes[d] for d in own)), strict=False
-    ):
-        row = result.isel(dict(zip(own, index, strict=True)))
-        yield labels.joined([tau.attrs["method"], name], ", ") + f": {_course(row)}"
-    if len(names) > _MOST_ROWS:
-        yield f"and {len(names) - _MOST_ROWS:,} more in the result"
+    rows = labels.named_indexes(tau, own)
+    for name, at in rows[:_MOST_ROWS]:
+        measure = labels.joined([tau.attrs["method"], name], ", ")
+        yield f"{measure}: {_course(result.isel(at))}"
+    if len(rows) > _MOST_ROWS:
+        yield f"and {len(rows) - _MOST_ROWS:,} more in the result"
 
 
 def _course(row: xr.Dataset) -> str:
@@ -124,7 +124,8 @@ def _analogues(result: xr.Dataset) -> Iterator[str]:
         for rank, stamp, far in ranked
         if np.isfinite(far)
     ]
-    yield f"{counted(len(rows), 'analogue')} of {when}"
+    apart = f", over {labels.span(result['theiler'].values.item(), distance)} apart" if rows else ""
+    yield f"{counted(len(rows), 'analogue')} of {when}{apart}"
     yield from aligned([["rank", "analogue", "distance"], *rows[:_MOST_ROWS]] if rows else [])
 
 

@@ -16,11 +16,10 @@ def influence(result: xr.Dataset) -> Iterator[str]:
     """The pairs that pass the false discovery rate, strongest first."""
     found = links.links_of(result)
     strength = found.strength
-    driver, driven = links.parties(strength)
     if not strength.count():
         return
     if not found.is_tested:
-        yield f"{driven} recovers {driver} with a correlation of {spread(strength.values, '.2f')}"
+        yield f"{labels.heading(strength)}: {spread(strength.values, '.3g')}"
         yield "that alone does not show which drives which; test it with --surrogates 99"
         return
     passed = np.flatnonzero(found.passed.transpose(*strength.dims))

@@ -10,6 +10,7 @@ import xarray as xr
 
 from xr_embed.fronts.plots import canvas, fields, geometry, labels, lines, maps, times
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.record import Record
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ def beside_the_data(
     """The last state of the result, and its best analogues, cut from the analysed data."""
     time, distance = times.kept_dim(result, "distance", "rank"), result["distance"]
     dims = lines.series_dims(distance, time, "rank")
-    record, library = (_in_order(each, time, settings) for each in (da, _library(da, settings)))
+    record = _in_order(da, time, settings)
+    library = _library(record, settings)
     state = lines.series_dims(record, time, *dims)
     is_field = bool(state) and fields.is_map(record.isel(dict.fromkeys([time, *dims], 0)))
     if not _is_one(distance, dims) or (state and not is_field) or library.ndim != record.ndim:
@@ -60,15 +62,20 @@ def beside_the_data(
     )
     if is_field:
         return _as_maps(best, record, library, ax)
-    even = (
-        times.on_even_steps(each, each.dims[-1], settings.get("step")) for each in (record, library)
+    record, library = (
+        times.on_even_steps(each, each.dims[-1], settings.get("step")).compute()
+        for each in (record, library)
     )
-    return _as_stretches(best, next(even).compute(), next(even).compute(), ax)
+    return _as_stretches(best, record, library, ax)
 
 
-def _library(da: xr.DataArray, settings: Mapping[str, Any]) -> xr.DataArray:
+def _library(record: xr.DataArray, settings: Mapping[str, Any]) -> xr.DataArray:
+    """The record that the analogues come from, with its series in the order of `record`."""
     library = settings.get("library")
-    return library if isinstance(library, xr.DataArray) and library.ndim else da
+    if not isinstance(library, xr.DataArray) or not library.ndim:
+        return record
+    library = _in_order(library, record.dims[-1], settings)
+    return paired(record, library, "library", skip=[library.dims[-1]])
 
 
 def _in_order(da: xr.DataArray, time: Hashable, settings: Mapping[str, Any]) -> xr.DataArray:

@@ -125,7 +125,12 @@ def _matrix(found: Links, dims: tuple[Hashable, Hashable], ax: Place) -> Axes:
         every = -(-len(names) // _MOST_NAMED)
         style: dict[str, Any] = {"fontsize": "small", "rotation": 90 * (axis is axes.xaxis)}
         axis.set_ticks(range(0, len(names), every), names[::every], **style, **canvas.AS_TYPED)
-    title = [labels.joined([f"row drives column{links.beyond(strength)}", labels.place(strength)])]
+    title = [
+        labels.joined(
+            [f"does the row drive the column{links.beyond(strength)}?", labels.place(strength)],
+            "\n",
+        )
+    ]
     if found.is_tested:
         title.append(_mark_links(axes, found, dims))
     driver, driven = links.parties(strength) if links.are_two_quantities(strength) else _ROLES

@@ -57,10 +57,7 @@ def _with_fits(
     """Lay each series' reported slope over its fitted range, or give the reason for none."""
     handles, curve = plain(ax, curves, along), next(iter(curves.values()))
     if {slope, "fit_start", "fit_end", "status"} <= result.keys():
-        dims = lines.series_dims(curve, along)
-        indexes = np.ndindex(*(curve.sizes[dim] for dim in dims))
-        for name, index in zip(labels.series_names(curve, dims), indexes, strict=True):
-            at = dict(zip(dims, index, strict=True))
+        for name, at in labels.named_indexes(curve, lines.series_dims(curve, along)):
             one = result.isel(at)
             label = labels.joined([name, _verdict(one, slope)], ": ")
             handles.append(_slope(ax, one, curve.isel(at), slope, label))

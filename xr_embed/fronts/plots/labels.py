@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ _HEADING_WIDTH = 36  # characters
 _IN_SAMPLES = {"tau": "delay τ", "lag": "lag", "period": "period", "age": "age"}
 # Their long names define them, and these are what users call them.
 _KNOWN_AS = {
+    "corr": "correlation",
     "determinism": "determinism",
     "kendall_tau": "Kendall's τ",
     "laminarity": "laminarity",
@@ -124,6 +125,15 @@ def series_names(da: xr.DataArray, dims: Collection[Hashable]) -> list[str]:
         ", ".join(column[i] for column, i in zip(columns, index, strict=True))
         for index in np.ndindex(*map(len, columns))
     ]
+
+
+def named_indexes(
+    da: xr.DataArray, dims: Sequence[Hashable]
+) -> list[tuple[str, dict[Hashable, int]]]:
+    """Each series of `dims`: its name, and what `isel` takes to select it."""
+    indexes = np.ndindex(*(da.sizes[dim] for dim in dims))
+    named = zip(series_names(da, dims), indexes, strict=True)
+    return [(name, dict(zip(dims, index, strict=True))) for name, index in named]
 
 
 def text(value: Any) -> str:

@@ -77,12 +77,8 @@ def few_layers(
     da: xr.DataArray, dims: list[Hashable]
 ) -> tuple[list[tuple[str, dict[Hashable, Any]]], str]:
     """The names and positions of a few layers along `dims`, and words for any that are left out."""
-    shape = [da.sizes[dim] for dim in dims]
-    names, count = labels.series_names(da, dims), int(np.prod(shape))
-    picked = [
-        (names[index], dict(zip(dims, np.unravel_index(index, shape), strict=True)))
-        for index in lines.evenly(count, _MAX_LAYERS)
-    ]
+    layers = labels.named_indexes(da, dims)
+    picked, count = [layers[at] for at in lines.evenly(len(layers), _MAX_LAYERS)], len(layers)
     left_out = f"{len(picked)} of {count:,} along {listed(dims)}"
     return picked, left_out if len(picked) < count else ""
 

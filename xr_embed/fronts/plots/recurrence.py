@@ -34,12 +34,10 @@ def with_the_data(
 def _matrices(result: xr.Dataset, ax: Place) -> Axes | Figure:
     matrix = result["matrix"]
     dims = lines.series_dims(matrix, "row", "column")
-    names = labels.series_names(matrix, dims)
-    axes = canvas.panels(ax, [range(len(names))], (_SIDE * len(names) + 0.4, _SIDE + 0.5))
-    indexes = np.ndindex(*(matrix.sizes[dim] for dim in dims))
-    for panel, name, index in zip(axes, names, indexes, strict=True):
-        one = result.isel(dict(zip(dims, index, strict=True)))
-        _matrix(panel, one, name or labels.selection(matrix))
+    series = labels.named_indexes(matrix, dims)
+    axes = canvas.panels(ax, [range(len(series))], (_SIDE * len(series) + 0.4, _SIDE + 0.5))
+    for panel, (name, at) in zip(axes, series, strict=True):
+        _matrix(panel, result.isel(at), name or labels.selection(matrix))
     return fields.titled(axes[0], ax, labels.selection(matrix)) if dims else axes[0]
 
 
