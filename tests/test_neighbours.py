@@ -9,6 +9,7 @@ from tests import naive
 from tests.random_series import awkward, red_noise
 from xr_embed.kernels.base import pieces
 from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.search import neighbours, tree
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
 
@@ -110,6 +111,49 @@ def test_small_pieces_change_nothing(strategy, monkeypatch):
 def test_no_vectors_give_no_neighbours(strategy, x, tau, active):
     states = delays(np.array(x, float), tau, 2, 2, active=np.array([active]))
     assert (nearest(states, dimensions=3, strategy=strategy).sample == -1).all()
+
+
+def hard_for_float32(n=400):
+    noise, turns = red_noise(0, n), np.sin(2 * np.pi * np.arange(n) / 3.5)
+    return {
+        "a cycle, equal but for rounding": turns,
+        "differences near float32's last bit": turns + 1e-7 * noise,
+        "an offset": 1e9 + noise,
+        "two levels far apart": noise + 1e8 * (np.arange(n) > n // 2),
+        "one huge value": np.where(np.arange(n) == 77, 1e140, noise),
+        "every magnitude": np.exp(15 * noise),
+        "squares that underflow": 1e-162 * noise,
+        "whole numbers with inexact squares": (3000 * turns).round() * 1000 + noise.round(),
+        "three levels": (noise / 2).round().clip(-1, 1),
+        "tenths": noise.round(1),
+        "a dry clump": np.maximum(noise - 2, 0),
+    }
+
+
+@either_strategy
+@pytest.mark.parametrize(("k", "chebyshev"), [(1, False), (3, True), (40, False)])
+@pytest.mark.parametrize("kind", hard_for_float32())
+def test_the_sketch_changes_no_result(strategy, k, chebyshev, kind, monkeypatch):
+    monkeypatch.setattr(tree, "_NOTED_GROUPS", 9)
+    monkeypatch.setattr(tree, "_BLOCKS_PER_SQUARED_GROUP", 2)
+    x = hard_for_float32()[kind]
+    states, same = (
+        delays(x, 1, 3, 1, theiler=2, direction="ahead"),
+        {"k": k, "chebyshev": chebyshev},
+    )
+    sample, distance = naive.neighbours(x, 1, 3, before=2, after=2, **same)
+    for dimensions in (1, 2):
+        found = nearest(states, dimensions=dimensions, strategy=strategy, **same)
+        assert_array_equal(found.sample[0, :, 0], sample)
+        assert_array_equal(found.distance[0, :, 0], distance)
+
+
+@either_strategy
+def test_a_record_too_long_for_float32_times_gets_the_same(strategy, monkeypatch):
+    states = delays(np.stack([awkward(seed, 200) for seed in range(5)]), 2, 1, 3, theiler=4)
+    sketched = nearest(states, dimensions=4, k=2, strategy=strategy)
+    monkeypatch.setattr(neighbours, "LONGEST_SKETCHED", 100)
+    assert_array_equal(nearest(states, dimensions=4, k=2, strategy=strategy), sketched)
 
 
 def test_plain_delays_copy_nothing():

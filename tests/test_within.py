@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 
 from tests.naive import vectors
 from tests.naive_measures import distances
 from tests.random_series import awkward
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.within import Ladder, count_around, count_within
+from xr_embed.kernels.search.within import Ladder, count_within
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -28,16 +27,3 @@ def test_counts_on_a_ladder(seed):
         apart = apart[np.triu_indices(220, theiler[row] + 1)]
         for rung in range(ladder.steps[row] + 1):
             assert found[row, extra, rung] == np.sum(apart < ladder.radius(np.full(3, rung))[row])
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_counts_around_each_vector(seed):
-    rng, d = np.random.default_rng(seed), 1 + seed % 3
-    x = np.stack([awkward(seed + row, 220) for row in range(2)])
-    radii = rng.choice([0, 0.1, 1, 2.5, np.inf, np.nan], x.shape)
-    found = count_around(States.delays(Signals.scalar(x), 1, d), radii)
-    for row in range(2):
-        apart = distances(vectors(x[row], -1, d))
-        np.fill_diagonal(apart, np.nan)
-        apart[:, np.isnan(radii[row])] = np.nan
-        assert_array_equal(found[row], np.sum(apart < radii[row, :, None], axis=1))

@@ -3,6 +3,8 @@
 Numba vectorises simple loops, but not a tree walk. A row is LLVM's portable vector type: one
 AVX-512 register, two AVX2 ones or four NEON ones. Both types support `+ - * /` and `< <= ==`, whose
 masks support `&` and `|`. `Lanes` broadcast against a `Tile`. Rounding is that of scalar float64.
+
+What is loaded from a float32 array stays float32 and takes half the room.
 """
 
 import operator
@@ -21,28 +23,34 @@ from xr_embed.kernels import Floats
 from xr_embed.kernels.base.jit import shared
 
 WIDTH = 8
-# The rows of a tile that stay in registers all through a loop. Only AVX-512 has room for eight.
+# The rows of a float64 tile that stay in registers through a loop. Only AVX-512 has room for eight.
 HELD_ROWS = WIDTH if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 4
 # These exist only in compiled code.
 Lanes: TypeAlias = Any
 Tile: TypeAlias = Any
 
-_NUMBERS = ir.VectorType(ir.DoubleType(), WIDTH)
-_BITS = ir.VectorType(ir.IntType(1), WIDTH)
+_ITEMS = {
+    types.float64: ir.DoubleType(),
+    types.float32: ir.FloatType(),
+    types.boolean: ir.IntType(1),
+}
 _INT32 = ir.IntType(32)
 _Emit = Callable[..., Any]
 
 
 class _Rows(types.Type):  # type: ignore[misc]
-    def __init__(self, rows: int, mask: bool = False) -> None:
-        self.rows, self.mask = rows, mask
-        super().__init__(f"{'Mask' if mask else 'Lanes'}x{rows}")
+    def __init__(self, rows: int, item: Any = types.float64) -> None:
+        self.rows, self.item = rows, item
+        super().__init__(f"Lanes({item})x{rows}")
+
+
+def _row_of(item: Any) -> Any:
+    return ir.VectorType(_ITEMS[item], WIDTH)
 
 
 @register_model(_Rows)  # type: ignore[untyped-decorator]
 def _model(manager: Any, kind: _Rows) -> Any:
-    rows = ir.ArrayType(_BITS if kind.mask else _NUMBERS, kind.rows)
-    return models.PrimitiveModel(manager, kind, rows)
+    return models.PrimitiveModel(manager, kind, ir.ArrayType(_row_of(kind.item), kind.rows))
 
 
 def _unpack(builder: Any, value: Any) -> Any:
@@ -66,7 +74,7 @@ def _by_row(emit: _Emit) -> _Emit:
 def _broadcast(*kinds: Any, mask: bool = False) -> _Rows | None:
     if not all(isinstance(kind, _Rows) for kind in kinds):
         return None
-    return _Rows(max(kind.rows for kind in kinds), mask)
+    return _Rows(max(kind.rows for kind in kinds), types.boolean if mask else kinds[-1].item)
 
 
 def _operator(function: Any, emit: _Emit, mask: bool = False) -> None:
@@ -79,7 +87,21 @@ def _compare(symbol: str) -> _Emit:
 
 
 def _pick(symbol: str) -> _Emit:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+    """The smaller or the larger. Of two float32 numbers, at most one may be negative."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if not _is_single(a):
+            return builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+        # Those rank as their bits do. More of a core's units compare integers, and the compiler
+        # cannot turn this into a masked store, which some processors do slowly.
+        bits = [builder.bitcast(each, ir.VectorType(_INT32, WIDTH)) for each in (a, b)]
+        return builder.bitcast(_llvm("smin" if symbol == "<" else "smax")(builder, *bits), a.type)
+
+    return emit
+
+
+def _is_single(row: Any) -> bool:
+    return isinstance(row.type.element, ir.FloatType)
 
 
 _operator(operator.add, ir.IRBuilder.fadd)
@@ -94,16 +116,19 @@ _operator(operator.or_, ir.IRBuilder.or_, mask=True)
 
 
 def _llvm(name: str) -> _Emit:
-    def emit(builder: Any, row: Any) -> Any:
-        kind = ir.FunctionType(_NUMBERS, [_NUMBERS])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-        return builder.call(function, [row])
+    def emit(builder: Any, *rows: Any) -> Any:
+        row = rows[0].type
+        kind = ir.FunctionType(row, [row] * len(rows))
+        full_name = f"llvm.{name}.v{WIDTH}{row.element.intrinsic_name}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), rows)
 
     return emit
 
 
 def _plus_squared_gap(builder: Any, total: Any, a: Any, b: Any) -> Any:
     gap = builder.fsub(a, b)
+    if _is_single(gap):  # only a bound, whose rounding may differ by processor
+        return _llvm("fmuladd")(builder, gap, gap, total)
     return builder.fadd(total, builder.fmul(gap, gap))
 
 
@@ -112,7 +137,9 @@ def _at_least_gap(builder: Any, most: Any, a: Any, b: Any) -> Any:
 
 
 def _repeat(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_NUMBERS(ir.Undefined), number, _INT32(0))
+    first = builder.insert_element(
+        ir.VectorType(number.type, WIDTH)(ir.Undefined), number, _INT32(0)
+    )
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
 
 
@@ -130,32 +157,40 @@ def _addresses(
 
 
 def _loader(rows: int) -> Any:
-    """Read `rows` of lanes from a flat position of a contiguous float64 array."""
+    """Read `rows` of lanes from a flat position of a contiguous array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature, values, _NUMBERS, rows)
-        return cgutils.pack_array(builder, [builder.load(each, align=8) for each in addresses])
+        row = _row_of(signature.args[0].dtype)
+        addresses = _addresses(context, builder, signature, values, row, rows)
+        return cgutils.pack_array(builder, [builder.load(each, align=4) for each in addresses])
 
-    return intrinsic(lambda _, array, start: (_Rows(rows)(array, types.intp), generate))
+    return intrinsic(
+        lambda _, array, start: (_Rows(rows, array.dtype)(array, types.intp), generate)
+    )
 
 
 def _row_loader(rows: int) -> Any:
     """Read `rows` numbers, each filling a row."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature, values, ir.DoubleType(), rows)
+        number = _ITEMS[signature.args[0].dtype]
+        addresses = _addresses(context, builder, signature, values, number, rows)
         return cgutils.pack_array(builder, [_repeat(builder, builder.load(a)) for a in addresses])
 
-    return intrinsic(lambda _, array, start: (_Rows(rows)(array, types.intp), generate))
+    return intrinsic(
+        lambda _, array, start: (_Rows(rows, array.dtype)(array, types.intp), generate)
+    )
 
 
 def _store(_: Any, array: Any, start: Any, numbers: Any) -> Any:
-    """Write to a flat position of a contiguous float64 array, row after row."""
+    """Write to a flat position of a contiguous array, row after row."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        addresses = _addresses(context, builder, signature, values, _NUMBERS, numbers.rows)
+        addresses = _addresses(
+            context, builder, signature, values, _row_of(array.dtype), numbers.rows
+        )
         for row, address in zip(_unpack(builder, values[2]), addresses, strict=True):
-            builder.store(row, address, align=8)
+            builder.store(row, address, align=4)
 
     return types.void(array, types.intp, numbers), generate
 
@@ -169,10 +204,13 @@ def _splat(_: Any, number: Any) -> Any:
     return _Rows(1)(types.float64), generate
 
 
-def _zeros_to_hold(_: Any) -> Any:
-    """A tile of `HELD_ROWS` rows of zeros."""
-    kind = _Rows(HELD_ROWS)
-    return kind(), lambda context, *_: context.get_constant_null(kind)
+def _filled(_: Any, like: Any, number: Any) -> Any:
+    """As `splat`, in the precision of other lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.pack_array(builder, [_repeat(builder, values[1])])
+
+    return _Rows(1, like.item)(like, like.item), generate
 
 
 def _least_row(_: Any, tile: Any) -> Any:
@@ -184,7 +222,21 @@ def _least_row(_: Any, tile: Any) -> Any:
             rows = [_pick("<")(builder, *rows[at : at + 2]) for at in range(0, len(rows), 2)]
         return cgutils.pack_array(builder, rows)
 
-    return _Rows(1)(tile), generate
+    return _Rows(1, tile.item)(tile), generate
+
+
+def _sift(_: Any, tile: Any, held: Any) -> Any:
+    """Pass lanes down a tile's rows, each time keeping the smaller. Return the tile and them."""
+    kind = types.Tuple([tile, held])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows, [least] = (_unpack(builder, value) for value in values)
+        for at, row in enumerate(rows):
+            rows[at], least = _pick(">")(builder, row, least), _pick("<")(builder, row, least)
+        packed = [cgutils.pack_array(builder, each) for each in (rows, [least])]
+        return context.make_tuple(builder, kind, packed)
+
+    return kind(tile, held), generate
 
 
 def _first_lane(_: Any, mask: Any) -> Any:
@@ -197,18 +249,19 @@ def _first_lane(_: Any, mask: Any) -> Any:
     return types.intp(mask), generate
 
 
-load, load_tile = _loader(1), _loader(WIDTH)
+load, load_tile, load_held_rows = _loader(1), _loader(WIDTH), _loader(HELD_ROWS)
 load_as_rows, load_as_held_rows = _row_loader(WIDTH), _row_loader(HELD_ROWS)
-store, splat, zeros_to_hold = map(intrinsic, (_store, _splat, _zeros_to_hold))
-least_row, first_lane = intrinsic(_least_row), intrinsic(_first_lane)
+store, splat, filled = map(intrinsic, (_store, _splat, _filled))
+tile_of = intrinsic(lambda _, a: (_Rows(WIDTH, a.item)(a), _by_row(lambda _, row: row)))
+least_row, sift, first_lane = map(intrinsic, (_least_row, _sift, _first_lane))
 # These finish one row before they start the next. Taken step by step, a tile would spill.
 plus_squared_gap = intrinsic(lambda _, t, a, b: (t(t, a, b), _by_row(_plus_squared_gap)))
 at_least_gap = intrinsic(lambda _, t, a, b: (t(t, a, b), _by_row(_at_least_gap)))
 square_root = intrinsic(lambda _, a: (a(a), _by_row(_llvm("sqrt"))))
-smaller = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows))(a, b), _by_row(_pick("<"))))
-larger = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows))(a, b), _by_row(_pick(">"))))
+smaller = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows), a.item)(a, b), _by_row(_pick("<"))))
+larger = intrinsic(lambda _, a, b: (_Rows(max(a.rows, b.rows), a.item)(a, b), _by_row(_pick(">"))))
 where = intrinsic(
-    lambda _, mask, a, b: (_Rows(mask.rows)(mask, a, b), _by_row(ir.IRBuilder.select))
+    lambda _, mask, a, b: (_Rows(mask.rows, a.item)(mask, a, b), _by_row(ir.IRBuilder.select))
 )
 
 

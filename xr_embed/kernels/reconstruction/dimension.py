@@ -9,8 +9,8 @@ from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.series import FINEST
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.search.neighbours import nearest
+from xr_embed.kernels.search.request import Neighbours
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.strategies import Neighbours
 
 FEWEST_VECTORS = 10
 

@@ -9,17 +9,21 @@ import numpy as np
 from xr_embed.kernels import Bools, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.pieces import in_pieces
+from xr_embed.kernels.search.request import Neighbours, Request
+from xr_embed.kernels.search.sketch import LONGEST_SKETCHED, find_frame, in_float32, in_float64
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.strategies import PRUNE, SWEEP, Neighbours, Request
-from xr_embed.kernels.search.tree import build_tree, lay_out
+from xr_embed.kernels.search.tree import build_tree, lay_out, one_leaf
+from xr_embed.kernels.search.walk import SEARCH
 
 Strategy = Literal["sweep", "pruned"]
 
-# Samples per coordinate from which a tree saves more than its branches cost.
-_TREE_PAYS_IF_SMOOTH, _TREE_PAYS = 150, 600
+# A tree saves more than it costs from so many vectors, a number that multiplies with each
+# coordinate in noise. Per coordinate it is capped, since a map may have few dimensions unseen.
+_TREE_PAYS, _PER_FURTHER_COORDINATE = 350, 1.5
+_AT_MOST_PER_COORDINATE, _PER_COORDINATE_IF_SMOOTH = 600, 130
+_MANY_NEIGHBOURS = 24  # a sweep bounds each by a whole block, which is too loose for more
 # A series is smooth if its squared changes over one sample are this share of those over many.
 _SMOOTH_SHARE, _MANY_SAMPLES = 0.02, 37  # a prime, and so no multiple of a short period
-_TINY_LIBRARY = 100  # vectors: too few to be worth sorting, even for several neighbours
 _FEW_QUERIES = 500  # per series: sweeping for these is quicker than building the trees
 # A tree built for many dimensions prunes badly in the first few, so a search of several starts a
 # new one at each of these. Few queries repay fewer trees, and so does a smooth joint state, whose
@@ -67,6 +71,7 @@ def nearest(
     shape = (rows, places[:, -1:].max(initial=-1) + 1, dimensions, k)
     found = Neighbours(np.full(shape, -1, np.int32), np.full(shape, np.nan))
 
+    frame, whole = find_frame(states)
     for first, stop in _stages(states, dimensions, as_tree, few):
         request = Request(
             coordinates=(d + first) * variables,
@@ -78,18 +83,21 @@ def nearest(
             places=places,
         )
         lowest, highest = request.coordinates, (d + stop - 1) * variables
-        offered = asking = lay_out(states, in_library, lowest, highest, as_tree=as_tree)
+        offered = asking = lay_out(states, frame, in_library, lowest, highest, as_tree=as_tree)
         if queries is not library:
-            asking = lay_out(states, in_queries, lowest, highest, as_tree=as_tree)
-        # The sweep keeps one neighbour. For more, the walk does its job on vectors left unsorted.
-        if as_tree or k > 1:
-            work = partial(PRUNE[chebyshev], build_tree(offered), offered, asking, request, found)
-        else:
-            work = partial(SWEEP[chebyshev], offered, asking, request, found)
+            asking = lay_out(states, frame, in_queries, lowest, highest, as_tree=as_tree)
+        tree = build_tree(offered) if as_tree else one_leaf(offered, k)
         # A tree nearly always skips most of its vectors, and tiny pieces would keep threads idle.
         comparing = offered.vectors[:1].size * (1 if as_tree else WIDTH)
-        inserting = WIDTH * _STEPS_PER_INSERTION * k * k
-        in_pieces(work, rows * asking.vectors.shape[1], comparing + inserting)
+        steps = comparing + WIDTH * _STEPS_PER_INSERTION * k * k
+        waiting = np.ones(rows * asking.vectors.shape[1], np.bool_)  # by packet of queries
+        task = tree, offered, asking, request, found, waiting
+        if size <= LONGEST_SKETCHED:
+            sketch = in_float32(offered, asking, tree, frame, whole, chebyshev)
+            in_pieces(partial(SEARCH[chebyshev, True], sketch, *task), len(waiting), steps)
+        if waiting.any():
+            sketch = in_float64(offered, asking, tree)
+            in_pieces(partial(SEARCH[chebyshev, False], sketch, *task), len(waiting), steps)
     return found
 
 
@@ -104,15 +112,16 @@ def _stages(states: States, dimensions: int, as_tree: bool, few: bool) -> list[t
 
 
 def _quicker(states: States, in_library: Ints, coordinates: int, k: int, few: bool) -> Strategy:
-    rows, size = in_library.shape
-    if k > 1:
-        return "pruned" if np.count_nonzero(in_library > 0) > _TINY_LIBRARY * rows else "sweep"
+    if k > _MANY_NEIGHBOURS:
+        return "pruned"
     if few:
         return "sweep"
-    samples = size / coordinates
-    if _TREE_PAYS_IF_SMOOTH < samples < _TREE_PAYS:
-        return "pruned" if _is_smooth(states) else "sweep"
-    return "pruned" if samples >= _TREE_PAYS else "sweep"
+    vectors = int(np.count_nonzero(in_library > 0)) / max(int(states.active.sum()), 1)
+    pays_in_noise = vectors * _PER_FURTHER_COORDINATE ** (1 - coordinates) >= _TREE_PAYS
+    if pays_in_noise or vectors >= _AT_MOST_PER_COORDINATE * coordinates:
+        return "pruned"
+    is_long = vectors >= _PER_COORDINATE_IF_SMOOTH * coordinates
+    return "pruned" if is_long and _is_smooth(states) else "sweep"
 
 
 def _is_smooth(states: States) -> bool:

@@ -8,15 +8,25 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel, shared
 from xr_embed.kernels.base.lanes import WIDTH, scratch
 from xr_embed.kernels.search.states import States
 
-LEAF_BLOCKS = 4
+_LEAF_BLOCKS = 6
+_NOTED_GROUPS = 64  # that a walk gathers before it measures them, and so learns of ties
+_BLOCKS_PER_SQUARED_GROUP = 64  # a larger group is quicker to note, and slower to measure
 _SPREAD_SAMPLE = 8  # vectors looked at to choose the coordinate to split
 _MULTIPLIER, _INCREMENT, _RANDOM_BITS = 1103515245, 12345, 31  # a linear congruential generator
+
+
+class Frame(NamedTuple):
+    """By row: what is taken from each variable, and what the rest is multiplied by, for float32."""
+
+    origins: Floats
+    scale: Floats
 
 
 class Blocks(NamedTuple):
@@ -26,15 +36,22 @@ class Blocks(NamedTuple):
     """
 
     vectors: Floats  # by row, block, coordinate and lane
+    singles: NDArray[np.float32]  # the same, with the coordinates in a `Frame`
+    spans: Floats  # by row and block: the earliest time and the latest
     sizes: Ints  # how many vectors each row has
 
 
 class Tree(NamedTuple):
     boxes: Floats  # by row, node and coordinate: the least and the greatest finite value
     splits: Ints  # by row and node: the coordinate that best parts its children
+    leaf_blocks: int
+    group_size: int  # blocks of a leaf that are taken as one
+    capacity: int  # groups that may wait to be measured
 
 
-def lay_out(states: States, usable: Ints, lowest: Ints, highest: Ints, *, as_tree: bool) -> Blocks:
+def lay_out(
+    states: States, frame: Frame, usable: Ints, lowest: Ints, highest: Ints, *, as_tree: bool
+) -> Blocks:
     """Copy up to `highest` coordinates of the vectors that have at least `lowest` `usable` ones.
 
     For a tree, close vectors come together. Otherwise they stay in time order.
@@ -44,17 +61,28 @@ def lay_out(states: States, usable: Ints, lowest: Ints, highest: Ints, *, as_tre
     _arrange(states.values, states.offsets, usable, lowest, highest * as_tree, order, sizes)
     shape = (rows, count_blocks(int(sizes.max(initial=0))), int(highest.max(initial=0)) + 1)
     room = scratch(math.prod(shape))[: math.prod(shape) * WIDTH]
-    blocks = Blocks(room.reshape(*shape, WIDTH), sizes)
-    _gather(states.values, states.offsets, usable, order, blocks)
+    vectors = room.reshape(*shape, WIDTH)
+    singles = scratch(math.prod(shape) // 2 + 1).view(np.float32)[: vectors.size]
+    blocks = Blocks(vectors, singles.reshape(vectors.shape), np.empty((*shape[:2], 2)), sizes)
+    _gather(states.values, states.offsets, frame, usable, order, blocks)
     return blocks
 
 
 def build_tree(blocks: Blocks) -> Tree:
     rows, most_blocks, columns, _ = blocks.vectors.shape
-    nodes = 2 << count_levels(most_blocks, LEAF_BLOCKS)
-    tree = Tree(np.empty((rows, nodes, columns, 2)), np.empty((rows, nodes), np.int64))
+    nodes = 2 << count_levels(most_blocks, _LEAF_BLOCKS)
+    boxes, splits = np.full((rows, nodes, columns, 2), np.inf), np.empty((rows, nodes), np.int64)
+    tree = Tree(boxes, splits, _LEAF_BLOCKS, 1, _NOTED_GROUPS)
     _enclose(blocks, tree)
     return tree
+
+
+def one_leaf(blocks: Blocks, k: int) -> Tree:
+    """The tree of a sweep for k neighbours, among vectors in time order."""
+    rows, most_blocks, columns, _ = blocks.vectors.shape
+    group_size = max(1, math.isqrt(most_blocks // (_BLOCKS_PER_SQUARED_GROUP * k)))
+    no_boxes, no_splits = np.zeros((rows, 0, columns, 2)), np.zeros((rows, 0), np.int64)
+    return Tree(no_boxes, no_splits, max(most_blocks, 1), group_size, capacity=0)
 
 
 @shared
@@ -157,29 +185,42 @@ def _arrange(
 
 
 @kernel
-def _gather(values: Floats, offsets: Ints, usable: Ints, order: Ints, blocks: Blocks) -> None:
-    vectors, sizes = blocks
-    width = vectors.shape[2] - 1
+def _gather(
+    values: Floats, offsets: Ints, frame: Frame, usable: Ints, order: Ints, blocks: Blocks
+) -> None:
+    vectors, singles, spans, sizes = blocks
+    width, variables = vectors.shape[2] - 1, frame.origins.shape[1]
+    times, reaches = np.empty(WIDTH, np.int64), np.empty(WIDTH, np.int64)
     for row in range(len(values)):
-        for at in range(count_blocks(sizes[row]) * WIDTH):
-            block, lane = np.uint64(at // WIDTH), np.uint64(at % WIDTH)
-            i = order[row, min(at, sizes[row] - 1)]
-            reach = usable[row, i] if at < sizes[row] else 0
+        for block in range(count_blocks(sizes[row])):
+            earliest, latest = usable.shape[1], 0
+            for lane in range(WIDTH):
+                at = block * WIDTH + lane
+                i = times[lane] = order[row, np.uint64(min(at, sizes[row] - 1))]
+                reaches[lane] = usable[row, np.uint64(i)] if at < sizes[row] else 0
+                vectors[row, block, width, lane] = singles[row, block, width, lane] = i
+                earliest, latest = min(earliest, i), max(latest, i)
+            spans[row, block, 0], spans[row, block, 1] = earliest, latest
+            variable = 0
             for c in range(width):
-                column = np.uint64(c)
-                value = values[row, np.uint64(i + offsets[row, column])] if c < reach else np.inf
-                vectors[row, block, column, lane] = value
-            vectors[row, block, width, lane] = i
+                origin, scale = frame.origins[row, np.uint64(variable)], frame.scale[row]
+                offset = offsets[row, c] if c < offsets.shape[1] else 0
+                variable = variable + 1 if variable + 1 < variables else 0
+                for lane in range(WIDTH):
+                    exists = c < reaches[lane]
+                    value = values[row, np.uint64(times[lane] + offset)] if exists else np.inf
+                    vectors[row, block, c, lane] = value
+                    singles[row, block, c, lane] = (value - origin) * scale
 
 
 @kernel
 def _enclose(laid_out: Blocks, tree: Tree) -> None:
     """Fill the tree from its leaves up."""
-    vectors, sizes = laid_out
-    boxes, splits = tree
+    vectors, sizes = laid_out.vectors, laid_out.sizes
+    boxes, splits = tree.boxes, tree.splits
     for row in range(len(vectors)):
         blocks = count_blocks(sizes[row])
-        levels = count_levels(blocks, LEAF_BLOCKS)
+        levels = count_levels(blocks, tree.leaf_blocks)
         for node in range((2 << levels) - 1, 0, -1):
             widest, splits[row, node] = -np.inf, 0
             for m in range(vectors.shape[2]):

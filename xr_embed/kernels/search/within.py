@@ -30,16 +30,16 @@ from xr_embed.kernels.base.lanes import (
     smaller,
     splat,
     store,
+    tile_of,
 )
 from xr_embed.kernels.base.pieces import in_pieces
+from xr_embed.kernels.search.request import bar, extend
 from xr_embed.kernels.search.states import States
-from xr_embed.kernels.search.strategies import bar, extend
 
 _MANTISSA_BITS = 52
 _BITS_OF_ONE = 1023 << _MANTISSA_BITS
 _FINEST = 40  # a step must dwarf the rounding of a ratio
 _TABLES = 8  # used in turn, so that no increment waits for the one before
-_ZEROS = np.zeros(BITS)
 _STEPS_PER_PAIR = 4  # besides those for its coordinates
 
 
@@ -101,18 +101,6 @@ def count_within(
     return counts.cumsum(axis=2)
 
 
-def count_around(states: States, radii: Floats) -> Ints:
-    """By row and time: how many other vectors are within the vector's own radius.
-
-    The norm is the maximum, and there is no Theiler window. A radius of NaN leaves its vector out.
-    """
-    chosen = states.complete() & ~np.isnan(radii)
-    columns, times = _in_rising_order(states, chosen, spare=0)
-    counts = np.zeros(radii.shape, np.int64)
-    sum_in_pieces(partial(_count_around, columns, times, radii), columns, counts)
-    return counts
-
-
 def sum_in_pieces(work: Callable[[Ints, int, int], None], columns: Columns, totals: Ints) -> None:
     """Add up `work(counts, start, stop)`, where `counts` begins with the row of item `start`.
 
@@ -152,7 +140,7 @@ def mark_diagonal(
     words = (max(columns.sizes[row] - lag, 0) + BITS - 1) // BITS
     for word in range(words):
         at = first + word * BITS
-        tile = load_tile(_ZEROS, 0)
+        tile = tile_of(splat(0.0))
         for _ in range(columns.coordinates[row]):
             tile = extend(tile, load_tile(values, at), load_tile(values, at + lag), chebyshev)
             at += places
@@ -208,27 +196,6 @@ def _extended(tile: Tile, values: Floats, i: int, j: int, count: int, chebyshev:
 
 
 @kernel
-def _count_around(
-    columns: Columns, times: Ints, radii: Floats, counts: Ints, start: int, stop: int
-) -> None:
-    values = columns.values
-    width, places = values.shape[1:]
-    for counted in range(len(counts)):
-        row = start // places + counted
-        keys, at, used = values[row, 0], row * width * places, columns.coordinates[row]
-        begin, end = share_of(columns, row, start, stop)
-        for i in range(begin, end):
-            radius, j = radii[row, times[row, i]], i // BITS * BITS
-            while j and keys[i] - keys[j - 1] < radius:
-                j -= BITS
-            count = -int(radius > 0)  # itself
-            while j < columns.sizes[row] and keys[j] - keys[i] < radius:
-                tile = _extended(load_tile(_ZEROS, 0), values, at + i, at + j, used, True)
-                count, j = count + count_ones(as_word(tile < splat(radius))), j + BITS
-            counts[counted, times[row, i]] = count
-
-
-@kernel
 def _count(
     columns: Columns,
     clock: Floats,
@@ -260,7 +227,7 @@ def _count(
                 gap = values[row, 0, np.uint64(j)] - key
                 if not (gap if chebyshev else gap * gap) < top:
                     break
-                tile, at, due = load_tile(_ZEROS, 0), row * width * places, columns.coordinates[row]
+                tile, at, due = tile_of(splat(0.0)), row * width * places, columns.coordinates[row]
                 if theiler[row]:
                     tile = bar(load_tile(clock, row * places + j), time - window, time + window)
                 for m in range(dimensions):
