@@ -48,7 +48,15 @@ METHODS = {
     "surrogates": {},
     "nonlinearity": {"n": 4},
     "cross_map": {},
+    "transfer_entropy": {},
+    "permutation_entropy": {},
+    "sample_entropy": {},
+    "recurrence": {},
+    "local_dimension": {},
+    "analogues": {},
+    "modes": {},
 }
+WITH_A_DRIVER = ("cross_map", "transfer_entropy")
 
 
 def panel(kinds, series, n):
@@ -64,7 +72,7 @@ def driver(da):
 
 
 def call(method, da):
-    other = [driver(da)] if method == "cross_map" else []
+    other = [driver(da)] if method in WITH_A_DRIVER else []
     return getattr(da.embed, method)(*other, **METHODS[method])
 
 
@@ -75,7 +83,7 @@ def on_one_thread(method, da):
 
 def from_the_shell(method, path):
     flags = [f"--{name}={value}" for name, value in METHODS[method].items()]
-    if method == "cross_map":
+    if method in WITH_A_DRIVER:
         flags = ["--other", "x", "--other-from", path.with_name("other.nc")]
     command = [sys.executable, "-m", "xr_embed", method.replace("_", "-"), path, *flags]
     subprocess.run(
@@ -132,7 +140,11 @@ def main():
             warm_up()
             client.run(warm_up)
             for whole in panels:
-                count, times = time_case(method, whole, given.seconds, client, Path(folder))
+                try:
+                    count, times = time_case(method, whole, given.seconds, client, Path(folder))
+                except ValueError as refusal:  # the shape is past the method's stated limits
+                    print(f"| `{method}` | {len(whole):,} | {refusal} |", flush=True)
+                    continue
                 cells = " | ".join(f"{each:.2f}" for each in times)
                 print(f"| `{method}` | {len(whole):,} | {count:,} | {cells} |", flush=True)
 

@@ -75,11 +75,11 @@ JOBS = [
     *(
         neighbour_job(method, *case)
         for case in [
-            ("AR(1)", 600, 10),
+            ("AR(1)", 600, 15),
             ("AR(1)", 3000, 10),
-            ("AR(1)", 15_000, 3),
-            ("Lorenz", 3000, 2),
-            ("Lorenz", 100_000, 2),
+            ("AR(1)", 15_000, 5),
+            ("Lorenz", 3000, 5),
+            ("Lorenz", 100_000, 5),
         ]
         for method in ("fnn", "cao")
     ),
