@@ -113,6 +113,13 @@ def test_the_turns_of_a_cycle_are_equal_despite_rounding(metric):
 
 
 @either_metric
+def test_values_of_every_magnitude_still_get_the_rate(metric):
+    growth = series(np.exp(0.1 * (np.arange(900) + red_noise(0, 900))))
+    assert recurrence(growth, 1, 2, metric=metric).rate == pytest.approx(0.05, abs=1e-4)
+    assert recurrence(growth, 1, 2, metric=metric, radius=1e200).rate == 1
+
+
+@either_metric
 def test_a_joint_state_has_one_delay_and_equals_the_definition(metric):
     orbit = systems.lorenz(200, dt=0.05).transpose("time", "component").assign_attrs(units="m")
     orbit[50:53, 1] = np.nan

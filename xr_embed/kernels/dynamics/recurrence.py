@@ -13,6 +13,7 @@ from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.search.within import in_time_order
 
+_SQUARES_FIT = 1e-153, 1e153  # in float64
 _LAST_BITS = 1e-12  # the relative error of a radius that has been through a few sums
 
 
@@ -65,15 +66,14 @@ def _extent(states: States) -> Ints:
 
 def _in_levels(radius: Floats, lattice: Lattice, values: Floats, chebyshev: bool) -> Floats:
     """The limit to compare with. One that is a distance but for rounding error becomes exact."""
-    steps, power = radius / lattice.step, 1 if chebyshev else 2
+    steps, power = np.clip(radius / lattice.step, *_SQUARES_FIT), 1 if chebyshev else 2
     if not lattice.slack.any():
-        return np.maximum(steps**power, np.finfo(float).tiny)
+        return steps**power
     levels = (values - lattice.origin[:, None]) / lattice.step[:, None]
     error = np.fmax.reduce(np.abs(levels - np.rint(levels)), axis=1)
     whole = np.rint(steps**power)
     is_whole = np.abs(whole ** (1 / power) - steps) <= 2 * error + _LAST_BITS * steps
-    limit = np.where(is_whole & (whole > 0) & (lattice.slack > 0), whole, steps**power)
-    return np.maximum(limit, np.finfo(float).tiny)
+    return np.where(is_whole & (whole > 0) & (lattice.slack > 0), whole, steps**power)
 
 
 def _line_measures(lines: Lines) -> dict[str, Floats | Ints]:

@@ -18,9 +18,12 @@ _DRAWS_PER_VECTOR, _DRAWS = 4, (256, 1 << 16)
 _STEPS_PER_VECTOR, _STEPS = 2, (256, 1 << 13)
 _LADDERS, _CLOSE_ENOUGH = 2, 1e-6  # a finer one follows if the rate is off by more than this
 _STANDARD_ERRORS = 5  # the bracket's reach. After a miss, its end still has very nearly the rate.
+_BEYOND_THE_SAMPLE = 4  # times its greatest distance, for a rate near 1
 # Widens the bracket, so that no rung falls on a sampled distance, which many pairs may share.
 _MARGIN = 1 + np.pi / 10_000
-_ROUNDING = 1e-9  # of a large distance: smaller ones, as between the turns of a cycle, are 0
+# Distances below the first share of a large one are 0 but for rounding, as between the turns of a
+# cycle, provided that none lies between that and the second.
+_ROUNDING, _CLEAR_OF_ROUNDING = 1e-9, 1e-6
 
 
 def radius_for_rate(states: States, rate: float, chebyshev: bool, whole: Bools) -> Floats:
@@ -69,12 +72,14 @@ def _bracket(
 
     middle = share * draws
     reach = _STANDARD_ERRORS * (np.sqrt(middle * (1 - share)) + 1)
+    power, large, upper = 1 if chebyshev else 2, ranked(3 * draws // 4), ranked(middle + reach)
     # Where nearly all vectors are equal, the sample may hold nothing but zeros.
-    power, large = 1 if chebyshev else 2, ranked(3 * draws // 4)
-    spread = states.signals().spread ** power
-    floor = _ROUNDING**power * np.where((large > 0) & (large < np.inf), large, spread)
+    large = np.where((large > 0) & (large < np.inf), large, states.signals().spread ** power)
+    floor, clear = _ROUNDING**power * large, _CLEAR_OF_ROUNDING**power * large
+    all_scales = ((floor[:, None] < sample) & (sample < clear[:, None])).any(axis=1) & (upper > 0)
+    floor = np.where(all_scales, _ROUNDING**power * upper, floor)
     lowest = np.maximum(np.where(middle > reach, ranked(middle - reach), 0), floor)
-    highest = np.maximum(ranked(middle + reach), floor) * np.where(middle + reach < draws, 1, 4)
+    highest = np.maximum(upper, floor) * np.where(middle + reach < draws, 1, _BEYOND_THE_SAMPLE)
     usable = (floor > 0) & (vectors > 1)
     return np.where(usable, lowest / _MARGIN, 1.0), np.where(usable, highest * _MARGIN, 1.0)
 
