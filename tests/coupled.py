@@ -149,21 +149,6 @@ def rossler_drives_rossler(dt=0.5, strength=0.06):
     return flows(rate, dt, (0, 3))
 
 
-def mackey_glass(rng, shape, stride=3):
-    x = xr_embed.systems.mackey_glass(stride * shape[0] * shape[1] + 1000).values
-    return [x[rng.integers(1000) :: stride][: shape[0] * shape[1]].reshape(shape)]
-
-
-def stored(make_driver, noise=0.5):
-    """The first array of a maker fills a leaky store."""
-
-    def make(rng, shape):
-        x = make_driver(rng, shape)[0]
-        return x, remembered(later(x, 1) / x.std() + noise * rng.normal(size=shape), 0.7)
-
-    return make
-
-
 def copied(make_driver, lag=2):
     def make(rng, shape):
         x = make_driver(rng, shape)[0]
@@ -182,6 +167,23 @@ def measured(make, *noise):
     return noisy
 
 
+def in_season(make, *sizes):
+    """With an annual cycle added to each array, in its standard deviations."""
+
+    def seasonal(rng, shape):
+        arrays = enumerate(zip(make(rng, shape), sizes, strict=True))
+        return [x + size * x.std() * season(shape, 12, phase) for phase, (x, size) in arrays]
+
+    return seasonal
+
+
+def with_gaps(make, share):
+    def gappy(rng, shape):
+        return [np.where(rng.random(shape) < share, np.nan, x) for x in make(rng, shape)]
+
+    return gappy
+
+
 def apart(make_one):
     return lambda rng, shape: (make_one(rng, shape), make_one(rng, shape))
 
@@ -189,11 +191,6 @@ def apart(make_one):
 def same_step(rng, shape):
     shared, x, y = rng.normal(size=(3, *shape))
     return shared + 0.7 * x, shared + 0.7 * y
-
-
-def same_step_with_memory(rng, shape):
-    x, y = same_step(rng, shape)
-    return remembered(x, 0.8), remembered(y, 0.4)
 
 
 def twice(memory):

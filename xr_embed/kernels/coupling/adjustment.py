@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from xr_embed.kernels import Bools, Floats, Ints
@@ -30,6 +31,7 @@ class Adjusted(NamedTuple):
     anomalies: Floats  # zeros if the cycles explain everything
     spread: Floats  # of the anomalies at that point of the cycle
     fitted: Floats  # how many numbers were fitted to take the cycles out; has no axis of time
+    lines: Floats  # the frequencies found in the spectrum, with NaN for the rest; likewise
 
     def at(self, index: int | Ints | Bools) -> "Adjusted":
         return Adjusted._make(each[index] for each in self)
@@ -55,6 +57,7 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
     summary = summarise(x)
     plain = standardise(x, summary)
     anomalies, spread, fitted = plain.copy(), np.ones_like(x), np.zeros(len(x))
+    lines = np.full((len(x), _MOST_LINES), np.nan)
     if cycles is not None:
         varying = np.flatnonzero(summary.std)
         if only_if_shown:
@@ -67,11 +70,37 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
             changed = summarise(plain[rows] - parts.rest).std > FINEST
             fitted[rows] = changed * (_TREND_TERMS + _cycle_terms(cycles, summary.valid[rows]))
         for row in varying:
-            fitted[row] += _remove_lines(anomalies[row])
+            fitted[row] += _remove_lines(anomalies[row], lines[row])
     size = summarise(anomalies).std[:, None]
     size[size < FINEST] = np.inf
     by_time = (each.reshape(values.shape) for each in (plain, anomalies / size, spread / size))
-    return Adjusted._make([*by_time, fitted.reshape(values.shape[:-1])])
+    shape = values.shape[:-1]
+    return Adjusted._make([*by_time, fitted.reshape(shape), lines.reshape(*shape, _MOST_LINES)])
+
+
+def removed_terms(variables: Adjusted, cycles: Sequence[Cycle]) -> Floats:
+    """By term and time: waves and a trend, of which all that was taken from any variable is made."""
+    size = variables.plain.shape[1]
+    known = np.flatnonzero(~np.isnan(variables.plain[0]))
+    ages = (np.arange(size) - known[0]).clip(0, known[-1] - known[0])
+    parts = [terms.trend(ages)]
+    parts += [_harmonics(cycle.waves @ [1, 1j], _SMOOTH_CYCLE_TERMS // 2) for cycle in cycles]
+    # A line in several variables is one line, though each finds a slightly different frequency.
+    found = np.sort(variables.lines[~np.isnan(variables.lines)])
+    distinct = found[np.diff(found, prepend=-1) * ages[-1] > 1]
+    return np.vstack([*parts, *(_line_terms(frequency, ages) for frequency in distinct)])
+
+
+def _harmonics(turns: NDArray[np.complex128], count: int) -> Floats:
+    waves = turns ** np.arange(1, count + 1)[:, None]
+    waves = np.vstack([waves.real, waves.imag])
+    return np.asarray(waves[np.abs(waves).max(axis=1) > FINEST])  # samples may miss one wholly
+
+
+def _line_terms(frequency: float, ages: Ints) -> Floats:
+    """The last two mend a slightly wrong frequency."""
+    turns = np.exp(2j * np.pi * frequency * ages)
+    return np.vstack([_harmonics(turns, _HARMONICS), _harmonics(turns, 1) * ages / ages[-1]])
 
 
 def _cycle_terms(cycles: Sequence[Cycle], samples: Ints) -> Ints:
@@ -98,22 +127,23 @@ def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
     return False
 
 
-def _remove_lines(x: Floats) -> int:
-    """Subtract periods that no calendar told of, in place; return the count of terms fitted."""
+def _remove_lines(x: Floats, lines: Floats) -> int:
+    """Subtract periods that no calendar told of, in place, and note their frequencies in `lines`.
+
+    Return the number of terms fitted.
+    """
     known = np.flatnonzero(~np.isnan(x))
     if len(known) < 2 * _LINE_SURROUNDINGS:
         return 0
     ages = known - known[0]
-    fit, drift = Stepwise(x[known], np.ones(len(known))), ages / ages[-1] - 0.5
-    for _ in range(_MOST_LINES):
+    fit = Stepwise(x[known], np.ones(len(known)))
+    for place in range(len(lines)):
         series = np.zeros(ages[-1] + 1)
         series[ages] = fit.residual
         if squares(series) < FINEST**2 * len(known) or (frequency := _line(series)) is None:
             break
-        waves = np.exp(2j * np.pi * frequency * np.outer(np.arange(1, _HARMONICS + 1), ages))
-        waves = np.vstack([waves, drift * waves[0]])  # which mends a slightly wrong frequency
-        fit.add(np.vstack([waves.real, waves.imag]))
-        x[known] = fit.residual
+        fit.add(_line_terms(frequency, ages))
+        x[known], lines[place] = fit.residual, frequency
     return len(fit.basis) - 1
 
 

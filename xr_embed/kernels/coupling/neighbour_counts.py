@@ -34,7 +34,7 @@ def counted_influence(
     others = np.empty(surrogates)
 
     def score(_: Ints, numbers: Ints) -> None:
-        drawn = draw(np.tile(driver, (len(numbers), 1)), numbers, Null("iaaft", null.seed))
+        drawn = draw(np.tile(driver, (len(numbers), 1)), numbers, null)
         drawn = _with_values_in_season(drawn, driver, null.cycles)
         others[numbers] = np.fmax.reduce(_by_lag(known, drawn, lags, k), axis=1)
 

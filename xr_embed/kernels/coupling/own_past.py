@@ -4,14 +4,16 @@ Whatever this model misses, a series that merely follows the target can seem to 
 the side of too many terms.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.coupling import terms
-from xr_embed.kernels.coupling.adjustment import Adjusted
+from xr_embed.kernels.coupling.adjustment import Adjusted, removed_terms
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, Stepwise
+from xr_embed.kernels.seasons.cycles import Cycle
 
 FEWEST_SAMPLES = 20  # beyond the numbers fitted
 _SAMPLES_PER_SQUARED_LAG, _LONGEST_USUAL_LAG = 3, 32
@@ -31,6 +33,7 @@ class Request(NamedTuple):
     d: int | None  # the length of the own past, if it is stated
     given_lags: int  # the most that are tried
     nonlinear: bool
+    cycles: Sequence[Cycle]
 
 
 class OwnPast(NamedTuple):
@@ -76,10 +79,16 @@ def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
     spread, fitted = variables.spread[0], float(variables.fitted[0])
     if not (spread > 0).any():  # the cycles are all there is
         return _plain_model(variables.plain, request)
-    model = _model(variables.anomalies, spread, fitted, request)
+    series, calendar = variables.anomalies, None
+    if len(series) > 1 and variables.fitted.any():
+        # A fitted cycle takes a little of a series with it. Unless all lose the same, what is
+        # given no longer matches what it drives; and it may act by its whole value.
+        series = np.vstack([series, variables.plain[1:][variables.fitted[1:] > 0]])
+        calendar, fitted = removed_terms(variables, request.cycles), 0
+    model = _model(series, spread, fitted, request, calendar)
     if model is None:
         return None
-    if not fitted:
+    if not variables.fitted.any():
         return _with_some_noise(model._replace(adjusted=True), request)
     # A cycle that is fitted to a map or a flow adds errors to a series that had none.
     if model.share_left < _FORESEEABLE and (plain := _plain_model(variables.plain, request)):
@@ -112,7 +121,9 @@ def _blur(x: Floats, share: float, seed: int) -> Floats:
     return np.asarray(x + share * np.diff(x[known]).std() * noise)
 
 
-def _model(series: Floats, spread: Floats, fitted: float, request: Request) -> OwnPast | None:
+def _model(
+    series: Floats, spread: Floats, fitted: float, request: Request, calendar: Floats | None = None
+) -> OwnPast | None:
     target, given = series[0], series[1:]
     forecast = ~np.isnan(target) & (spread > 0)
     own_depth, given_depth = _depth(series[:1]), _depth(given)
@@ -120,11 +131,12 @@ def _model(series: Floats, spread: Floats, fitted: float, request: Request) -> O
     forecast &= given_depth >= given_lags
     d = request.d or _order(target, spread, forecast, own_depth, request)
     times = np.flatnonzero(forecast & (own_depth >= d))
-    if len(times) < FEWEST_SAMPLES + fitted + d + len(given):
+    calendar = np.empty((0, len(target))) if calendar is None else calendar
+    if len(times) < FEWEST_SAMPLES + fitted + d + len(given) + len(calendar):
         return None
 
     fit, own = Stepwise(target[times], 1 / spread[times]), lagged(target, times, d)
-    fit.add(own)
+    fit.add(np.vstack([own, calendar[:, times]]))
     others = lagged(given, times, given_lags)
     if len(given):
         fit.add(others[:, 0])

@@ -15,7 +15,7 @@ _FEW_SWINGS = 50  # summed squared changes over the variance; a walk's are under
 _SAME_STEP = 0.2  # a correlation of the two series' surprises that biases a slow regressor
 _LAGS_COMPARED = 8
 _CLEAR_LEAD = 1.3  # how much better the series foretells the other than the other does it
-_NOISE_SHARE = 0.85  # of the most noise that the series' covariances admit
+_NOISE_SHARE = 0.75  # of the most noise that the series' covariances admit
 
 
 def slow_parts_mislead(model: OwnPast, drivers: Floats) -> Bools:

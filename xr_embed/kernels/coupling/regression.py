@@ -46,61 +46,59 @@ class _Terms(NamedTuple):
     rests: Floats  # what the own past leaves of them
     present: Bools  # has no axis of terms
     samples: Ints  # of those, by driver and lag
+    scores: Floats  # the rests' products with the errors; has no axis of time
+    covariance: Floats  # of the scores, if all errors have one size
 
 
 def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Influence:
     """Search some lags of each driver. NaN for one that shares too few samples with the series."""
     shapes = drivers[:, None] if forms is LINEAR else terms.shapes(drivers)
     found = _terms(model, shapes, lags)
-    samples = found.samples[..., None]
-    enough = samples * model.freedom >= FEWEST_SAMPLES
+    enough = found.samples[..., None] * model.freedom >= FEWEST_SAMPLES
+    bits, place = _best_fit(model, found, forms, enough)
 
-    # The best lag and form, by Schwarz's criterion.
-    scores, covariance = found.rests @ model.fit.residual, _even_covariance(model, found)
-    left = 1 - _nested(covariance, scores)[..., forms.terms - 1] / samples
-    cost = samples * np.log(np.maximum(left, NEGLIGIBLE)) + np.log(samples) * forms.terms
-    best = np.where(enough, cost, np.inf).reshape(len(drivers), -1).argmin(axis=1)
-    place, form = np.divmod(best, len(forms.terms))
-    share = left[np.arange(len(drivers)), place, form]
-    if (
-        gappy := np.flatnonzero(samples[np.arange(len(drivers)), place, 0] < len(model.times))
-    ).size:
-        at_best = gappy, place[gappy]
-        share[gappy] = _share_left(
-            model, found.rests[at_best], found.present[at_best], forms.terms[form[gappy]]
-        )
-    bits = np.log2(1 / np.clip(share, NEGLIGIBLE, 1)) / 2
-
-    echo = (
-        np.zeros(len(drivers), np.bool_)
-        if forms is LINEAR
-        else precautions.may_echo(model, drivers)
-    )
-    statistic = _statistic(model, found, covariance, echo)
+    # The evidence must survive each precaution that is called for.
+    scores = found.scores.copy()
+    if forms is not LINEAR and (echo := precautions.may_echo(model, drivers)).any():
+        scores[echo] = precautions.less_echo(model, scores[echo], found.values[echo])
+    statistic = _statistic(model, found._replace(scores=scores))
     if (slow := precautions.slow_parts_mislead(model, drivers)).any():
         quick = _terms(model, precautions.less_slow_part(shapes[slow], len(model.times)), lags)
-        second = _statistic(model, quick, _even_covariance(model, quick), echo[slow])
-        statistic[slow] = np.minimum(statistic[slow], second)
+        statistic[slow] = np.minimum(statistic[slow], _statistic(model, quick))
+
     chances = chdtrc(forms.terms, statistic[..., forms.terms - 1])
     p_value = _after_search(np.where(enough, chances, 1), forms)
     answered = enough.any(axis=(1, 2))
     return Influence(*(np.where(answered, each, np.nan) for each in (bits, lags[place], p_value)))
 
 
-def _statistic(model: OwnPast, found: _Terms, covariance: Floats, echo: Bools) -> Floats:
+def _best_fit(model: OwnPast, found: _Terms, forms: Forms, enough: Bools) -> tuple[Floats, Ints]:
+    """The bits gained, and the place of the lag, where Schwarz's criterion is lowest."""
+    samples, drivers = found.samples[..., None], np.arange(len(found.samples))
+    left = 1 - _nested(found.covariance, found.scores)[..., forms.terms - 1] / samples
+    cost = samples * np.log(np.maximum(left, NEGLIGIBLE)) + np.log(samples) * forms.terms
+    best = np.where(enough, cost, np.inf).reshape(len(drivers), -1).argmin(axis=1)
+    place, form = np.divmod(best, len(forms.terms))
+    share = left[drivers, place, form]
+    gappy = drivers[found.samples[drivers, place] < len(model.times)]
+    if len(gappy):
+        at = gappy, place[gappy]
+        share[gappy] = _share_left(
+            model, found.rests[at], found.present[at], forms.terms[form[gappy]]
+        )
+    return np.log2(1 / np.clip(share, NEGLIGIBLE, 1)) / 2, place
+
+
+def _statistic(model: OwnPast, found: _Terms) -> Floats:
     """Chi-squared, by driver, lag and number of terms.
 
     Errors of uneven size call for White's covariance, but skewed ones can make that too small. So
     the lesser of two statistics counts.
     """
-    residual, basis = model.fit.residual, model.fit.basis
-    scores = found.rests @ residual
-    if echo.any():
-        scores[echo] = precautions.less_echo(model, scores[echo], found.values[echo])
-    # A fit draws each error in by its leverage.
-    kept = np.maximum(1 - squares(basis.T), _LEAST_KEPT)
-    even = _nested(covariance, scores)
-    uneven = _nested(_gram(found.rests * (residual * np.sqrt(kept.mean() / kept))), scores)
+    kept = np.maximum(1 - squares(model.fit.basis.T), _LEAST_KEPT)  # one less the leverage
+    errors = model.fit.residual * np.sqrt(kept.mean() / kept)
+    even = _nested(found.covariance, found.scores)
+    uneven = _nested(_gram(found.rests * errors), found.scores)
     # Errors that the driver all but removes are no noise, however uneven they are.
     left = np.maximum(1 - even / found.samples[..., None], NEGLIGIBLE)
     uneven *= np.maximum(_NEARLY_EXACT / left, 1)
@@ -120,17 +118,14 @@ def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> _Terms:
     flat = values.reshape(len(values), -1, len(latest))
     rests = model.fit.unexplained(flat).reshape(values.shape)
     rests[squares(rests) <= NEGLIGIBLE * squares(values)] = 0
-    return _Terms(values, rests, present, np.count_nonzero(present, axis=2))
+    samples, residual = np.count_nonzero(present, axis=2), model.fit.residual
+    variance = present @ residual**2 / samples
+    covariance = _gram(rests) * variance[..., None, None]
+    return _Terms(values, rests, present, samples, rests @ residual, covariance)
 
 
 def _gram(rows: Floats) -> Floats:
     return np.asarray(rows @ rows.swapaxes(-1, -2))
-
-
-def _even_covariance(model: OwnPast, found: _Terms) -> Floats:
-    """Of the scores, if all errors have one size."""
-    variance = found.present @ model.fit.residual**2 / found.samples
-    return np.asarray(_gram(found.rests) * variance[..., None, None])
 
 
 def _share_left(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:

@@ -99,6 +99,7 @@ def transfer_entropy(
                 d=None if d is None else int(d[row]),
                 given_lags=max(int(lags[-1]), usual_reach(samples)),
                 nonlinear=settings.estimator != "gaussian",
+                cycles=settings.cycles or (),
             )
             results = method(variables, drivers, request, lags, settings)
             known = _is_known(drivers.plain, variables.plain) & ~np.isnan(results[0])
@@ -152,21 +153,25 @@ def _by_regression(
 def _by_neighbours(
     variables: Adjusted, drivers: Adjusted, request: Request, lags: Ints, settings: Settings
 ) -> Floats:
-    """Likewise. Neighbours need few coordinates, so one forecast stands for a long past."""
+    """Likewise.
+
+    Neighbours need few coordinates. So where the past is long or open, a regression sums it up:
+    its forecast joins the conditions, and its error takes the place of the next value.
+    """
     found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
     own, series, times = variables.steady, drivers.steady, np.arange(drivers.plain.shape[1])
-    found[3], forecasts = request.d, []
+    found[3], outcome = request.d, own[:1]
     if request.d is None or len(own) > 1:
         if (model := own_past(variables, request)) is None:
             return found
         if not model.adjusted:
             own, series = variables.plain, drivers.plain
-        found[3], forecasts = model.d, [np.full(len(times), np.nan)]
-        forecasts[0][model.times] = own[0, model.times] - model.fit.residual
+        found[3], outcome = model.d, np.full((2, len(times)), np.nan)
+        errors = np.zeros(len(model.times)) if model.fit.is_exact else model.fit.residual
+        outcome[:, model.times] = own[0, model.times] - errors, errors
     pasts = lagged(own[0], times, request.d or 1), lagged(own[1:], times, 1)[:, 0]
-    known = np.vstack([*pasts, *forecasts, own[0]])
+    known, null = np.vstack([*pasts, outcome]), Null("iaaft", settings.seed, request.cycles)
     for place, driver in enumerate(series):
-        null = Null("iaaft", settings.seed, settings.cycles or ())
         found[:3, place] = counted_influence(
             known, driver, lags, settings.k, settings.surrogates, null
         )

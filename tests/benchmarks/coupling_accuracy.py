@@ -1,0 +1,70 @@
+"""Print how often the tests of coupling find an influence, in each direction.
+
+python -m tests.benchmarks.coupling_accuracy [tuned held_back real]
+"""
+
+import sys
+
+import numpy as np
+import xarray as xr
+
+import xr_embed
+from tests.benchmarks.coupling_cases import HELD_BACK, TUNED
+from tests.benchmarks.dynamics_accuracy import row, table
+from tests.coupled import drawn
+from tests.real_data import real_file
+from tests.real_records import exchange_rates
+
+PAIRS, LEVEL, SEED = 200, 0.05, 100
+CURRENCIES = ["USD", "JPY", "GBP", "CHF", "SEK", "NOK", "CAD", "AUD", "NZD", "PLN"]
+
+
+def shares(da, other, given):
+    """Of the pairs that are significant, by each method."""
+    passed = (da.embed.transfer_entropy(other, given=given or None).p_value <= LEVEL).values
+    if given:
+        return f"{passed.mean():.1%}", ""
+    # The p-value of `cross_map` is never below that one, so the other pairs need no surrogates.
+    mapped = da[passed].embed.cross_map(other[passed], library_sizes=10**6, surrogates=19)
+    return f"{passed.mean():.1%}", f"{(mapped.p_value <= LEVEL).sum().item() / PAIRS:.1%}"
+
+
+def study(groups):
+    for truth, cases in groups.items():
+        table(truth.capitalize(), "`transfer_entropy`", "reversed", "`cross_map`", "reversed")
+        for name, case in cases.items():
+            first, second, *given = drawn(case.make, PAIRS, case.n, case.freq, SEED)
+            forth, back = shares(second, first, given), shares(first, second, given)
+            row(name, forth[0], back[0], forth[1], back[1])
+
+
+def tuned():
+    study(TUNED)
+
+
+def held_back():
+    study(HELD_BACK)
+
+
+def real():
+    indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
+    table("Link", "Bits", "Lag", "p", "p of `cross_map`")
+    for driver, driven in [("WWV", "Nino34"), ("Nino34", "WWV")]:
+        found = indices[driven].embed.transfer_entropy(indices[driver])
+        mapped = indices[driven].embed.cross_map(indices[driver], surrogates=99)
+        numbers = found.transfer_entropy, found.lag, found.p_value, mapped.p_value
+        row(f"{driver} drives {driven}", *(f"{each.item():.2g}" for each in numbers))
+
+    returns = np.log(exchange_rates().sel(currency=CURRENCIES)).diff("time")
+    p = returns.embed.transfer_entropy(returns.rename(currency="driver")).p_value
+    p = p.where(p.currency != p.driver)
+    q = xr_embed.q_values(p)
+    print(f"\n{returns.time.size} days of returns, {p.count().item()} pairs")
+    print(f"p <= {LEVEL}: {(p <= LEVEL).sum().item()}; q <= {LEVEL}: {(q <= LEVEL).sum().item()}")
+    print(q.to_series().nsmallest(3))
+
+
+if __name__ == "__main__":
+    for part in (tuned, held_back, real):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()
