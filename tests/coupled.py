@@ -149,14 +149,6 @@ def rossler_drives_rossler(dt=0.5, strength=0.06):
     return flows(rate, dt, (0, 3))
 
 
-def copied(make_driver, lag=2):
-    def make(rng, shape):
-        x = make_driver(rng, shape)[0]
-        return x, later(x, lag)
-
-    return make
-
-
 def measured(make, *noise):
     """With errors of measurement, as shares of each array's standard deviation."""
 

@@ -1,9 +1,10 @@
 """Print how often the tests of coupling find an influence, in each direction.
 
-python -m tests.benchmarks.coupling_accuracy [tuned held_back real]
+python -m tests.benchmarks.coupling_accuracy [tuned held_back real grid]
 """
 
 import sys
+import time
 
 import numpy as np
 import xarray as xr
@@ -64,7 +65,22 @@ def real():
     print(q.to_series().nsmallest(3))
 
 
+def grid():
+    """Niño 3.4 against every cell, on one thread."""
+    sst = xr.load_dataset(real_file("kaplan_sst_pacific.nc")).sst
+    box = (abs(sst.lat) < 5) & (sst.lon % 360 > 190) & (sst.lon % 360 < 240)
+    index = sst.where(box).mean(["lat", "lon"])
+    index.embed.transfer_entropy(sst[:, 0, 0])  # loads the kernels
+    table("Driver", "Seconds", "Cells", "With q up to 0.05")
+    for name, da, other in [("the index", sst, index), ("each cell", index, sst)]:
+        with xr_embed.set_options(workers=1):
+            start = time.process_time()
+            p = da.embed.transfer_entropy(other).p_value
+            seconds = time.process_time() - start
+        row(name, f"{seconds:.1f}", p.count().item(), (xr_embed.q_values(p) <= LEVEL).sum().item())
+
+
 if __name__ == "__main__":
-    for part in (tuned, held_back, real):
+    for part in (tuned, held_back, real, grid):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -1,10 +1,14 @@
-"""Lyapunov exponents, correlation dimensions and cross-mapping."""
+"""Lyapunov exponents, correlation dimensions, cross-mapping and transfer entropy."""
 
+import contextlib
+import io
 from functools import partial
 
+import ennemi
 import kedm
 import nolds
 import numpy as np
+from statsmodels.tsa.stattools import grangercausalitytests
 
 from tests.benchmarks.job import Job, batch, lorenz, red_noise
 
@@ -67,10 +71,51 @@ def panel_job(n):
     )
 
 
+def kraskov_job(n):
+    """The estimate alone, from each series' own later self."""
+    settings = {"estimator": "kraskov", "lag": 1, "d": 1, "surrogates": 0}
+    return Job(
+        f"`transfer_entropy`, Kraskov's estimate, AR(1), N = {n:,}",
+        partial(red_noise, 1, n),
+        lambda da: da.embed.transfer_entropy(da.roll(time=-3), **settings),
+        {
+            "ennemi": lambda x: ennemi.estimate_mi(
+                x, np.roll(x, -3), 1, cond=x, cond_lag=1, max_threads=1
+            )
+        },
+        5,
+    )
+
+
+def granger_job(lag, count=100, n=480):
+    """Times are for one series against all. statsmodels is given the order, or tries 1 to 12."""
+
+    def ours(panel):
+        settings = {"estimator": "gaussian", "lag": lag, "d": lag}
+        return panel.embed.transfer_entropy(panel.rename(series="driver"), **settings)
+
+    def theirs(x):
+        with contextlib.redirect_stdout(io.StringIO()):
+            for driver in red_noise(count - 1, n).values[:, ::-1]:
+                grangercausalitytests(np.column_stack([x, driver]), [lag] if lag else 12)
+
+    lags = f"lag {lag}" if lag else "12 lags"
+    return Job(
+        f"`transfer_entropy`, Gaussian, all pairs of {count} series, {lags}, AR(1), N = {n:,}",
+        partial(red_noise, count, n),
+        ours,
+        {"statsmodels": theirs},
+        20,
+    )
+
+
 JOBS = [
     *(job(n) for job in (exponent_job, dimension_job) for n in (3000, 10_000)),
     convergence_job("AR(1)", 500, 1, 3),
     convergence_job("AR(1)", 3000, 1, 4),
     convergence_job("Lorenz", 10_000, 18, 3),
     panel_job(1000),
+    kraskov_job(5000),
+    granger_job(1),
+    granger_job(None),
 ]

@@ -79,12 +79,14 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
 
 
 def removed_terms(variables: Adjusted, cycles: Sequence[Cycle]) -> Floats:
-    """By term and time: waves and a trend, of which all that was taken from any variable is made."""
+    """By term and time: the waves and trend that make up whatever any variable has lost."""
     size = variables.plain.shape[1]
     known = np.flatnonzero(~np.isnan(variables.plain[0]))
     ages = (np.arange(size) - known[0]).clip(0, known[-1] - known[0])
     parts = [terms.trend(ages)]
-    parts += [_harmonics(cycle.waves @ [1, 1j], _SMOOTH_CYCLE_TERMS // 2) for cycle in cycles]
+    for cycle in cycles:
+        cosine, sine = cycle.waves.T
+        parts.append(_harmonics(cosine + 1j * sine, _SMOOTH_CYCLE_TERMS // 2))
     # A line in several variables is one line, though each finds a slightly different frequency.
     found = np.sort(variables.lines[~np.isnan(variables.lines)])
     distinct = found[np.diff(found, prepend=-1) * ages[-1] > 1]

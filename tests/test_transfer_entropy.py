@@ -1,0 +1,276 @@
+"""Transfer entropy: its values, and which way its test points."""
+
+import dask
+import numpy as np
+import pytest
+import xarray as xr
+
+import xr_embed
+from tests import coupled
+from tests import naive_coupling as naive
+from tests.real_data import real_file
+from tests.test_cross_map import noise
+from tests.test_every_method import refuse_to_compute
+
+ESTIMATORS = ["auto", "gaussian", "kraskov"]
+CLOSED_FORM = np.log2(55 / 42) / 2
+
+
+def textbook_pairs(rng, shape):
+    """x' = x / 2 + e, y' = y / 2 + x / 2 + e."""
+    x = coupled.remembered(rng.normal(size=shape), 0.5)
+    return x, coupled.remembered(coupled.later(x, 1) / 2 + rng.normal(size=shape), 0.5)
+
+
+def textbook(n):
+    return [each[0] for each in coupled.drawn(textbook_pairs, 1, n, None)]
+
+
+def significant(da, other, **settings):
+    result = da.embed.transfer_entropy(other, **settings)
+    assert (result.status == 0).all()
+    return (result.p_value <= 0.05).mean().item()
+
+
+def reasons(result):
+    return np.array(result.status.flag_meanings.split())[result.status].tolist()
+
+
+@pytest.mark.parametrize("freq", [None, "D"])
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_the_closed_form(estimator, freq):
+    x, y = coupled.drawn(textbook_pairs, 8, 4000, freq)
+    settings = {"lag": 1, "d": 1, "estimator": estimator, "surrogates": 0}
+    found = [a.embed.transfer_entropy(b, **settings).transfer_entropy for a, b in [(y, x), (x, y)]]
+    np.testing.assert_allclose(np.mean(found, axis=1), [CLOSED_FORM, 0], atol=0.015)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected", "tolerance"),
+    [
+        # statsmodels 0.15.0: half the log of the two fits' ssr in `grangercausalitytests`
+        ({"estimator": "gaussian", "lag": 1, "d": 1}, 0.1955420773, 1e-9),
+        # ennemi 1.5.0: `estimate_mi` with `cond`, which scales the series before it lags them
+        ({"estimator": "kraskov", "lag": 1, "d": 1}, 0.200402, 1e-3),
+        ({"estimator": "kraskov", "lag": 2, "d": 2, "k": 5}, 0.023164, 1e-3),
+    ],
+)
+def test_agreement_with_peers(settings, expected, tolerance):
+    x, y = textbook(2000)
+    found = y.embed.transfer_entropy(x, surrogates=0, **settings).transfer_entropy
+    np.testing.assert_allclose(found, expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize(("lag", "d"), [(1, 1), (4, 2), (1, 3)])
+def test_the_estimates_equal_their_definitions(lag, d, gaps):
+    x, y = textbook(200)
+    if gaps:
+        x[:30], x[::11], y[90:96] = np.nan, np.nan, np.nan
+    settings = {"lag": lag, "d": d, "surrogates": 0, "cycle": None}
+    linear = y.embed.transfer_entropy(x, estimator="gaussian", **settings).transfer_entropy
+    counted = y.embed.transfer_entropy(x, estimator="kraskov", k=4, **settings).transfer_entropy
+    np.testing.assert_allclose(linear, naive.gaussian(y.values, x.values, lag, d))
+    np.testing.assert_allclose(counted, naive.kraskov(y.values, x.values, lag, d, 4))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_the_lag_is_found(estimator):
+    driver, driven = coupled.drawn(coupled.forced(lambda x: x, lag=5), 1, 300)
+    result = driven.embed.transfer_entropy(driver, estimator=estimator, surrogates=4)
+    assert result.lag == 5
+    assert result.p_value <= (0.2 if estimator == "kraskov" else 1e-6)
+    assert driven.embed.transfer_entropy(driver, max_lag=3).lag <= 3
+
+
+def test_the_search_costs_evidence():
+    driver, driven = coupled.drawn(coupled.forced(lag=3), 1)
+    searched, stated = (driven.embed.transfer_entropy(driver, lag=lag) for lag in (None, 3))
+    np.testing.assert_allclose(searched.transfer_entropy, stated.transfer_entropy)
+    assert 5 * stated.p_value < searched.p_value < 0.05
+
+
+@pytest.mark.parametrize(
+    ("make", "count"),
+    [
+        pytest.param(coupled.forced(lag=6), 20, id="linear"),
+        pytest.param(coupled.forced(lambda x: 0.3 * x**2), 20, id="square"),
+        pytest.param(coupled.wind_and_sea, 20, id="wind and sea"),
+        pytest.param(coupled.with_gaps(coupled.follower(), 0.2), 20, id="gaps"),
+        pytest.param(
+            coupled.measured(coupled.forced(lambda x: x, 1, (0.9,)), 1, 0), 20, id="noisy"
+        ),
+        pytest.param(coupled.logistic_maps(), 4, id="maps"),
+        pytest.param(coupled.rossler_drives_lorenz(0.05), 3, id="flows"),
+    ],
+)
+def test_only_the_true_direction_is_significant(make, count):
+    driver, driven = coupled.drawn(make, count, seed=1)
+    assert significant(driven, driver) >= 0.9
+    assert significant(driver, driven) <= 0.1
+
+
+def test_a_late_copy_of_a_flow_does_not_drive_it():
+    x = xr_embed.systems.lorenz(1440, dt=0.1).sel(component="x").values.reshape(3, -1)
+    flow = xr.DataArray(x, dims=("run", "time"))
+    assert significant(flow, flow.shift(time=2)) == 0
+
+
+def test_feedback_shows_in_both_directions():
+    x, y = coupled.drawn(coupled.feedback(), 20)
+    assert min(significant(x, y), significant(y, x)) >= 0.9
+
+
+def test_the_gaussian_estimator_is_blind_to_a_square():
+    driver, driven = coupled.drawn(coupled.forced(lambda x: 0.3 * x**2), 20)
+    assert significant(driven, driver, estimator="gaussian") < 0.3
+
+
+def test_neighbours_see_an_influence_on_the_spread():
+    driver = noise(n=600)
+    driven = np.exp(driver.shift(time=1)) * noise(1, n=600)
+    result = driven.embed.transfer_entropy(driver, estimator="kraskov", lag=1, surrogates=19)
+    assert result.p_value == 0.05
+    assert result.transfer_entropy > 0.3
+
+
+@pytest.mark.parametrize(
+    ("make", "freq"),
+    [
+        pytest.param(coupled.correlated_garch, "MS", id="returns"),
+        pytest.param(coupled.measured(coupled.twice(0.8), 0.7, 0.7), "MS", id="one signal"),
+        pytest.param(coupled.seasonal(), "MS", id="season"),
+        pytest.param(coupled.seasonal(period=9.3), None, id="unknown period"),
+        pytest.param(coupled.apart(coupled.trending), None, id="trend"),
+        pytest.param(coupled.correlated_walks, "MS", id="walks"),
+        pytest.param(coupled.apart(coupled.rain), "MS", id="rain"),
+    ],
+)
+def test_what_two_series_merely_share_is_no_influence(make, freq):
+    assert significant(*coupled.drawn(make, 50, freq=freq, seed=1)) <= 0.08
+
+
+@pytest.mark.parametrize("estimator", ["auto", "gaussian"])
+def test_the_level_is_about_right(estimator):
+    panel = noise(series=30, n=300)
+    p = panel.embed.transfer_entropy(noise(1, driver=30, n=300), estimator=estimator).p_value
+    assert 0.01 < (p <= 0.05).mean() < 0.06
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        coupled.common_driver(),
+        coupled.common_driver(np.square),
+        coupled.in_season(coupled.common_driver(lambda z: 3 * z), 1, 1, 0),
+    ],
+    ids=["linear", "squares", "seasons"],
+)
+def test_a_common_driver_misleads_unless_it_is_given(make):
+    early, late, common = coupled.drawn(make, 15)
+    assert significant(late, early) == 1
+    assert significant(late, early, given=common) < 0.1
+
+
+def test_given_may_be_an_array_a_dataset_or_a_list():
+    da, other, conditions = noise(cell=2), noise(1, driver=3), noise(2, index=2)
+    named = conditions.assign_coords(index=["a", "b"])
+    expected = da.embed.transfer_entropy(other, given=conditions)
+    for given in (named.to_dataset("index"), [conditions[0], conditions[1, ::-1]]):
+        xr.testing.assert_equal(da.embed.transfer_entropy(other, given=given), expected)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_arrays_broadcast_and_stay_lazy(estimator):
+    da, other, given = noise(cell=2), noise(1, driver=3), noise(2, driver=3, cell=2)
+    other[1, :20] = np.nan
+    settings = {"estimator": estimator, "surrogates": 2, "max_lag": 2}
+    result = da.embed.transfer_entropy(other, given=given, **settings)
+    for cell, driver in np.ndindex(2, 3):
+        alone = da[cell].embed.transfer_entropy(
+            other[driver], given=given[driver, cell], **settings
+        )
+        xr.testing.assert_equal(
+            result.isel(cell=cell, driver=driver, drop=True), alone.reset_coords(drop=True)
+        )
+    with dask.config.set(scheduler=refuse_to_compute):
+        lazy = da.embed.transfer_entropy(
+            other.chunk(driver=2), given=given.chunk(time=40), **settings
+        )
+    assert lazy.p_value.chunks
+    xr.testing.assert_identical(lazy.compute(), result)
+
+
+def test_a_panel_gives_its_one_link_after_q_values():
+    panel = noise(asset=10, n=500)
+    panel[3] += 0.4 * panel[7].shift(time=2, fill_value=0)
+    result = panel.embed.transfer_entropy(panel.rename(asset="driver"))
+    assert np.argwhere(xr_embed.q_values(result.p_value).values <= 0.05).tolist() == [[3, 7]]
+    assert (result.transfer_entropy.values.diagonal() == 0).all()
+    assert (result.p_value.values.diagonal() == 1).all()
+
+
+def test_a_driver_that_is_given_adds_nothing():
+    x, y = textbook(300)
+    result = y.embed.transfer_entropy(x, given=32 - 1.8 * x)
+    assert (result.transfer_entropy, result.p_value) == (0, 1)
+
+
+def test_one_wild_value_hides_no_influence():
+    x, y = textbook(480)
+    y[200] = 1e6
+    assert y.embed.transfer_entropy(x).p_value < 1e-6
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_rounded_values_give_about_the_same(estimator):
+    x, y = (each.round() for each in textbook(3000))
+    settings = {"estimator": estimator, "lag": 1, "surrogates": 0}
+    assert 0.1 < y.embed.transfer_entropy(x, **settings).transfer_entropy < CLOSED_FORM + 0.02
+    assert abs(x.embed.transfer_entropy(y, **settings).transfer_entropy) < 0.03
+
+
+@pytest.mark.parametrize("freq", [None, "MS"])
+def test_a_pure_cycle_is_driven_by_nothing(freq):
+    [other, _] = coupled.drawn(coupled.seasonal(), 1, freq=freq)
+    cycle = other.copy(data=coupled.season(other.shape)[None])
+    assert significant(cycle, other) == significant(other, cycle) == 0
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_pairs_without_a_result_say_why(estimator):
+    other, settings = noise(1, driver=4), {"estimator": estimator, "surrogates": 2, "lag": 1}
+    other[0], other[1], other[2, 12:] = np.nan, 2.0, np.nan
+    for da, driver in [(noise(), other), (other, noise())]:
+        result = da.embed.transfer_entropy(driver, **settings)
+        assert reasons(result) == ["no_data", "constant", "too_short", "ok"]
+        assert result.p_value.notnull().values.tolist() == [False, False, False, True]
+    assert (
+        reasons(noise().embed.transfer_entropy(other[3], given=other[0], **settings)) == "no_data"
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"lag": 0}, ValueError, "lag=0 is out of range"),
+        ({"lag": [1, 2]}, TypeError, "lag"),
+        ({"lag": 2, "max_lag": 5}, ValueError, "max_lag=5 has no effect"),
+        ({"max_lag": 10**6}, ValueError, "from 1 to 1,000"),
+        ({"d": 0}, ValueError, "d=0 is out of range"),
+        ({"k": 5}, ValueError, "estimator='kraskov'"),
+        ({"estimator": "binned"}, ValueError, "is unknown"),
+        ({"given": np.zeros(150)}, TypeError, "given holds a ndarray"),
+        ({"given": []}, ValueError, "given holds no numbers"),
+        ({"given": noise(index=40)}, ValueError, "given holds 40 series"),
+        ({"given": noise()[::2]}, ValueError, "given has a step of 2D"),
+    ],
+)
+def test_bad_arguments(settings, error, message):
+    with pytest.raises(error, match=message):
+        noise().embed.transfer_entropy(noise(1), **settings)
+
+
+def test_warm_water_drives_el_nino():
+    indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
+    assert indices.Nino34.embed.transfer_entropy(indices.WWV).p_value < 0.01
