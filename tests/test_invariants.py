@@ -43,8 +43,9 @@ def with_gaps(da, share=0.03):
 def test_known_exponents(make, exponent, tolerance):
     result = make().embed.lyapunov()
     assert status(result) == "ok"
-    found = result.get("exponent_per_time", result.exponent)
-    assert float(found) == pytest.approx(exponent, rel=tolerance)
+    suffix = "_per_time" if "exponent_per_time" in result else ""
+    assert float(result[f"exponent{suffix}"]) == pytest.approx(exponent, rel=tolerance)
+    assert result[f"lower{suffix}"] < exponent < result[f"upper{suffix}"]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,7 @@ def test_the_numbers_are_the_slopes_of_the_reported_ranges():
     da = observed(systems.henon, 3000)
     result = da.embed.lyapunov()
     curve = result.divergence.sel(lag=slice(result.fit_start, result.fit_end))
-    assert float(result.exponent) == pytest.approx(np.polyfit(curve.lag, curve, 1)[0])
+    assert float(result.slope) == pytest.approx(np.polyfit(curve.lag, curve, 1)[0])
     result = da.embed.correlation_dimension()
     sums = result.correlation_sum.sel(radius=slice(result.fit_start, result.fit_end))
     slope = np.polyfit(np.log(sums.radius), np.log(sums[1:]).mean("extra_dim"), 1)[0]
@@ -125,9 +126,9 @@ def test_the_exponent_per_time_follows_the_step():
     da = series(systems.logistic(1000).values)
     assert "exponent_per_time" not in da.embed.lyapunov()
     result = da.assign_coords(time=xr.date_range("2000", periods=1000, freq="6h")).embed.lyapunov()
-    assert result.exponent_per_time == result.exponent / 6
-    assert result.exponent_per_time.units == "hour-1"
-    assert result.exponent.units == "1"
+    for name in ("exponent", "lower", "upper"):
+        assert result[f"{name}_per_time"] == result[name] / 6
+        assert (result[f"{name}_per_time"].units, result[name].units) == ("hour-1", "1")
 
 
 @both

@@ -21,6 +21,11 @@ from xr_embed.mapping.weighing import StateDims, Weights
 
 _LAGS_PER_OCTAVE = 16
 _MAX_SIZE = 1_000_000
+_RATES = {
+    "exponent": "largest Lyapunov exponent",
+    "lower": "lower bound of the exponent",
+    "upper": "upper bound of the exponent",
+}
 
 
 @documented()
@@ -40,23 +45,27 @@ def lyapunov(
 ) -> xr.Dataset:
     """The largest Lyapunov exponent: the rate at which neighbouring orbits move apart.
 
-    With v[i] a delay vector and v[j] its nearest neighbour, the divergence curve is
-    S(lag) = ln median |v[i + lag] - v[j + lag]|, in standard deviations of the series. The
-    exponent is the slope of its straight stretch, and NaN where it has none.
+    Several smooth maps of one step are learnt from a deterministic series, and their Jacobians
+    are multiplied along their own orbits and along the record. The exponent is NaN where these
+    rates disagree, and for noise and cycles. Another witness is the divergence curve
+    S(lag) = ln median |v[i + lag] - v[j + lag]|, in standard deviations of the series, with v[i]
+    a delay vector and v[j] its nearest neighbour.
 
     Parameters
     ----------
     d : int or DataArray, optional
-        The embedding dimension. By default that of `estimate()`, which gives noise none.
+        The curve's embedding dimension. By default that of `estimate()`, which gives noise none.
+        The maps choose their own delays.
     seed : int
-        Seeds the choice of 5,000 vectors v[i] from a longer series.
+        Seeds the maps, and the choice of 5,000 vectors v[i] from a longer series.
 
     Returns
     -------
     Dataset
-        `exponent` in nats per sample and, where the step is known, `exponent_per_time`;
-        `divergence` over `lag`, fitted from `fit_start` to `fit_end`; `status`; and the
-        `tau`, `d` and `theiler` used.
+        `exponent` in nats per sample, between `lower` and `upper` about nine times in ten; where
+        the step is known, `exponent_per_time`, `lower_per_time` and `upper_per_time`;
+        `divergence` over `lag`, with its `slope` from `fit_start` to `fit_end`; `status`; and
+        the curve's `tau`, `d` and `theiler`.
 
     References
     ----------
@@ -72,7 +81,8 @@ def lyapunov(
     )
     lags, seed = _thinning_lags(record.length // 4), checks.seed(seed)
     outputs = {
-        "exponent": Output("largest Lyapunov exponent in nats per sample"),
+        **{name: Output(f"{meaning} in nats per sample") for name, meaning in _RATES.items()},
+        "slope": Output("slope of the divergence in nats per sample"),
         "fit_start": Output("first lag of the fitted range"),
         "fit_end": Output("last lag of the fitted range"),
         "divergence": Output("log of neighbours' median distance in standard deviations", ("lag",)),
@@ -87,17 +97,19 @@ def lyapunov(
     )
     if (known := record.axis.step_length()) is None:
         return result
-    record.check_names(["exponent_per_time"], keep_time=False)
+    record.check_names([f"{name}_per_time" for name in _RATES], keep_time=False)
     length, unit = known
-    rate = Output(
-        f"largest Lyapunov exponent in nats per {unit or 'unit of time'}",
-        units=f"{unit}-1" if unit.isalpha() else "1",  # UDUNITS has no trading day
-        attrs={"per": unit or "unit of time"},
-    )
-    exponent = result["exponent"].variable
-    per_time = exponent.copy(data=exponent.data / length)
-    per_time.attrs.update(rate.all_attrs())
-    return result.assign(exponent_per_time=per_time)
+    for name, meaning in _RATES.items():
+        rate = Output(
+            f"{meaning} in nats per {unit or 'unit of time'}",
+            units=f"{unit}-1" if unit.isalpha() else "1",  # UDUNITS has no trading day
+            attrs={"per": unit or "unit of time"},
+        )
+        per_sample = result[name].variable
+        per_time = per_sample.copy(data=per_sample.data / length)
+        per_time.attrs.update(rate.all_attrs())
+        result[f"{name}_per_time"] = per_time
+    return result
 
 
 @documented()
@@ -194,9 +206,9 @@ def _thinning_lags(longest: int) -> Ints:
 
 
 def _lyapunov(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics import invariants
+    from xr_embed.kernels.dynamics import exponent
 
-    return invariants.lyapunov(*batch, **settings)
+    return exponent.lyapunov(*batch, **settings)
 
 
 def _dimension(*batch: Any, **settings: Any) -> dict[str, Array]:

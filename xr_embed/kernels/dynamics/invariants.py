@@ -1,4 +1,4 @@
-"""The largest Lyapunov exponent and the correlation dimension of unfolded series."""
+"""Measures that no choice of coordinates changes: their frame, and the correlation dimension."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,31 +9,23 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.dynamics.divergence import divergence
 from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII, count_pairs
-from xr_embed.kernels.dynamics.scaling import exponential_range, power_range
+from xr_embed.kernels.dynamics.scaling import power_range
 from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
-from xr_embed.kernels.reconstruction.verdicts import AMPLE_DELAYS
 from xr_embed.kernels.search.states import States
 
 Measures = dict[str, Floats | Ints]  # by name and row
 
-_STILL_CLOSE = -1.5  # the log of a distance in standard deviations
 _PAIRS_PER_DELAY = 200  # close pairs come in runs, about as long as the delay
 _FEWEST_PAIRS = 5 * _PAIRS_PER_DELAY
 
 
-def lyapunov(signals: Signals, given: Given, lags: Ints, seed: int) -> Measures:
-    settled = settle(signals, given, Policy.UNFOLDED)
-    return _where_unfolded(signals, settled, partial(_exponent, lags=lags, seed=seed))
-
-
 def correlation_dimension(signals: Signals, given: Given, size: int, seed: int) -> Measures:
     settled = settle(signals, given, Policy.UNFOLDED, spare=DIMENSIONS - 1, direction="ahead")
-    return _where_unfolded(signals, settled, partial(_dimension, size=size, seed=seed))
+    return where_unfolded(signals, settled, partial(_dimension, size=size, seed=seed))
 
 
-def _where_unfolded(
+def where_unfolded(
     signals: Signals, settled: Settled, measure: Callable[[States], Measures]
 ) -> Measures:
     """Measure the active rows, in standard deviations."""
@@ -44,28 +36,6 @@ def _where_unfolded(
         results.setdefault(name, np.full((signals.rows, *values.shape[1:]), np.nan))
         results[name][rows] = values
     return results
-
-
-def _exponent(states: States, lags: Ints, seed: int) -> Measures:
-    signals = states.signals()
-    curve, floor = divergence(signals, states, lags, seed)
-    # Until no coordinate is left of those that picked the neighbour, distances only rebound.
-    slope, start, end = exponential_range(curve, lags, (states.d + 1) * states.tau - 1, floor)
-    highest = np.fmax.reduce(curve, axis=1)
-    # Many short runs unfold an attractor, yet may all end before neighbours have had time to part.
-    cut_short = signals.pooled & (signals.length < AMPLE_DELAYS * states.tau)
-    reasons = {
-        Status.OK: slope > 0,
-        Status.TOO_SHORT: np.isnan(highest) | cut_short,
-        Status.NO_DIVERGENCE: highest < _STILL_CLOSE,
-    }
-    return {
-        "exponent": slope,
-        "fit_start": start,
-        "fit_end": end,
-        "divergence": curve,
-        "status": first_reason(reasons, Status.NO_LINEAR_RANGE),
-    }
 
 
 def _dimension(states: States, size: int, seed: int) -> Measures:

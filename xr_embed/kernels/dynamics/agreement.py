@@ -1,0 +1,105 @@
+"""One exponent and its bounds, from witnesses that may disagree.
+
+Doubts are logarithms of ratios, and add in quadrature. Their weights were chosen so that the
+bounds held nine exponents in ten, on every second flow of dysts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xr_embed.kernels import Floats
+from xr_embed.kernels.base.status import Status
+from xr_embed.kernels.dynamics.ensemble import Members
+
+_LEAST_DOUBT = 0.1  # noise alone lowers an exponent by nearly so much
+_FINITE_RECORD = 1.2  # over the root of the e-folds that the record spans
+_SECOND_WITNESS = 0.5  # the weight of its departure; it is the less accurate
+_POOR_FORECASTS = 1.0  # per standard deviation of error
+_CURVE_OF_MAP, _CURVE_OF_FLOW = 0.2, 0.5  # the doubt of a slope that stands alone
+_CONCLUSIVE_RISE = 2.5  # e-folds along its straight stretch
+_MOST_DOUBT = 0.65  # beyond, errors of a factor of two are common
+_FEWEST_FOLDS = 12.0  # e-folds; the shear about a cycle and the errors of its maps give some
+_LEAST_SHARE = 0.05  # of a map's orbits that must stay near the record
+_FAR_BELOW = 4.0  # a rate that is lower still, or negative, departs no more than by this factor
+
+
+class Verdict(NamedTuple):
+    exponent: float
+    lower: float
+    upper: float
+    status: Status
+
+
+def is_conclusive(rise: float, *, is_map: bool) -> bool:
+    """A map's curve is straight for so long only without noise, and then no fit does better."""
+    return is_map and rise >= _CONCLUSIVE_RISE
+
+
+def by_curve(slope: float, rise: float, samples: int, *, is_map: bool) -> Verdict:
+    doubt = _CURVE_OF_MAP if is_map else _CURVE_OF_FLOW
+    return _bounded(slope, [] if is_conclusive(rise, is_map=is_map) else [doubt], samples)
+
+
+def of_map(members: Members, slope: float, samples: int) -> Verdict:
+    """The median of three witnesses. The maps' own orbits often settle in a periodic window."""
+    witnesses = _known([_median(_own(members)), _median(members.guided), slope])
+    if len(witnesses) < 2:
+        return declined(Status.MODELS_DISAGREE)
+    exponent = _median(witnesses)
+    doubts = [_departure(witnesses, exponent), _departure(members.guided, exponent)]
+    return _bounded(exponent, doubts, samples)
+
+
+def of_flow(members: Members, slope: float, samples: int) -> Verdict:
+    """The median along the maps' own orbits, held against that along the record.
+
+    The curve's slope is often far too steep, and is asked only if gaps leave no long stretch.
+    """
+    own, second = _own(members), _known([_median(members.guided), slope])[:1]
+    if not len(second):
+        return declined(Status.TOO_SHORT)
+    if len(own) < 2:
+        return declined(Status.MODELS_DISAGREE)
+    exponent = _median(own)
+    doubts = [
+        _departure(own, exponent),
+        _SECOND_WITNESS * _departure(second, exponent),
+        _POOR_FORECASTS * members.forecast_error[0],
+    ]
+    return _bounded(exponent, doubts, samples)
+
+
+def declined(status: Status) -> Verdict:
+    return Verdict(np.nan, np.nan, np.nan, status)
+
+
+def _bounded(exponent: float, doubts: list[float], samples: int) -> Verdict:
+    if exponent <= 0:
+        return declined(Status.MODELS_DISAGREE)
+    folds, disagreement = exponent * samples, np.linalg.norm([_LEAST_DOUBT, *doubts])
+    doubt = np.hypot(disagreement, _FINITE_RECORD / np.sqrt(folds))
+    if folds < _FEWEST_FOLDS:
+        return declined(Status.TOO_SHORT)
+    if doubt > _MOST_DOUBT:
+        return declined(Status.MODELS_DISAGREE)
+    return Verdict(exponent, exponent * np.exp(-doubt), exponent * np.exp(doubt), Status.OK)
+
+
+def _own(members: Members) -> Floats:
+    return members.own[members.share > _LEAST_SHARE]
+
+
+def _known(rates: Floats | list[float]) -> Floats:
+    return np.extract(~np.isnan(rates), rates)
+
+
+def _median(rates: Floats) -> float:
+    return float(np.median(known)) if len(known := _known(rates)) else np.nan
+
+
+def _departure(rates: Floats, exponent: float) -> float:
+    """The mean size of the logarithms of their ratios to a positive exponent."""
+    if exponent <= 0 or not len(known := _known(rates)):
+        return 0.0
+    return float(np.abs(np.log(np.maximum(known / exponent, 1 / _FAR_BELOW))).mean())

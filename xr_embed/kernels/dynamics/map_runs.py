@@ -1,0 +1,89 @@
+"""How well a learnt map forecasts its record, and how fast it stretches a perturbation."""
+
+import numpy as np
+
+from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.dynamics.tangents import Orbits
+from xr_embed.kernels.prediction.orbits import StepMap
+from xr_embed.kernels.prediction.step_samples import Samples
+
+_FORECASTS = 48
+_LOST = 5.0  # standard deviations: the error of a forecast that has run away
+_ORBITS, _GUIDED_BLOCKS = 8, 12
+# A map's own orbits run until they have grown by so many e-folds in all, but within these bounds.
+_AMPLE_FOLDS, _FEWEST_BLOCKS, _MOST_BLOCKS = 300.0, 40, 128
+_SETTLING = 3  # blocks in which a perturbation turns into the direction that grows fastest
+_AMPLE = 0.75  # of the longest stretch without a long gap
+_ASTRAY = 2.0  # times the map's `stray`
+
+
+class Runs:
+    """Runs of maps from the `origins` of a record, at which all of them have a state."""
+
+    def __init__(self, samples: Samples, origins: Ints, block: int, seed: int) -> None:
+        self.samples, self.origins, self.block, self.seed = samples, origins, block, seed
+
+    def forecast_errors(self, step: StepMap, leads: int) -> Floats:
+        """The mean absolute error, at each lead that the record has."""
+        origins = _evenly(self.origins, _FORECASTS)
+        observed = self._after(origins, leads)
+        orbits = self._orbits(step, origins, np.random.default_rng(self.seed))
+        forecasts = orbits.advance(np.full_like(observed, np.nan)).values
+        errors, is_known = np.fmin(np.abs(forecasts - observed), _LOST), ~np.isnan(observed)
+        sums, counts = np.sum(errors, (0, 2), where=is_known), is_known.sum(axis=(0, 2))
+        return np.asarray(sums[counts > 0] / counts[counts > 0])
+
+    def own_rate(self, step: StepMap) -> tuple[float, float]:
+        """Along the map's own orbits, which have no noise and lie on its own attractor.
+
+        The map knows nothing of states far from the record. An orbit that gets there starts
+        afresh, and its last block before that is discarded too, as it was already on its way.
+        Also return the share of the blocks that counted.
+        """
+        rng = np.random.default_rng(self.seed)
+        orbits = self._orbits(step, rng.choice(self.origins, _ORBITS), rng)
+        unguided = np.full((_ORBITS, self.block, step.variables), np.nan)
+        growths = np.zeros((_MOST_BLOCKS, _ORBITS))
+        counts, ages = np.zeros(growths.shape, np.bool_), np.zeros(_ORBITS, np.int64)
+        for block in range(_MOST_BLOCKS):
+            stretch = orbits.advance(unguided)
+            is_near = stretch.distance < _ASTRAY * step.stray
+            growths[block], ages = stretch.growth, (ages + 1) * is_near
+            counts[block - 1] = ages >= _SETTLING + 2  # settled by then, and near since
+            if block >= _FEWEST_BLOCKS and growths[counts].sum() > _AMPLE_FOLDS:
+                break
+            if not is_near.all():
+                fresh = self._orbits(step, rng.choice(self.origins, _ORBITS), rng)
+                orbits.replace(~is_near, fresh)
+        return self._rate(growths, counts), float(counts[_SETTLING:block].mean())
+
+    def guided_rate(self, step: StepMap) -> float:
+        """Along stretches of the record that have no long gap. The map fills the short ones."""
+        breaks = np.append(np.flatnonzero(~self.samples.is_bridged), len(self.samples.values))
+        rooms = breaks[np.searchsorted(breaks, self.origins)] - self.origins - 1
+        blocks = np.minimum(rooms // self.block, _GUIDED_BLOCKS)
+        chosen = _evenly(np.flatnonzero(blocks >= _AMPLE * blocks.max()), _ORBITS)
+        origins = self.origins[chosen]
+        orbits = self._orbits(step, origins, np.random.default_rng(self.seed))
+        guides = np.split(self._after(origins, _GUIDED_BLOCKS * self.block), _GUIDED_BLOCKS, axis=1)
+        growths = np.array([orbits.advance(guide).growth for guide in guides])
+        counts = (np.arange(_GUIDED_BLOCKS)[:, None] < blocks[chosen]) & np.isfinite(growths)
+        return self._rate(growths[_SETTLING:], counts[_SETTLING:])
+
+    def _rate(self, growths: Floats, counts: Bools) -> float:
+        """In nats per sample, over the blocks that count; NaN if none does."""
+        return float(growths[counts].mean() / self.block) if counts.any() else np.nan
+
+    def _after(self, origins: Ints, steps: int) -> Floats:
+        """The samples by origin, lead and variable; NaN past the record."""
+        times, values = origins[:, None] + np.arange(1, steps + 1), self.samples.values
+        return np.where(times[..., None] < len(values), values.take(times, 0, mode="clip"), np.nan)
+
+    def _orbits(self, step: StepMap, origins: Ints, rng: np.random.Generator) -> Orbits:
+        histories = self.samples.histories(origins, step.lags[-1] + 1)
+        return Orbits(step, histories, rng.normal(size=histories.shape))
+
+
+def _evenly(items: Ints, count: int) -> Ints:
+    """Exactly so many, to fill the lanes."""
+    return items[np.linspace(0, len(items) - 1, count).astype(np.int64)]
