@@ -189,3 +189,8 @@ def test_skill_is_drawn_against_the_lag():
     assert np.isfinite(rings.get_ydata()[1])
     assert ax.get_title() == "does wind drive sea?\nlibrary_size = 300"
     assert ax.get_xlabel() == "lag [samples]; below 0, wind leads"
+
+
+def test_windows_without_values_give_the_reason():
+    _, d = xr_embed.plot(noise(time=60).embed.rolling(30).estimate()).axes
+    assert d.get_title() == "status: too_short"

@@ -15,7 +15,13 @@ from xr_embed.wording import counted, printable
 
 _TITLE_COORDS = 3
 _HEADING_WIDTH = 36  # characters
-_IN_SAMPLES = {"tau": "delay τ", "lag": "lag", "period": "period", "age": "age"}
+_IN_SAMPLES = {
+    "tau": "delay τ",
+    "lag": "lag",
+    "period": "period",
+    "age": "age",
+    "horizon": "horizon",
+}
 # Their long names define them, and these are what users call them.
 _KNOWN_AS = {
     "corr": "correlation",

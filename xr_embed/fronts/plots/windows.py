@@ -10,7 +10,7 @@ import xarray as xr
 
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
 from xr_embed.fronts import links
-from xr_embed.fronts.flags import meanings
+from xr_embed.fronts.flags import cases, meanings
 from xr_embed.fronts.plots import canvas, fields, labels, lines, palettes, times
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.wording import printable
@@ -53,11 +53,15 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
     time, shown = window_dim(result), measures(result).compute()
     count = len(shown)
     axes = canvas.panels(ax, [[each] for each in range(count)], (8.5, 1.8 + 2.1 * count))
+    first = next(iter(shown.values()))
     for panel, da in zip(axes, shown.values(), strict=True):
         x_label = _panel(panel, da, time)
-        if panel is not axes[0] and (legend := panel.get_legend()) and da.ndim > 1:
-            legend.remove()  # it repeats the first
-    first = next(iter(shown.values()))
+        repeats = panel is not axes[0] and da.ndim > 1 and da.dims == first.dims
+        if repeats and (legend := panel.get_legend()):
+            legend.remove()
+        if "status" in result and not da.count():
+            reasons = [word for word, cells in cases(result["status"]).items() if cells.any()]
+            canvas.caption(panel, y=panel.get_ylabel(), title=f"status: {', '.join(reasons)}")
     x_label += f", at the end of each window of {labels.span(first.attrs['window'], first)}"
     axes[-1].set_xlabel(x_label, **canvas.AS_TYPED)
     is_pair = "other_dims" in first.attrs
@@ -66,6 +70,8 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
 
 def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
     """Draw one variable, and return the words for its time axis."""
+    from matplotlib.ticker import MaxNLocator
+
     x, x_label = times.positions(ax, da[time])
     own = own_dim(da, time)
     series = da.size // (da.sizes[time] * da.sizes.get(own, 1))
@@ -79,6 +85,8 @@ def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
     handles = lines.draw(ax, x, {"": da}, time)
     if da.ndim == 1 and da.name in ("exponent", "forecast") and {"lower", "upper"} <= {*da.coords}:
         handles.append(ax.fill_between(x, da["lower"], da["upper"], alpha=0.2, label="interval"))
+    if palettes.is_count(da):
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if da.name in palettes.CHANCES:
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:g}")
