@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import xr_embed
 from tests.test_command_line import STATIONS, assert_saved, run  # noqa: F401  # a fixture
 
 
@@ -96,3 +97,11 @@ def test_analogues_in_another_calendar_pass_through_checkpoints(ds, run, monkeyp
     da.to_netcdf("360.nc")
     run(f"analogues 360.nc --k 2 --library past -o {output}")
     assert_saved(output, da.embed.analogues(2, library="past"))
+
+
+def test_the_exponent_comes_with_its_interval(ds, printed):
+    xr_embed.systems.logistic(500).to_netcdf("map.nc")
+    words = printed("lyapunov map.nc --plot map.png")
+    found = xr.load_dataset("out.nc")
+    ends = f"{float(found.lower):.3g} to {float(found.upper):.3g}"
+    assert f"Exponent {float(found.exponent):.3g} nats per sample; interval {ends}" in words

@@ -61,6 +61,8 @@ def _exponent(result: xr.Dataset) -> Iterator[str]:
         exponent = result.get(f"exponent{suffix}")
         if exponent is None or not (values := spread(exponent.values, ".3g")):
             continue
+        if suffix and exponent.equals(result["exponent"]):  # a step of 1
+            return
         words = f"{values} nats per {exponent.attrs.get('per', 'sample')}"
         if f"lower{suffix}" in result:
             low, high = (

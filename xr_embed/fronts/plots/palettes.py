@@ -24,7 +24,10 @@ _MAX_CLASSES = 13  # a year of monthly leads, and none
 _CHANCE_EDGES = (0, 0.01, 0.05, 0.1, 1)
 _LEAST_GAIN = 0.05  # that a scale reaches, so that a map of no skill stays pale
 _STATUS_COLOURS = {"ok": "#009e73", "no_data": NO_DATA, "constant": "#56b4e9"}
-_REASON_COLOURS = ("#cc79a7", "#f0e442", "#e69f00", "#0072b2", "#d55e00", "#332288", "#882255")
+_REASON_COLOURS = (
+    *("#cc79a7", "#f0e442", "#e69f00", "#0072b2", "#d55e00", "#332288", "#882255", "#999933"),
+    *("#000000", "#663300", "#ffaabb", "#aa4499", "#bbcc33", "#ee3333", "#99ddff", "#555555"),
+)
 
 
 @dataclass(frozen=True)
