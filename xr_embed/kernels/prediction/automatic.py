@@ -37,14 +37,12 @@ class Automatic:
         self.anchors = anchors_of(forecasters.task.leads)
         self.states = states_of(forecasters)
         stages = forecasters.stages(model.seasonal)
-        self.orbits = [
-            (
-                KernelModel(stages, with_state, forms).forecasts(),
-                determinism.fidelity(with_state(stages.past), forms),
-            )
+        maps = [
+            KernelModel(stages, with_state, forms)
             for with_state, forms in zip(self.states, survey.forms, strict=True)
             if forms
         ]
+        self.orbits = [(each.forecasts(), each.fidelity) for each in maps]
 
     @property
     def choice(self) -> Choice:

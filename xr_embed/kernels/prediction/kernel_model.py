@@ -15,9 +15,11 @@ from xr_embed.kernels.prediction.orbits import StepMap, follow
 from xr_embed.kernels.prediction.plan import KERNEL, Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stage, Stages
 from xr_embed.kernels.prediction.step_forms import Form, Trial, choose, unseen_runs
+from xr_embed.kernels.prediction.step_map import Fit
 from xr_embed.kernels.prediction.step_samples import Samples
 from xr_embed.kernels.prediction.task import Task
 
+_RUNG, _POOLED_RUNGS = 1.04, 8  # the ratio of successive leads, and how many share a weight
 _NUDGE = 1e-5  # of the spread, for a derivative
 _MOST_HELD = 1 << 20  # samples in the histories that are run at once
 
@@ -52,7 +54,11 @@ def as_choice(forms: Mapping[int, Form], rows: int) -> Choice:
 
 
 class KernelModel:
-    """Runs of the `forms`, by row. `with_state` joins the further variables to a task."""
+    """Runs of the `forms`, by row. `with_state` joins the further variables to a task.
+
+    `forecasts` also fills in `fidelity`, by series and lead: the weight that least squares gives
+    the runs against the mean, on the samples up to the start.
+    """
 
     def __init__(
         self,
@@ -68,6 +74,7 @@ class KernelModel:
         self.with_state, self.forms = with_state, forms
         self.choice = as_choice(forms, len(stages.task.x))
         self.needed = self.choice.d if needs_whole_state else 1
+        self.fidelity = np.zeros((len(stages.task.x), len(stages.task.leads)))
 
     def forecasts(self) -> Floats:
         values = self.stages.collect(self._in_stage, cycle_back=bool(self.stages.phases))
@@ -93,10 +100,9 @@ class KernelModel:
                 if not (fit := step_map.fit(library, form.shape, form.ridge)):
                     continue
                 if early.size and not slopes:  # these serve only for their errors
-                    times, reaches = origins[early], whole.x.shape[1] - origins[early]
-                    histories = samples.histories(times, form.shape.span)
-                    runs = unseen_runs(fit, times - stage.first, histories, task.leads, reaches)
-                    result[row, early, :, 0] = runs
+                    result[row, early, :, 0] = self._early_runs(
+                        row, fit, samples, origins[early], stage
+                    )
                 step = fit.map()
             asked = np.flatnonzero(is_asked & (origins >= whole.start))
             size = max(_MOST_HELD // (form.shape.span * values.shape[1]), 1)
@@ -109,6 +115,31 @@ class KernelModel:
                 else:
                     result[row, columns, :, 0] = follow(step, histories, task.leads)
         return result
+
+    def _early_runs(
+        self, row: int, fit: Fit, samples: Samples, origins: Ints, stage: Stage
+    ) -> Floats:
+        """By origin and lead. They pass through a ladder of leads, on which `fidelity` is found."""
+        task = self.stages.task
+        rungs = np.unique(_RUNG ** np.arange(np.log(task.leads[-1]) / np.log(_RUNG) + 1) // 1)
+        rungs = rungs[rungs <= task.leads[-1]].astype(np.int64)
+        leads, histories = np.union1d(rungs, task.leads), samples.histories(origins, fit.shape.span)
+        runs = unseen_runs(fit, origins - stage.first, histories, leads, task.x.shape[1] - origins)
+        past = np.append(samples.values[: task.start + 1, -1], np.nan)
+        outcomes, mean = past.take(origins[:, None] + rungs, mode="clip"), np.nanmean(past)
+        weights = _falling_weights(runs[:, np.isin(leads, rungs)] - mean, outcomes - mean)
+        self.fidelity[row] = weights[np.searchsorted(rungs, task.leads, "right") - 1]
+        return runs[:, np.isin(leads, task.leads)]
+
+
+def _falling_weights(runs: Floats, outcomes: Floats) -> Floats:
+    """By rung. They never rise, since the few runs that reach far may be right by luck."""
+    products = np.array([runs * outcomes, np.where(np.isnan(outcomes), np.nan, runs**2)])
+    # Summed in turn, so that the rounding is the same however many rungs there are.
+    totals = np.nancumsum(products, axis=1)[:, -1].cumsum(axis=1)
+    shared, squares = totals - np.pad(totals, ((0, 0), (_POOLED_RUNGS, 0)))[:, :-_POOLED_RUNGS]
+    weights = np.divide(shared, squares, out=np.zeros(len(squares)), where=squares > 0)
+    return np.minimum.accumulate(weights.clip(0, 1))
 
 
 def _derivatives(step: StepMap, histories: Floats, leads: Ints) -> Floats:

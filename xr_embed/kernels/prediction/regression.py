@@ -34,6 +34,7 @@ _COLLINEAR = 1e-12  # of a coordinate's sum of squares: what is left below this 
 _CHUNK = 128  # library rows that stay in the fastest cache
 _LAST_EXPONENT = 200.0  # smaller weights do not count, and would end in slow subnormal numbers
 _ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
+_ROUNDING = 1e-14  # likewise: a ridge without which nearly collinear delays can make a fit explode
 _LEAST_REMAINDER = 1e-3  # of a rolling sum's peak; below it, subtraction has cost too many digits
 
 
@@ -121,8 +122,9 @@ def _solve(sums: Floats, factor: Floats, inverses: Floats, fitted: Floats, d: in
                 multiple = load(factor, _at(c, a, d)) * load(inverses, c * WIDTH)
                 tile = tile - multiple * load_tile(factor, _at(c, b, d))
             store(factor, _at(a, b, d), tile)
-        pivot = load(factor, _at(a, a, d))
-        independent = splat(_COLLINEAR) * load(sums, _at(a, a, d)) < pivot
+        squares = load(sums, _at(a, a, d))
+        pivot = load(factor, _at(a, a, d)) + splat(_ROUNDING) * squares
+        independent = splat(_COLLINEAR) * squares < pivot
         inverse = where(independent, splat(1.0) / pivot, splat(0.0))
         store(inverses, a * WIDTH, inverse)
         total = total + load(factor, _at(a, d + 1, d)) * inverse * load(factor, _at(a, d + 2, d))

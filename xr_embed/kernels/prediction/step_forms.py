@@ -34,7 +34,7 @@ _SMOOTH = 2.6
 _RIDGE_PER_ERROR = 0.25  # the first guess, from the linear map's median squared error at one step
 _LEAST_RIDGE, _RIDGE_STEP, _RIDGE_MARGIN = 1e-9, 30.0, 0.03
 _TRIAL_SAMPLES, _TRIAL_STATES = 2_000, 512
-_TRIAL_LEADS, _FIRST_LEADS = np.array([1, 2, 4, 8, 12, 16, 24, 32, 40, 48]), 3
+_TRIAL_LEADS, _FIRST_LEADS, _LAST_LEADS = np.array([1, 2, 4, 8, 12, 16, 24, 32, 40, 48]), 3, 6
 _STRETCHES, _RUN_OUT = 4, 16  # that are left out in turn, and samples after each one's last origin
 _TRIED_SHARE = 0.6  # of each stretch has origins, so that the fits keep most of the states
 _EXACT = 1e-4  # of the spread: smaller errors are all as good
@@ -57,7 +57,7 @@ class _Tried(NamedTuple):
     def gain(self, other: "_Tried") -> float:
         """A noisy map gains only at the first leads, and a flow only at the later ones."""
         gains = other.errors - self.errors
-        return float(max(gains.mean(), gains[:_FIRST_LEADS].mean()))
+        return float(max(gains[:_FIRST_LEADS].mean(), gains[-_LAST_LEADS:].mean()))
 
     def unless_beaten(self, rival: "_Tried", margin: float = 0.0) -> "_Tried":
         return rival if rival.errors.mean() < self.errors.mean() - margin else self
