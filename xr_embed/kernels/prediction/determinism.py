@@ -8,6 +8,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction import kernel_model
 from xr_embed.kernels.prediction.plan import Fixed
 from xr_embed.kernels.prediction.step_forms import Form
@@ -15,8 +16,9 @@ from xr_embed.kernels.prediction.task import Task
 
 _FEWEST_SAMPLES = 200
 _CLEAR_GAIN = 0.3  # over a linear map, in the logarithm of the error
-_PRIOR_ERRORS = 3.0  # independent ones that the runs from before the start are worth
-_MEMORY = 400.0  # independent errors: older ones fade
+_FEWEST = 6.0  # independent errors; a lead that has fewer borrows from its prior
+_MEMORY = 50.0  # independent errors: older ones fade
+_CREDIBLE, _PRECISE = 2.5, 0.1  # of the blend's largest error; that of the series' spread
 # Least squares would blur the orbits that are right for the sake of those that are lost. Between
 # these two of its weights the orbit's rises to 1, which keeps the blend's error as an upper bound.
 _DOUBTFUL, _SURE = 0.2, 0.5
@@ -38,11 +40,15 @@ def is_clear(forms: dict[int, Form], rows: int) -> Bools:
 def favour(task: Task, blended: Floats, orbits: Floats, priors: Floats) -> Floats:
     """Move a blend towards the orbits, by regression on the errors known at each origin.
 
-    A long lead has few of those, and goes by its `priors`.
+    A long lead has few of those, and goes by its `priors`. A map can be far off on an unfamiliar
+    state, so an orbit is left out if it is further from a precise blend than that has ever erred.
     """
     orbits, priors = np.ascontiguousarray(orbits), np.ascontiguousarray(priors)
     origins = np.ascontiguousarray(task.origins)
-    return _favour(blended, orbits, task.observed, priors, origins, task.leads, task.limit)
+    precise = _PRECISE * summarise(np.ascontiguousarray(task.x[:, : task.start + 1])).std
+    return _favour(
+        blended, orbits, task.observed, priors, precise, origins, task.leads, task.start, task.limit
+    )
 
 
 @kernel
@@ -51,32 +57,42 @@ def _favour(
     orbits: Floats,
     observed: Floats,
     priors: Floats,
+    precise: Floats,
     origins: Ints,
     leads: Ints,
+    start: int,
     limit: int,
 ) -> Floats:
     result = blended.copy()
     for item in range(len(origins) * len(leads)):
         row, column = item // len(leads), item % len(leads)
         lead, due, previous = leads[column], 0, -1
-        count = shared = squares = 0.0
+        # Earlier blends had too little to learn from, and would speak for any orbit.
+        earliest = min(start // 2, start - 2 * _FEWEST * lead)
+        count = shared = squares = largest = 0.0
         for at in range(origins.shape[1]):
             while due < at and origins[row, due] + lead <= min(origins[row, at], limit):
                 error = observed[row, due, column] - blended[row, due, column]
                 pull = orbits[row, due, column] - blended[row, due, column]
-                if not np.isnan(error + pull):
+                if origins[row, due] >= earliest and not np.isnan(error + pull):
                     worth = min((origins[row, due] - previous) / lead, 1.0) if count else 1 / lead
                     fading, previous = 1 - worth / _MEMORY, origins[row, due]
-                    shared = fading * shared + worth * error * pull
-                    squares = fading * squares + worth * pull * pull
-                    count = fading * count + worth
+                    count, largest = fading * count + worth, max(largest, abs(error))
+                    if _is_credible(pull, largest, count, precise[row]):
+                        shared = fading * shared + worth * error * pull
+                        squares = fading * squares + worth * pull * pull
                 due += 1
             pull = orbits[row, at, column] - blended[row, at, column]
-            if not np.isnan(pull):
+            if not np.isnan(pull) and _is_credible(pull, largest, count, precise[row]):
                 weight = min(max(shared / squares, 0.0), 1.0) if squares else 0.0
-                weight += (priors[row, column] - weight) * _PRIOR_ERRORS / (count + _PRIOR_ERRORS)
+                weight += (priors[row, column] - weight) * max(1 - count / _FEWEST, 0.0)
                 result[row, at, column] += _bolder(weight) * pull
     return result
+
+
+@helper
+def _is_credible(pull: float, largest: float, count: float, precise: float) -> bool:
+    return count < _FEWEST or largest > precise or abs(pull) <= _CREDIBLE * largest
 
 
 @helper
