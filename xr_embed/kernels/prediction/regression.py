@@ -14,12 +14,14 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import (
+    HELD_ROWS,
     WIDTH,
     Lanes,
     Tile,
     larger,
     load,
-    load_as_rows,
+    load_as_held_rows,
+    load_held_rows,
     load_tile,
     scratch,
     smaller,
@@ -325,9 +327,9 @@ def _weigh(
         total, least = total + where(known, distance, splat(0.0)), smaller(distance, least)
         store(weights, j * WIDTH, distance)
     rate = where(splat(0.0) < total, splat(2 * theta) * ends / total, splat(0.0))
-    for j in range(0, size, WIDTH):
+    for j in range(0, size, HELD_ROWS):
         # Measuring from the nearest row rescales all weights, and keeps them from vanishing.
-        distances = load_tile(weights, j * WIDTH)
+        distances = load_held_rows(weights, j * WIDTH)
         decayed = _decay(rate * (distances - least))
         store(weights, j * WIDTH, where(distances < splat(np.inf), decayed, splat(0.0)))
 
@@ -336,11 +338,11 @@ def _weigh(
 def _add_weighted(z: Floats, d: int, weights: Floats, size: int, sums: Floats) -> None:
     for low in range(0, size, _CHUNK):
         for a in range(d + 1):
-            for b in range(a, d + 2, WIDTH):
-                tile = load_tile(sums, _at(a, b, d))
+            for b in range(a, d + 2, HELD_ROWS):
+                tile = load_held_rows(sums, _at(a, b, d))
                 for j in range(low, min(low + _CHUNK, size)):
                     own = load(weights, j * WIDTH) * splat(z[np.uint64(j * (d + 2) + a)])
-                    tile = tile + own * load_as_rows(z, j * (d + 2) + b)
+                    tile = tile + own * load_as_held_rows(z, j * (d + 2) + b)
                 store(sums, _at(a, b, d), tile)
 
 
