@@ -6,9 +6,10 @@ from _folder import output_folder
 
 import xr_embed
 
-KNOWN, AHEAD = 512, 300
+SKIPPED, KNOWN, AHEAD = 1050, 512, 300  # a stretch that is followed about as far as most
 
-x = xr_embed.systems.lorenz(KNOWN + AHEAD, dt=0.035).sel(component="x", drop=True)
+x = xr_embed.systems.lorenz(SKIPPED + KNOWN + AHEAD, dt=0.035).sel(component="x", drop=True)
+x = x[SKIPPED:]
 past, future = x[:KNOWN], x[KNOWN:]
 steps = np.arange(1 - KNOWN, AHEAD + 1)
 
@@ -20,13 +21,14 @@ for ax in (top, bottom):
     ax.axvline(0, color="grey", linestyle=":")
     ax.set(xlim=(-100, AHEAD), ylim=(-24, 32), ylabel="x")
 
-for model, ax in (("kernel", top), ("ar", bottom), ("persistence", bottom), ("mean", bottom)):
+for model, ax in (("auto", top), ("ar", bottom), ("persistence", bottom), ("mean", bottom)):
     ahead = past.embed.forecast(AHEAD, model=model)
     is_close = abs(ahead.forecast.values - future.values) <= 0.4 * past.std().item()
-    label = f"{model}: valid for {np.append(is_close, False).argmin()} steps"
+    name = "the default" if model == "auto" else model
+    label = f"{name}: valid for {np.append(is_close, False).argmin()} steps"
     print(label)
     ax.plot(ahead.lead, ahead.forecast, linestyle="--", label=label)
-    if model == "kernel":
+    if model == "auto":
         ax.fill_between(ahead.lead, ahead.lower, ahead.upper, alpha=0.2, label="its 90% interval")
 
 top.set_title(f"A forecast from {KNOWN} samples of one variable")
