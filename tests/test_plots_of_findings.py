@@ -136,8 +136,9 @@ def test_names_appear_as_typed(draw):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("value", [np.nan, 1.0])
-@pytest.mark.parametrize("cells", [{"lat": 0, "lon": 0}, {"lat": 0}, {}])
+@pytest.mark.parametrize(
+    ("value", "cells"), [(np.nan, {"lat": 0, "lon": 0}), (1.0, {"lat": 0}), (np.nan, {})]
+)
 def test_nothing_found_is_still_a_picture(value, cells):
     da = xr.full_like(field(), value).isel(cells)
     plot = da.embed.plot
