@@ -184,6 +184,22 @@ def test_the_default_follows_a_flow_nearly_as_far(flow):
     assert np.mean(times[0]) > 0.75 * np.mean(times[1])
 
 
+def test_the_defaults_intervals_keep_to_the_attractor_at_every_lead(flow):
+    past = flow[:512]
+    ahead = past.embed.forecast(300)
+    assert ((ahead.lower <= ahead.forecast) & (ahead.forecast <= ahead.upper)).all()
+    assert ahead.upper.max() - ahead.lower.min() < 1.5 * (past.max() - past.min())
+    assert (ahead.upper - ahead.lower)[:5].max() < 0.1
+    held = past.embed.forecast(300, limits=(-1, 0.5))
+    assert (held.lower.min(), held.upper.max()) == (-1, 0.5)
+
+
+def test_the_autoregression_of_a_very_smooth_series_does_not_explode():
+    x = xr_embed.systems.rossler(900, dt=0.05).sel(component="x")
+    result = x.embed.hindcast(12, model="ar", start=x.time[400])
+    assert abs(result.forecast - result.observed).max() < 0.5 * x.std()
+
+
 def test_an_unfamiliar_state_does_not_spoil_the_defaults_first_lead():
     x = xr_embed.systems.lorenz(4000, dt=0.03).sel(component="x")[:1000]
     assert x.embed.skill().skill_score > 0

@@ -54,14 +54,18 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     earlier = _earlier_origins(screened, plan, blended)
     forecasters = forecasters_from(earlier)
     survey = Survey.of(forecasters) if blended else None
-    if survey and survey.is_flow.any():
-        forecasters = forecasters_from(_thinned(earlier, survey.is_flow))
+    is_flow = survey.is_flow if survey else np.zeros(len(x), np.bool_)
+    if is_flow.any():
+        forecasters = forecasters_from(_thinned(earlier, is_flow))
     task = forecasters.task
     origins, inits = task.origins, slice(task.origins.shape[1] - len(plan.inits), None)
 
-    model, (floor, ceiling) = plan.model, _limits(task, plan)
+    model, (floor, ceiling) = plan.model, _limits(task, plan, is_flow)
     forecast, choice = _predict(forecasters, survey, floor, ceiling)
     lower, upper = _bounds(task, plan, forecast, floor, ceiling)
+    if is_flow.any():  # where too few errors are known, a flow may be anywhere on its attractor
+        is_open = is_flow[:, None, None] & np.isnan(lower) & ~np.isnan(forecast)
+        lower, upper = np.where(is_open, floor, lower), np.where(is_open, ceiling, upper)
     is_withheld = (origins < first_change(screened)[:, None]) | fixed.unset(len(x))[:, None]
     for each in (forecast, lower, upper):
         each[is_withheld] = np.nan
@@ -144,11 +148,16 @@ def _predict(
     return forecast, choice.only(~fixed.unset(len(task.x)))
 
 
-def _limits(task: Task, plan: Plan) -> tuple[Floats, Floats]:
+def _limits(task: Task, plan: Plan, is_flow: Bools) -> tuple[Floats, Floats]:
     if plan.limits is None and plan.model.code == AUTO:
-        return limits.shown(task)
-    floor, ceiling = plan.limits or (-np.inf, np.inf)
-    return np.array(floor), np.array(ceiling)
+        floor, ceiling = limits.shown(task)
+    else:
+        floor, ceiling = map(np.array, plan.limits or (-np.inf, np.inf))
+    if not is_flow.any():
+        return floor, ceiling
+    low, high = (np.clip(each, floor, ceiling) for each in limits.attractor(task))
+    rows = is_flow[:, None, None]
+    return np.where(rows, low, floor), np.where(rows, high, ceiling)
 
 
 def _bounds(

@@ -14,7 +14,7 @@ from xr_embed.kernels.prediction.task import Task
 _EDGE = 1e-3  # of the range: values so close to an extreme are at it
 _CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
 _FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
-_MARGIN, _INTERVAL_MARGIN = 0.25, 0.4  # of the range
+_MARGIN, _INTERVAL_MARGIN, _ATTRACTOR_MARGIN = 0.25, 0.4, 0.2  # of the range
 _GROWTH = 4.0  # times the pace at which the range has grown so far
 _PEGGED, _PEGGED_LEADS = 60, 10  # in samples, and in leads
 
@@ -40,11 +40,17 @@ def conceivable(task: Task) -> tuple[Floats, Floats]:
     return _widened(task, _INTERVAL_MARGIN)
 
 
-def _widened(task: Task, share: float) -> tuple[Floats, Floats]:
+def attractor(task: Task) -> tuple[Floats, Floats]:
+    """Bounds for a series that keeps returning to the same states, and so has no trend."""
+    return _widened(task, _ATTRACTOR_MARGIN, growth=0.0)
+
+
+def _widened(task: Task, share: float, growth: float = _GROWTH) -> tuple[Floats, Floats]:
     """The range so far, with a share of its width and room for a trend on each side."""
     low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
     high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
-    margin = (high - low) * (share + _GROWTH * task.leads / (task.origins[..., None] + 1))
+    pace = growth * task.leads / (task.origins[..., None] + 1) if growth else 0.0
+    margin = (high - low) * (share + pace)
     return low - margin, high + margin
 
 
