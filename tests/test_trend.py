@@ -114,6 +114,22 @@ def test_states_pools_and_second_arrays(name, measure, keywords):
     assert result.p_value.notnull().any()
 
 
+def test_second_arrays_stay_coupled_in_the_surrogates(monkeypatch):
+    da, seen = monthly(), []
+
+    def spy(da, other, *, dim=None, step=None):
+        seen.append(xr.corr(da, other, dim).values.ravel())
+        return da.embed.acf(1, dim=dim, step=step)
+
+    monkeypatch.setattr("xr_embed.spy", spy, raising=False)
+    monkeypatch.setattr("xr_embed.__all__", ["spy"])
+    da = da.copy(data=red_noise(0, da.shape, memory=0.5)).drop_isel(time=9)
+    rolling(da, 120, 60).trend("spy", da.sum("cell"), surrogates=5)
+    correlations = np.concatenate(seen)
+    assert len(correlations) == 2 * 3 * (1 + 5)
+    assert correlations.min() > 0.4
+
+
 def test_settings_are_tested_only_if_chosen():
     windows = rolling(monthly(), 120, 40)
     measures = windows.trend("recurrence", 1, 2, surrogates=1).measure.values

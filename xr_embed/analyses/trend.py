@@ -47,7 +47,6 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
     count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
     # Also without dates: a curved trend changes a measure, though the noise about it does not.
     null, parameters = null_hypothesis(plan.record, "anomaly", seed, "auto")
-    null = null._replace(rounds=_ROUNDS)
     if len(plan.windows) < _FEWEST_WINDOWS:
         raise ValueError(
             f"a trend needs {_FEWEST_WINDOWS} windows, and the record has room for "
@@ -59,7 +58,10 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
     own = {dim: size for dim, size in plan.layout(names[0]).sizes.items() if dim != WINDOW}
     sizes = {_MEASURE: len(names)} | own
     layouts: dict[Hashable, Layout] = {n: Layout(sizes, out.dtype) for n, out in _OUTPUTS.items()}
-    test = _Test(plan.job(names), null, count, plan.state, plan.record.axis.slots, layouts)
+    job = plan.job(names)
+    # With the same phases, second arrays stay coupled to the data however the two broadcast.
+    has_second = any(each.rows is not None for each in job.call.inputs[1:])
+    test = _Test(job, null._replace(rounds=_ROUNDS, alike=has_second), count, plan.state, layouts)
     found = plan.map(test, layouts, 1 + count)
 
     like = plan.template.variables[names[0]]
@@ -102,14 +104,16 @@ class _Test:
     null: "Null"
     count: int
     state: tuple[Hashable, ...]
-    slots: Ints  # of the data's rows
     layouts: Mapping[Hashable, Layout]
 
     def __call__(
         self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int]
     ) -> dict[Hashable, xr.Variable]:
         results = {name: layout.empty(cells) for name, layout in self.layouts.items()}
-        samples = math.prod(size for dim, size in arrays[0].sizes.items() if dim not in cells)
+        samples = sum(
+            math.prod(size for dim, size in array.sizes.items() if dim not in cells)
+            for array in arrays
+        )
         measures = sum(math.prod(each.sizes.values()) for each in self.job.outputs.values())
         at_once = max(CALL_SAMPLES // max(samples, measures), 1)  # series
         tiles = _tiles(cells, at_once // (1 + self.count))
@@ -134,8 +138,11 @@ class _Test:
         needed = 0 if np.isnan(tau).all() else self.count  # none for a tile of land
         for start in range(0, needed, at_once):
             numbers = range(start, min(start + at_once, self.count))
-            copies = self._surrogates(arrays[0], numbers)
-            others, _ = self._taus([copies, *arrays[1:]], {_COPY: len(numbers), **cells})
+            copies = [
+                array if each.rows is None else self._surrogates(array, each.rows, numbers)
+                for each, array in zip(self.job.call.inputs, arrays, strict=True)
+            ]
+            others, _ = self._taus(copies, {_COPY: len(numbers), **cells})
             rivals += as_low(-np.abs(others), -np.abs(tau)).sum(axis=0)
         reasons = {
             Status.NO_DATA: windows == 0,
@@ -161,18 +168,22 @@ class _Test:
         tau = kendall_tau(values.reshape(-1, values.shape[-1])).reshape(windows.shape)
         return np.where(windows < _FEWEST_WINDOWS, np.nan, tau), windows
 
-    def _surrogates(self, data: xr.DataArray, numbers: range) -> xr.DataArray:
-        """The variables of a state are scrambled alike."""
+    def _surrogates(self, series: xr.DataArray, rows: Ints, numbers: range) -> xr.DataArray:
+        """`rows` are the series' by slot. The variables of a state are scrambled alike."""
         from xr_embed.kernels.dynamics.surrogates import several
 
-        grid = self.job.windows.grid
-        data = data.transpose(..., *self.state, grid.dim)
-        variables = math.prod(data.sizes[dim] for dim in self.state)
-        x = on_grid(data.data.copy(), self.slots, grid.size).reshape(-1, variables, grid.size)
+        grid, slots = self.job.windows.grid, np.flatnonzero(rows >= 0)
+        state = [dim for dim in self.state if dim in series.dims]
+        series = series.transpose(..., *state, grid.dim)
+        variables = math.prod(series.sizes[dim] for dim in state)
+        x = on_grid(series.data[..., rows[slots]], slots, grid.size)
         with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
-            copies = several(x, numbers, self.null).transpose(3, 0, 2, 1)
-        values = copies[..., self.slots].reshape(len(numbers), *data.shape)
-        return xr.DataArray(values, data.coords, (_COPY, *data.dims), data.name)
+            copies = several(x.reshape(-1, variables, grid.size), numbers, self.null)
+        copies = copies.transpose(3, 0, 2, 1).reshape(len(numbers), *x.shape)
+        if not np.array_equal(rows, np.arange(series.shape[-1])):
+            on_slots, copies = copies, np.full((len(numbers), *series.shape), np.nan)
+            copies[..., rows[slots]] = on_slots[..., slots]
+        return xr.DataArray(copies, series.coords, (_COPY, *series.dims), series.name)
 
 
 def _tiles(cells: Mapping[Hashable, int], most: int) -> list[dict[Hashable, slice]]:

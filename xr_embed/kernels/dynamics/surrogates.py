@@ -38,6 +38,7 @@ class Null(NamedTuple):
     seed: int
     cycles: Sequence[Cycle] = ()  # those that the kinds "seasonal" and "anomaly" keep
     rounds: int = _MOST_ROUNDS  # of IAAFT, at most
+    alike: bool = False  # whether all series that span the same times get the same phases
 
     def without_cycles(self, x: Floats) -> Floats:
         everywhere = np.ones(x.shape[-1], np.bool_)
@@ -90,7 +91,8 @@ class _Source:
 
     def draw(self, rows: Ints, numbers: Ints) -> Floats:
         x, null = self.x[rows], self.null
-        keys = series_keys(self.x[rows, self.first_varying[rows]], null.seed, numbers)
+        keyed = np.empty((len(rows), 0)) if null.alike else self.x[rows, self.first_varying[rows]]
+        keys = series_keys(keyed, null.seed, numbers)
         if null.kind == "shuffle":
             return _shuffled(x, keys)
         if null.kind == "fourier":
