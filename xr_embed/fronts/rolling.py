@@ -157,6 +157,8 @@ def rolling(
     Examples
     --------
     >>> x.embed.rolling(2000, 600).delay().values
-    array([18., 18., 18.])
+    array([20., 15., 15.])
+    >>> float(x[-2000:].embed.delay())
+    15.0
     """
     return Rolling(da, window, stride, dim, step)
