@@ -1,6 +1,6 @@
 """Print the figures of docs/chaos.md: forecasts of the chaotic flows of dysts.
 
-python -m tests.benchmarks.chaos FOLDER [--samples 5000] [--whole-state] [--model auto] [--nvar]
+python -m tests.benchmarks.chaos FOLDER [--samples 5000] [--whole-state] [--model kernel] [--nvar]
 
 The orbits are kept in FOLDER. Needs dysts, and reservoirpy for --nvar.
 """
@@ -87,7 +87,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--samples", type=int, default=512)
     parser.add_argument("--records", type=int, default=4, help="of each flow")
-    parser.add_argument("--model", default="kernel")
+    parser.add_argument("--model", default="auto")
     parser.add_argument("--whole-state", action="store_true")
     parser.add_argument("--nvar", action="store_true")
     parser.add_argument("--held-out-only", action="store_true")

@@ -1,5 +1,6 @@
 """Choosing the form of a map of one step, by its runs over stretches that it has not seen."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _FLOWS = (
     Shape(1, 24, 0.7, whitening=0.3),
     Shape(1, KERNEL_DELAYS, 1.0),
 )
+_NOISY_FLOWS = (Shape(1, 40, 1.2), Shape(1, KERNEL_DELAYS, 1.5, taper=0.5), _FLOWS[3], _FLOWS[1])
 _MAPS = (Shape(1, 3, 2.5), Shape(1, 1, 1.0))
 _SPACED = (Shape(3, 36, 1.5), Shape(9, 36, 1.5))  # for a finely sampled flow
 _DELAYS, _FIXED_WIDTHS = (1, 2, 4, 8, 16), (1.0, 2.5)  # to try with a given d
@@ -33,6 +35,9 @@ _LAGS, _LATEST_SAMPLES = (1, 2, 4, 8), 512
 _SMOOTH = 2.6
 _RIDGE_PER_ERROR = 0.25  # the first guess, from the linear map's median squared error at one step
 _LEAST_RIDGE, _RIDGE_STEP, _RIDGE_MARGIN = 1e-9, 30.0, 0.03
+# Below this error of the linear map, most of it may be the flow's curvature and not noise, and a
+# ridge that is smaller by this factor is tried too.
+_NOISY, _CLEAN_RIDGE = 0.02, 1e-3
 _TRIAL_SAMPLES, _TRIAL_STATES = 2_000, 512
 _TRIAL_LEADS, _FIRST_LEADS, _LAST_LEADS = np.array([1, 2, 4, 8, 12, 16, 24, 32, 40, 48]), 3, 6
 _STRETCHES, _RUN_OUT = 4, 16  # that are left out in turn, and samples after each one's last origin
@@ -133,25 +138,31 @@ def choose(trial: Trial, tau: int | None, d: int | None, order: int, *, is_neede
     """
     linear = trial.attempt(Shape(tau or 1, d or order, np.inf), _LEAST_RIDGE)
     ridge = max(_RIDGE_PER_ERROR * linear.noise**2, _LEAST_RIDGE)
-    probe, *shapes = _shapes(trial, tau, d)
+    has_room = trial.size >= _SPANS_PER_RECORD * _FLOWS[0].d * (tau or 1)
+    is_open_flow = trial.is_flow and has_room and trial.samples.variables == 1 and d is None
+    usual = (_NOISY_FLOWS if linear.noise > _NOISY else _FLOWS) if is_open_flow else _MAPS + _FLOWS
+    probe, *shapes = _shapes(trial, tau, d, usual)
     best = trial.attempt(probe, ridge)
     if is_needed or best.gain(linear) > _HOPELESS:
         if (mirror := mirror_level(trial.samples.values)) is not None:
             best = best.unless_beaten(trial.attempt(probe._replace(mirror=mirror), ridge))
         for shape in shapes:
-            best = best.unless_beaten(
-                trial.attempt(shape._replace(mirror=best.shape.mirror), ridge)
-            )
-        best = _with_best_ridge(trial, best)
+            rival = trial.attempt(shape._replace(mirror=best.shape.mirror), ridge)
+            best = best.unless_beaten(rival)
+        if not is_open_flow:
+            best = _with_best_ridge(trial, best)
+        elif linear.noise <= _NOISY and ridge > _LEAST_RIDGE:
+            bolder = trial.attempt(best.shape, max(_CLEAN_RIDGE * ridge, _LEAST_RIDGE))
+            best = best.unless_beaten(bolder, _RIDGE_MARGIN)
     if best.gain(linear) > _LEAST_GAIN:
         return Form(best.shape, best.ridge, best.gain(linear))
     return Form(linear.shape, linear.ridge, 0.0)
 
 
 def _with_best_ridge(trial: Trial, first: _Tried) -> _Tried:
-    """Lower the ridge while that helps, or else raise it. A flow's first guess errs high."""
+    """Lower the ridge while that helps, or else raise it."""
     best = first
-    for factor in (1 / _RIDGE_STEP,) if trial.is_flow else (1 / _RIDGE_STEP, _RIDGE_STEP):
+    for factor in (1 / _RIDGE_STEP, _RIDGE_STEP):
         while _LEAST_RIDGE <= (ridge := best.ridge * factor) <= _RIDGE_STEP:
             rival = trial.attempt(best.shape, ridge)
             if best.unless_beaten(rival, _RIDGE_MARGIN) is best:
@@ -162,15 +173,14 @@ def _with_best_ridge(trial: Trial, first: _Tried) -> _Tried:
     return best
 
 
-def _shapes(trial: Trial, tau: int | None, d: int | None) -> list[Shape]:
+def _shapes(trial: Trial, tau: int | None, d: int | None, usual: Sequence[Shape]) -> list[Shape]:
     """Those that a record has room for, or else the shortest."""
     variables = trial.samples.variables
     if d is not None:
         delays = [tau] if tau else _DELAYS if d > 1 else [1]
         shapes = [Shape(delay, d, width) for delay in delays for width in _FIXED_WIDTHS]
     else:
-        shapes = [*_FLOWS] if trial.is_flow and variables == 1 else [*_MAPS, *_FLOWS]
-        shapes = [each._replace(tau=tau) for each in shapes] if tau else [*shapes, *_SPACED]
+        shapes = [each._replace(tau=tau) for each in usual] if tau else [*usual, *_SPACED]
         shapes = [each for each in shapes if each.d <= max(_MOST_COORDINATES // variables, 1)]
     room = max(trial.size // _SPANS_PER_RECORD, min(each.span for each in shapes))
     return [each for each in shapes if each.span <= room]
