@@ -76,8 +76,9 @@ def test_units_change_nothing_though_the_maps_are_chaotic():
     assert plain.exponent == rescaled.exponent
 
 
-def test_a_noisy_flow_with_gaps():
+def test_a_noisy_flow_with_gaps_and_spikes():
     values = with_noise(lorenz(2000)[0])
+    values[150::170] += 50
     values[::41] = values[900:1000] = np.nan
     assert_finds(series(values).embed.lyapunov(), LORENZ, 0.2)
 
@@ -117,6 +118,8 @@ def test_noise_and_cycles_learn_no_map_and_get_no_exponent(monkeypatch, d):
     for name in ("skewed wave", "2-torus"):
         cycle = suite.orbit(name, 2000, (20, 40), 0)
         values += [cycle, with_noise(cycle)]
+    a, b, c = np.outer([0.2, 0.0731, 0.113], np.arange(2000))
+    values.append(np.exp(np.sin(a) + np.sin(b) * np.cos(c)))
     result = xr.DataArray(values, dims=("kind", "time")).embed.lyapunov(d=d)
     assert result[["exponent", "lower", "upper"]].to_dataarray().isnull().all()
 

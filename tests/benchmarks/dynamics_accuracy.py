@@ -1,4 +1,4 @@
-"""Print the accuracy figures of the pages on exponents, dimensions, surrogates and cross-mapping.
+"""Print the accuracy figures of the pages on dimensions, surrogates and cross-mapping.
 
     python -m tests.benchmarks.dynamics_accuracy [classics systems refusals rejections coupling]
 
@@ -26,10 +26,8 @@ def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def measures(values, **settings):
-    da = batch(np.array(values))
-    exponent = da.embed.lyapunov(**settings).exponent.values
-    return exponent, da.embed.correlation_dimension(**settings).dimension.values
+def dimensions_of(values, **settings):
+    return batch(np.array(values)).embed.correlation_dimension(**settings).dimension.values
 
 
 def spread(values, digits):
@@ -40,10 +38,9 @@ def spread(values, digits):
     return f"{middle} ({low} to {high}{missing})"
 
 
-def classics(count=20, n=10_000):
-    """The median and the range over successive stretches of one orbit."""
+def classic_stretches(count, n=10_000):
+    """Each system's name, successive stretches of one orbit, and its time step."""
     systems, size = xr_embed.systems, {"n": count * n, "transient": 2_000_000}
-    table("System", "Exponent per unit of time", "Dimension")
     for name, orbit, dt in [
         ("logistic", systems.logistic(**size), 1),
         ("Hénon", systems.henon(**size).sel(component="x"), 1),
@@ -51,26 +48,28 @@ def classics(count=20, n=10_000):
         ("Rössler", systems.rossler(**size).sel(component="x"), 0.1),
         ("Mackey-Glass", systems.mackey_glass(**size), 1),
     ]:
-        exponent, dimension = measures(orbit.values.reshape(count, n))
-        row(name, spread(exponent / dt, 3 if name != "Mackey-Glass" else 4), spread(dimension, 2))
+        yield name, orbit.values.reshape(count, n), dt
+
+
+def classics():
+    table("System", "Dimension")
+    for name, stretches, _ in classic_stretches(20):
+        row(name, spread(dimensions_of(stretches), 2))
 
 
 def errors(names, n, samplings, noise):
-    exponents, dimensions = [], []
+    dimensions = []
     for name in names:
         for per_cycle in samplings:
             rng = suite.generator(name, per_cycle)
             values = [suite.noisy(noise, rng, known.series(name, n, per_cycle, s)) for s in SEEDS]
-            exponent, dimension = measures(values)
-            truth = known.exponent_per_step(name) * known.steps_per_sample(name, per_cycle)
-            exponents += [*100 * (exponent / truth - 1)]
-            dimensions += [*dimension - known.dimension(name)]
-    return np.array(exponents), np.array(dimensions)
+            dimensions += [*dimensions_of(values) - known.dimension(name)]
+    return np.array(dimensions)
 
 
 def systems():
     """How many series get a number, and the median and range of its error."""
-    table("Series", "Systems", "Exponents", "Error, %", "Dimensions", "Error")
+    table("Series", "Systems", "Dimensions", "Error")
     for label, n, samplings, noise in [
         ("maps, 10,000 samples", 10_000, [1], 0),
         ("maps, 1,000 samples", 1000, [1], 0),
@@ -81,11 +80,14 @@ def systems():
     ]:
         for group, members in [("used", known.USED_FOR_RULES), ("held out", known.HELD_OUT)]:
             names = [name for name in members if bool(members[name].cycle) == ("flows" in label)]
-            cells = []
-            for found, digits in zip(errors(names, n, samplings, noise), (0, 2), strict=True):
-                given = found[~np.isnan(found)]
-                cells += [f"{len(given)} of {len(found)}", spread(given, digits)]
-            row(label, f"{len(names)} {group}", *cells)
+            found = errors(names, n, samplings, noise)
+            given = found[~np.isnan(found)]
+            row(label, f"{len(names)} {group}", f"{len(given)} of {len(found)}", spread(given, 2))
+
+
+def _both(values, **settings):
+    exponents = batch(np.array(values)).embed.lyapunov(**settings).exponent.values
+    return exponents, dimensions_of(values, **settings)
 
 
 def refusals():
@@ -100,10 +102,10 @@ def refusals():
         for n in (500, 3000)
     ]
     for d in (None, 2, 4):
-        found = np.hstack([measures(values, d=d) for values in noise])
+        found = np.hstack([_both(values, d=d) for values in noise])
         row("stochastic", d, found.shape[1], *np.isfinite(found).sum(axis=1))
     for name in ("sine", "van der pol", "rossler period 2", "2-torus", "uneven 2-torus"):
-        exponent, dimension = measures(
+        exponent, dimension = _both(
             [suite.orbit(name, 10_000, (20, 70), s) for s in range(100, 110)]
         )
         row(name, None, 10, np.isfinite(exponent).sum(), spread(dimension, 2))

@@ -1,12 +1,15 @@
-"""Print the figures of docs/lyapunov.md on the chaotic flows of dysts.
+"""Print the figures of docs/lyapunov.md.
 
-python -m tests.benchmarks.exponents FOLDER [--whole-state] [--half tuned]
+python -m tests.benchmarks.exponents classics systems
+python -m tests.benchmarks.exponents dysts --folder FOLDER [--whole-state] [--half tuned]
 
-The orbits are kept in FOLDER. Needs dysts. No rule was chosen on the held-out half.
+The orbits of dysts, which must be installed, are kept in FOLDER. No rule was chosen on the
+held-out halves.
 """
 
 import argparse
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -14,10 +17,12 @@ import numpy as np
 import xarray as xr
 
 import xr_embed  # noqa: F401
-from tests.benchmarks.dynamics_accuracy import row, table
+from tests.benchmarks import known_dynamics as known
+from tests.benchmarks.dynamics_accuracy import SEEDS, classic_stretches, row, spread, table
 from tests.benchmarks.flows import chaotic_flows, converged_exponent
+from tests.benchmarks.job import batch
 
-SAMPLES = 3000
+SAMPLES, PER_CYCLE = 3000, 25  # the first for dysts, the second for the other flows
 
 
 def measure(orbit, noise, seed):
@@ -36,13 +41,40 @@ def shares(ratios):
     return [f"{each.mean():.0%}" for each in marks]
 
 
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--whole-state", action="store_true")
-    parser.add_argument("--half", choices=["tuned", "held out"])
-    options = parser.parse_args()
+def classics():
+    table("System", "Exponent per unit of time")
+    for name, stretches, dt in classic_stretches(4):
+        exponents = batch(stretches).embed.lyapunov().exponent.values / dt
+        row(name, spread(exponents, 4 if name == "Mackey-Glass" else 3))
 
+
+def systems():
+    """The systems of `known_dynamics` that are held out."""
+    table("Series", "Answered", "Error, %", "Covered")
+    for kind, n, noise in [
+        ("maps", 1000, 0),
+        ("maps", 3000, 0.02),
+        ("maps", 3000, 0.05),
+        ("flows", 3000, 0),
+        ("flows", 3000, 0.05),
+    ]:
+        names = [name for name, s in known.HELD_OUT.items() if bool(s.cycle) == (kind == "flows")]
+        ratios = []
+        for name, seed in product(names, SEEDS if kind == "maps" else SEEDS[:1]):
+            truth = known.exponent_per_step(name) * known.steps_per_sample(name, PER_CYCLE)
+            orbit = known.series(name, n, PER_CYCLE, seed)[:, None]
+            ratios.append(np.divide(measure(orbit, noise, seed)[:3], truth))
+        exponent, lower, upper = np.transpose(ratios)
+        given = exponent[~np.isnan(exponent)]
+        row(
+            f"{len(names)} {kind}, {n:,} samples, {noise:.0%} noise",
+            f"{len(given)} of {len(exponent)}",
+            spread(100 * (given - 1), 0),
+            ((lower <= 1) & (upper >= 1)).sum(),
+        )
+
+
+def dysts(options):
     flows, variables = list(chaotic_flows(options.folder)), None if options.whole_state else 1
     halves = {"tuned": flows[::2], "held out": flows[1::2]}
     measure(flows[0].orbit[:SAMPLES, :variables], 0, 0)  # compiles
@@ -68,4 +100,12 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("studies", nargs="+", choices=["classics", "systems", "dysts"])
+    parser.add_argument("--folder", type=Path, default=Path("dysts-orbits"))
+    parser.add_argument("--whole-state", action="store_true")
+    parser.add_argument("--half", choices=["tuned", "held out"])
+    options = parser.parse_args()
+    studies = {"classics": classics, "systems": systems, "dysts": partial(dysts, options)}
+    for study in options.studies:
+        studies[study]()

@@ -14,6 +14,7 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
 from xr_embed.kernels.dynamics.map_runs import Runs
+from xr_embed.kernels.dynamics.preparation import prepared
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import StepMap
 from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread
@@ -61,9 +62,7 @@ _FEWEST_STATES = 100
 _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
 _BLOCK_PER_DELAY, _LONGEST_BLOCK = 12, 40  # in samples; the latter is a cycle or two
 _LEADS_PER_DELAY = 10
-_STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, and samples between
-# The maps' orbits are chaotic, and would magnify the rounding that a change of units brings.
-_GRID = 2.0**-12
+_LINEAR_STATES = 2_048
 
 
 class Members(NamedTuple):
@@ -83,8 +82,7 @@ def learn(
     `tau` is the series' natural delay, and `local_error` that of forecasts from `d` such delays.
     """
     stride = -(-tau // _LONGEST_DELAY)
-    values = _excerpts(_averaged(values, stride))
-    samples, tau = Samples(np.round(values / _GRID) * _GRID, values.shape[1]), tau // stride
+    samples, tau = prepared(values, stride, is_map=is_map), tau // stride
     if not (recipes := _recipes(samples, d, is_map)):
         return None
     origins = samples.library(max(recipe.shape for recipe in recipes))
@@ -92,7 +90,7 @@ def learn(
     with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
         middling = recipes[len(recipes) // 2].shape
         noise = local_error**2 if is_map else _linear_leftover(samples, origins, middling)
-        noise = 2 ** np.round(np.log2(noise))  # for the same reason as `_GRID`
+        noise = 2 ** np.round(np.log2(noise))  # or a change of units would move it
         attempt = partial(_attempt, samples, noise, runs, _LEADS_PER_DELAY * tau, seed)
         attempts = _attempts(attempt, recipes, None if is_map else mirror_level(samples.values))
         rows = []
@@ -117,29 +115,6 @@ def _attempts(
     return [first, *map(attempt, others)]
 
 
-def _averaged(values: Floats, stride: int) -> Floats:
-    """Means over `stride` samples, from the first valid one. Such a filter keeps the exponents."""
-    known = np.flatnonzero(~np.isnan(values[:, 0]))
-    values = values[known[0] : known[-1] + 1]
-    if stride == 1:
-        return values
-    samples = Samples(values, values.shape[1])
-    bridged = np.where(samples.is_bridged[:, None], samples.filled, np.nan)
-    groups = bridged[: len(values) // stride * stride].reshape(-1, stride, values.shape[1])
-    return np.asarray(groups.mean(axis=1))
-
-
-def _excerpts(values: Floats) -> Floats:
-    """Stretches from all over a long record, with gaps between them."""
-    known = np.flatnonzero(~np.isnan(values[:, 0]))
-    if len(known) <= _STRETCHES * _STRETCH:
-        return values
-    starts = known[np.arange(_STRETCHES) * (len(known) // _STRETCHES)]
-    stretches = values[starts[:, None] + np.arange(_STRETCH)]
-    apart = np.pad(stretches, ((0, 0), (0, _GAP), (0, 0)), constant_values=np.nan)
-    return apart.reshape(-1, values.shape[1])
-
-
 def _recipes(samples: Samples, d: int, is_map: bool) -> list[_Recipe]:
     """Those whose states are not so long that gaps and the record's start take half of them."""
     recipes, fewest = [], max(samples.is_whole.sum() / 2, _FEWEST_STATES)
@@ -153,7 +128,7 @@ def _recipes(samples: Samples, d: int, is_map: bool) -> list[_Recipe]:
 
 def _linear_leftover(samples: Samples, origins: Ints, shape: Shape) -> float:
     """The mean squared error of a linear map, which for a flow is about the noise's variance."""
-    times = spread(origins, _STRETCH)
+    times = spread(origins, _LINEAR_STATES)
     states, targets = samples.states(times, shape), samples.values[times + 1]
     return float(np.mean((targets - states @ np.linalg.lstsq(states, targets)[0]) ** 2))
 

@@ -5,12 +5,11 @@ from functools import partial
 import numpy as np
 
 from xr_embed.kernels import Bools, Ints
-from xr_embed.kernels.base.counts import Given
+from xr_embed.kernels.base.counts import Given, as_counts
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.dynamics import agreement
-from xr_embed.kernels.dynamics.agreement import Verdict
 from xr_embed.kernels.dynamics.divergence import divergence
 from xr_embed.kernels.dynamics.ensemble import learn
 from xr_embed.kernels.dynamics.invariants import Measures, where_unfolded
@@ -21,6 +20,7 @@ from xr_embed.kernels.reconstruction.verdicts import AMPLE_DELAYS, DEFAULT, Dela
 from xr_embed.kernels.search.states import States
 
 _STILL_CLOSE = -1.5  # the log of a distance in standard deviations
+_LEAST_PARTING, _EARLY_DELAYS = 1.0, 4  # e-folds, from the lags of one to so many delays
 _STEPS_PER_ENSEMBLE = 5e9
 
 
@@ -66,12 +66,24 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
     rows = np.flatnonzero((slope > 0) | (highest >= _STILL_CLOSE))
     # The exponent belongs to the system, so the maps take no notice of a given embedding.
     found = estimate(signals.take(rows), Given())
+    may_be_chaotic = _may_be_chaotic(signals.take(rows), found, lags, seed)
 
     def work(first: int, stop: int) -> None:
         for at in range(first, stop):
-            row, own = rows[at], Estimate._make(field[at] for field in found)
-            if verdict := _verdict(signals, row, own, slope[row], rise[row], seed):
-                exponent[row], lower[row], upper[row], status[row] = verdict
+            row, is_map = rows[at], bool(found.tau_rule[at] == DelayRule.MAP)
+            samples, members = int(signals.valid[row]), None
+            if may_be_chaotic[at] and not agreement.is_conclusive(rise[row], is_map=is_map):
+                tau, d = int(found.tau[at]), int(found.scored_d[at])
+                error = float(found.forecast_error[at])
+                members = learn(signals.values[row].T, tau, d, error, seed, is_map=is_map)
+            if members:
+                judge = agreement.of_map if is_map else agreement.of_flow
+                verdict = judge(members, slope[row], samples)
+            elif slope[row] > 0:
+                verdict = agreement.by_curve(slope[row], rise[row], samples, is_map=is_map)
+            else:
+                continue
+            exponent[row], lower[row], upper[row], status[row] = verdict
 
     in_pieces(work, len(rows), _STEPS_PER_ENSEMBLE)
     return {
@@ -86,14 +98,19 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
     }
 
 
-def _verdict(
-    signals: Signals, row: int, own: Estimate, slope: float, rise: float, seed: int
-) -> Verdict | None:
-    """`own` is the estimate of that row alone. None leaves the curve's reason for no exponent."""
-    is_map, samples = bool(own.tau_rule == DelayRule.MAP), int(signals.valid[row])
-    is_cycle = own.flags & Flag.PERIODIC.value and not slope > 0
-    if _is_lawful(own) and not is_cycle and not agreement.is_conclusive(rise, is_map=is_map):
-        tau, d, error = int(own.tau), int(own.scored_d), float(own.forecast_error)
-        if members := learn(signals.values[row].T, tau, d, error, seed, is_map=is_map):
-            return (agreement.of_map if is_map else agreement.of_flow)(members, slope, samples)
-    return agreement.by_curve(slope, rise, samples, is_map=is_map) if slope > 0 else None
+def _may_be_chaotic(signals: Signals, found: Estimate, lags: Ints, seed: int) -> Bools:
+    """Lawful, not periodic, and with neighbours that part, in the embedding that was `found`.
+
+    The last needs no model. Maps of a thinly sampled torus can be chaotic, and even agree.
+    """
+    marks = _is_lawful(found) & (found.flags & Flag.PERIODIC.value == 0)
+    rows = np.flatnonzero(marks)
+    part = signals.take(rows)
+    tau, d, theiler = (as_counts(each[rows]) for each in (found.tau, found.scored_d, found.theiler))
+    curves, _ = divergence(part, States.delays(part, tau, d, theiler), lags, seed)
+    for row, curve, delay in zip(rows, curves, tau, strict=True):
+        is_known = ~np.isnan(curve)
+        early = curve[is_known & (lags >= delay) & (lags <= _EARLY_DELAYS * delay)]
+        late = curve[is_known & (2 * lags > lags.max(initial=0, where=is_known))]
+        marks[row] = len(early) > 0 and np.median(late) - np.median(early) >= _LEAST_PARTING
+    return np.asarray(marks)

@@ -1,0 +1,53 @@
+"""What maps learn an exponent from: a record without spikes, of bounded pace and length.
+
+Values are by time and variable, in standard deviations.
+"""
+
+import numpy as np
+
+from xr_embed.kernels import Floats
+from xr_embed.kernels.prediction.step_samples import Samples
+
+_STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, and samples between
+_TALL, _ABRUPT = 1.5, 5.0  # a spike's height: in standard deviations, and in the steps beside it
+# The maps' orbits are chaotic, and would magnify the rounding that a change of units brings.
+_GRID = 2.0**-12
+
+
+def prepared(values: Floats, stride: int, *, is_map: bool) -> Samples:
+    values = _excerpts(_averaged(values if is_map else _without_spikes(values), stride))
+    return Samples(np.round(values / _GRID) * _GRID, values.shape[1])
+
+
+def _without_spikes(values: Floats) -> Floats:
+    """Make gaps of lone wild samples. A flow's own peaks may be as tall, but have steep flanks."""
+    steps = np.diff(values, axis=0)
+    before, up, down, after = steps[:-3], steps[1:-2], -steps[2:-1], steps[3:]
+    heights = np.where(up * down > 0, np.minimum(np.abs(up), np.abs(down)), 0)
+    flanks = np.fmax(np.abs(before), np.abs(after))
+    result = values.copy()
+    result[2:-2][((heights > _TALL) & (heights > _ABRUPT * flanks)).any(axis=1)] = np.nan
+    return result
+
+
+def _averaged(values: Floats, stride: int) -> Floats:
+    """Means over `stride` samples, from the first valid one. Such a filter keeps the exponents."""
+    known = np.flatnonzero(~np.isnan(values[:, 0]))
+    values = values[known[0] : known[-1] + 1]
+    if stride == 1:
+        return values
+    samples = Samples(values, values.shape[1])
+    bridged = np.where(samples.is_bridged[:, None], samples.filled, np.nan)
+    groups = bridged[: len(values) // stride * stride].reshape(-1, stride, values.shape[1])
+    return np.asarray(groups.mean(axis=1))
+
+
+def _excerpts(values: Floats) -> Floats:
+    """Stretches from all over a long record, with gaps between them."""
+    known = np.flatnonzero(~np.isnan(values[:, 0]))
+    if len(known) <= _STRETCHES * _STRETCH:
+        return values
+    starts = known[np.arange(_STRETCHES) * (len(known) // _STRETCHES)]
+    stretches = values[starts[:, None] + np.arange(_STRETCH)]
+    apart = np.pad(stretches, ((0, 0), (0, _GAP), (0, 0)), constant_values=np.nan)
+    return apart.reshape(-1, values.shape[1])
