@@ -9,7 +9,7 @@ from tests import suite
 from tests.arrays import meaning, series
 from xr_embed import systems
 from xr_embed.kernels.base.status import Status
-from xr_embed.kernels.dynamics import agreement, ensemble, exponent
+from xr_embed.kernels.dynamics import agreement, exponent
 from xr_embed.kernels.dynamics.ensemble import Members
 from xr_embed.kernels.dynamics.tangents import Orbits
 from xr_embed.kernels.prediction import step_map
@@ -118,16 +118,23 @@ def test_noise_and_cycles_learn_no_map_and_get_no_exponent(monkeypatch, d):
     for name in ("skewed wave", "2-torus"):
         cycle = suite.orbit(name, 2000, (20, 40), 0)
         values += [cycle, with_noise(cycle)]
-    a, b, c = np.outer([0.2, 0.0731, 0.113], np.arange(2000))
-    values.append(np.exp(np.sin(a) + np.sin(b) * np.cos(c)))
     result = xr.DataArray(values, dims=("kind", "time")).embed.lyapunov(d=d)
     assert result[["exponent", "lower", "upper"]].to_dataarray().isnull().all()
 
 
-def test_the_maps_find_no_chaos_in_a_noisy_torus_either():
-    torus = suite.standard(with_noise(suite.orbit("2-torus", 1200, (20, 30), 0)))
-    members = ensemble.learn(torus[:, None], 6, 4, 0.05, 0, is_map=False)
-    assert np.isnan(agreement.of_flow(members, np.nan, 1200).exponent)
+def test_a_thinly_sampled_torus_gets_no_exponent():
+    a, b, c = np.outer([0.2, 0.0731, 0.113], np.arange(3000))
+    assert series(np.exp(np.sin(a) + np.sin(b) * np.cos(c))).embed.lyapunov().exponent.isnull()
+
+
+@pytest.mark.parametrize(("samples", "have_parted"), [(10, True), (100, False)])
+def test_weak_evidence_of_chaos_needs_maps_that_agree_closely(samples, have_parted):
+    def status(own):
+        members = Members(np.array(own), np.ones(3), np.ones(3), np.zeros(3))
+        return agreement.of_flow(members, np.nan, samples, have_parted=have_parted).status
+
+    assert status([0.9, 1.0, 1.1]) == Status.OK
+    assert status([0.7, 1.0, 1.5]) == Status.MODELS_DISAGREE
 
 
 @pytest.mark.parametrize(
@@ -140,11 +147,11 @@ def test_the_maps_find_no_chaos_in_a_noisy_torus_either():
         ([0.9, 1.0, 1.1], 1.0, -0.1, 100, Status.MODELS_DISAGREE),
         ([0.9, 1.0, 1.1], 1.0, 9.0, 100, Status.MODELS_DISAGREE),
         ([0.0, 1.0, 4.0], 1.0, 1.0, 100, Status.MODELS_DISAGREE),
-        ([-0.2, -0.1, 1.0], 1.0, 1.0, 100, Status.MODELS_DISAGREE),
+        ([-0.2, -0.1, 1.0], 1.0, 1.0, 100, Status.NO_DIVERGENCE),
     ],
 )
 def test_witnesses_must_agree(own, share, guided, samples, status):
     members = Members(np.array(own), *(np.full(3, each) for each in (share, guided, 0.01)))
-    verdict = agreement.of_flow(members, np.nan, samples)
+    verdict = agreement.of_flow(members, np.nan, samples, have_parted=True)
     assert verdict.status == status
     assert (verdict.lower < verdict.exponent < verdict.upper) == (status == Status.OK)

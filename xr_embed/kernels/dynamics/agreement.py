@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.dynamics.ensemble import Members
 
@@ -19,7 +19,9 @@ _POOR_FORECASTS = 1.0  # per standard deviation of error
 _CURVE_OF_MAP, _CURVE_OF_FLOW = 0.2, 0.5  # the doubt of a slope that stands alone
 _CONCLUSIVE_RISE = 2.5  # e-folds along its straight stretch
 _MOST_DOUBT = 0.65  # beyond, errors of a factor of two are common
-_FEWEST_FOLDS = 12.0  # e-folds; the shear about a cycle and the errors of its maps give some
+# E-folds over the record. The shear about a torus and the errors of its maps give some.
+_FEWEST_FOLDS, _AMPLE_FOLDS = 6.0, 12.0
+_UNANIMOUS, _NEARLY_ALL = 0.2, 0.9  # a departure of the maps' rates, and a share of their orbits
 _LEAST_SHARE = 0.05  # of a map's orbits that must stay near the record
 _FAR_BELOW = 4.0  # a rate that is lower still, or negative, departs no more than by this factor
 
@@ -31,14 +33,14 @@ class Verdict(NamedTuple):
     status: Status
 
 
-def is_conclusive(rise: float, *, is_map: bool) -> bool:
+def is_conclusive(rise: Floats | float) -> Bools:
     """A map's curve is straight for so long only without noise, and then no fit does better."""
-    return is_map and rise >= _CONCLUSIVE_RISE
+    return np.asarray(rise >= _CONCLUSIVE_RISE)
 
 
 def by_curve(slope: float, rise: float, samples: int, *, is_map: bool) -> Verdict:
     doubt = _CURVE_OF_MAP if is_map else _CURVE_OF_FLOW
-    return _bounded(slope, [] if is_conclusive(rise, is_map=is_map) else [doubt], samples)
+    return _bounded(slope, [] if is_map and is_conclusive(rise) else [doubt], samples)
 
 
 def of_map(members: Members, slope: float, samples: int) -> Verdict:
@@ -51,10 +53,11 @@ def of_map(members: Members, slope: float, samples: int) -> Verdict:
     return _bounded(exponent, doubts, samples)
 
 
-def of_flow(members: Members, slope: float, samples: int) -> Verdict:
+def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) -> Verdict:
     """The median along the maps' own orbits, held against that along the record.
 
     The curve's slope is often far too steep, and is asked only if gaps leave no long stretch.
+    Chaos that is weak, or in which neighbours have not parted, needs all maps to agree closely.
     """
     own, second = _own(members), _known([_median(members.guided), slope])[:1]
     if not len(second):
@@ -62,12 +65,11 @@ def of_flow(members: Members, slope: float, samples: int) -> Verdict:
     if len(own) < 2:
         return declined(Status.MODELS_DISAGREE)
     exponent = _median(own)
-    doubts = [
-        _departure(own, exponent),
-        _SECOND_WITNESS * _departure(second, exponent),
-        _POOR_FORECASTS * members.forecast_error[0],
-    ]
-    return _bounded(exponent, doubts, samples)
+    departures = [_departure(own, exponent), _SECOND_WITNESS * _departure(second, exponent)]
+    is_unanimous = max(departures) < _UNANIMOUS and members.share.mean() > _NEARLY_ALL
+    if not is_unanimous and not (have_parted and exponent * samples >= _AMPLE_FOLDS):
+        return declined(Status.MODELS_DISAGREE)
+    return _bounded(exponent, [*departures, _POOR_FORECASTS * members.forecast_error[0]], samples)
 
 
 def declined(status: Status) -> Verdict:
@@ -76,7 +78,7 @@ def declined(status: Status) -> Verdict:
 
 def _bounded(exponent: float, doubts: list[float], samples: int) -> Verdict:
     if exponent <= 0:
-        return declined(Status.MODELS_DISAGREE)
+        return declined(Status.NO_DIVERGENCE)
     folds, disagreement = exponent * samples, np.linalg.norm([_LEAST_DOUBT, *doubts])
     doubt = np.hypot(disagreement, _FINITE_RECORD / np.sqrt(folds))
     if folds < _FEWEST_FOLDS:

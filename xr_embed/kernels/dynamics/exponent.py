@@ -63,27 +63,33 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
     status = first_reason(reasons, Status.NO_LINEAR_RANGE)
 
     exponent, lower, upper = np.full((3, signals.rows), np.nan)
-    rows = np.flatnonzero((slope > 0) | (highest >= _STILL_CLOSE))
     # The exponent belongs to the system, so the maps take no notice of a given embedding.
-    found = estimate(signals.take(rows), Given())
-    may_be_chaotic = _may_be_chaotic(signals.take(rows), found, lags, seed)
+    found = estimate(signals, Given())
+    is_map = found.tau_rule == DelayRule.MAP
+    is_aperiodic = _is_lawful(found) & (found.flags & Flag.PERIODIC.value == 0)
+    have_parted = _have_parted(signals, found, np.flatnonzero(is_aperiodic), lags, seed)
+    learns = np.where(is_map, have_parted & ~agreement.is_conclusive(rise), is_aperiodic)
+    rows = np.flatnonzero(learns | (slope > 0))
 
     def work(first: int, stop: int) -> None:
-        for at in range(first, stop):
-            row, is_map = rows[at], bool(found.tau_rule[at] == DelayRule.MAP)
+        for row in rows[first:stop]:
             samples, members = int(signals.valid[row]), None
-            if may_be_chaotic[at] and not agreement.is_conclusive(rise[row], is_map=is_map):
-                tau, d = int(found.tau[at]), int(found.scored_d[at])
-                error = float(found.forecast_error[at])
-                members = learn(signals.values[row].T, tau, d, error, seed, is_map=is_map)
-            if members:
-                judge = agreement.of_map if is_map else agreement.of_flow
-                verdict = judge(members, slope[row], samples)
+            if learns[row]:
+                tau, d = int(found.tau[row]), int(found.scored_d[row])
+                error = float(found.forecast_error[row])
+                members = learn(signals.values[row].T, tau, d, error, seed, is_map=is_map[row])
+            if members and is_map[row]:
+                verdict = agreement.of_map(members, slope[row], samples)
+            elif members:
+                parted = have_parted[row]
+                verdict = agreement.of_flow(members, slope[row], samples, have_parted=parted)
             elif slope[row] > 0:
-                verdict = agreement.by_curve(slope[row], rise[row], samples, is_map=is_map)
+                verdict = agreement.by_curve(slope[row], rise[row], samples, is_map=is_map[row])
             else:
                 continue
-            exponent[row], lower[row], upper[row], status[row] = verdict
+            # Where the curve has a plainer reason for no exponent, that stands.
+            if verdict.status == Status.OK or status[row] in (Status.OK, Status.NO_LINEAR_RANGE):
+                exponent[row], lower[row], upper[row], status[row] = verdict
 
     in_pieces(work, len(rows), _STEPS_PER_ENSEMBLE)
     return {
@@ -98,14 +104,12 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
     }
 
 
-def _may_be_chaotic(signals: Signals, found: Estimate, lags: Ints, seed: int) -> Bools:
-    """Lawful, not periodic, and with neighbours that part, in the embedding that was `found`.
+def _have_parted(signals: Signals, found: Estimate, rows: Ints, lags: Ints, seed: int) -> Bools:
+    """Mark those of the `rows` whose neighbours part, in the embedding that was `found`.
 
-    The last needs no model. Maps of a thinly sampled torus can be chaotic, and even agree.
+    This needs no model. Maps of a thinly sampled torus can be chaotic, and even agree.
     """
-    marks = _is_lawful(found) & (found.flags & Flag.PERIODIC.value == 0)
-    rows = np.flatnonzero(marks)
-    part = signals.take(rows)
+    marks, part = np.zeros(signals.rows, np.bool_), signals.take(rows)
     tau, d, theiler = (as_counts(each[rows]) for each in (found.tau, found.scored_d, found.theiler))
     curves, _ = divergence(part, States.delays(part, tau, d, theiler), lags, seed)
     for row, curve, delay in zip(rows, curves, tau, strict=True):
@@ -113,4 +117,4 @@ def _may_be_chaotic(signals: Signals, found: Estimate, lags: Ints, seed: int) ->
         early = curve[is_known & (lags >= delay) & (lags <= _EARLY_DELAYS * delay)]
         late = curve[is_known & (2 * lags > lags.max(initial=0, where=is_known))]
         marks[row] = len(early) > 0 and np.median(late) - np.median(early) >= _LEAST_PARTING
-    return np.asarray(marks)
+    return marks
