@@ -16,6 +16,7 @@ _LEAST_DOUBT = 0.1  # noise alone lowers an exponent by nearly so much
 _FINITE_RECORD = 1.2  # over the root of the e-folds that the record spans
 _SECOND_WITNESS = 0.5  # the weight of its departure; it is the less accurate
 _POOR_FORECASTS = 1.0  # per standard deviation of error
+_NOISY_MAP = 0.5  # likewise; noise lowers all three of its witnesses alike
 _CURVE_OF_MAP, _CURVE_OF_FLOW = 0.2, 0.5  # the doubt of a slope that stands alone
 _CONCLUSIVE_RISE = 2.5  # e-folds along its straight stretch
 _MOST_DOUBT = 0.65  # beyond, errors of a factor of two are common
@@ -49,8 +50,8 @@ def of_map(members: Members, slope: float, samples: int) -> Verdict:
     if len(witnesses) < 2:
         return declined(Status.MODELS_DISAGREE)
     exponent = _median(witnesses)
-    doubts = [_departure(witnesses, exponent), _departure(members.guided, exponent)]
-    return _bounded(exponent, doubts, samples)
+    departures = [_departure(witnesses, exponent), _departure(members.guided, exponent)]
+    return _bounded(exponent, [*departures, _NOISY_MAP * members.forecast_error[0]], samples)
 
 
 def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) -> Verdict:

@@ -90,7 +90,7 @@ def learn(
     with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
         middling = recipes[len(recipes) // 2].shape
         noise = local_error**2 if is_map else _linear_leftover(samples, origins, middling)
-        noise = 2 ** np.round(np.log2(noise))  # or a change of units would move it
+        noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
         attempt = partial(_attempt, samples, noise, runs, _LEADS_PER_DELAY * tau, seed)
         attempts = _attempts(attempt, recipes, None if is_map else mirror_level(samples.values))
         rows = []

@@ -87,8 +87,8 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
                 verdict = agreement.by_curve(slope[row], rise[row], samples, is_map=is_map[row])
             else:
                 continue
-            # Where the curve has a plainer reason for no exponent, that stands.
-            if verdict.status == Status.OK or status[row] in (Status.OK, Status.NO_LINEAR_RANGE):
+            # That the runs are too short says more than that their maps disagree.
+            if verdict.status == Status.OK or status[row] != Status.TOO_SHORT:
                 exponent[row], lower[row], upper[row], status[row] = verdict
 
     in_pieces(work, len(rows), _STEPS_PER_ENSEMBLE)
