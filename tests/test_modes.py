@@ -116,6 +116,15 @@ def test_a_trend_has_no_period_and_hides_none():
     assert 35 < period[1] < 70
 
 
+def test_constant_cells_hold_zeros_unlike_land():
+    field = smooth_field(0, 100, (3, 5))
+    field[0, 0], field[0, 1] = np.nan, -1.8
+    found = modes(field, 30, d=2, **FIELD)
+    summed = found.reconstruction.sum("mode", min_count=1).transpose(*field.dims)
+    assert_allclose(summed, field - field.mean("time"), atol=1e-9)
+    assert_array_equal(found.pattern[0, :, 0, :2], [[np.nan, 0], [np.nan, 0]])
+
+
 def test_a_field_with_land_and_scattered_gaps():
     field = smooth_field(0, 300)
     field[:2, :3] = np.nan

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from xr_embed.kernels import Bools, Floats
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.batches import Results
 from xr_embed.kernels.base.blas import one_thread
 from xr_embed.kernels.base.census import slabs
@@ -54,6 +54,9 @@ def _one_row(
     x: Floats, scales: Scales, tau: int, d: int | None, plan: Plan, out: dict[str, Floats]
 ) -> Status:
     missing = np.isnan(x)
+    # A constant, such as sea under ice, takes no part in the modes, but it is not missing.
+    constant, level = _constants(x[:, plan.base])
+    unchanged = np.where(x[constant] == level[:, None], 0.0, np.nan)
     values, kept, factor = whole_state(x, scales, plan.base)
     summary = summarise(np.ascontiguousarray(values[:, plan.base]))
     out["variables_used"][...] = len(kept)
@@ -99,7 +102,7 @@ def _one_row(
     out["singular_value"][:n] = np.sqrt(squares[order])
     out["variance"][:n] = squares[order] / (squares.sum() + unexplained)
     out["period"][:n] = _periods((scores * fitted)[:, base.start : base.stop - span])
-    out["pattern"][:n, :d, kept] = patterns
+    out["pattern"][:n, :d, kept], out["pattern"][:n, :d, constant] = patterns, 0.0
     # A score at a missing sample would tell that the record goes on.
     out["score"][extent][span:, :n] = np.where(usable & present[span:], scores, np.nan).T
     if plan.reconstruct:
@@ -107,7 +110,15 @@ def _one_row(
         shares = np.where(missing[kept, extent], np.nan, 1 / (factor[:, None] * holders))
         for score, pattern, part in zip(scores, patterns, out["reconstruction"], strict=False):
             part[kept, extent] = _along_antidiagonals(score, pattern, tau) * shares
+            part[constant] = unchanged
     return Status.OK
+
+
+def _constants(x: Floats) -> tuple[Ints, Floats]:
+    """The variables that have a single value, and those values."""
+    least = np.fmin.reduce(x, axis=1, initial=np.inf)
+    constant = np.flatnonzero(least == np.fmax.reduce(x, axis=1, initial=-np.inf))
+    return constant, least[constant]
 
 
 def _scores(values: Floats, extent: slice, axes: Floats, tau: int, d: int) -> Floats:
