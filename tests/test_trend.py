@@ -135,6 +135,9 @@ def test_settings_are_tested_only_if_chosen():
     measures = windows.trend("recurrence", 1, 2, surrogates=1).measure.values
     assert {"determinism", "laminarity"} <= set(measures)
     assert not {"rate", "tau", "d", "theiler", "status"} & set(measures)
+    field = rolling(xr.DataArray(np.eye(12, 40), dims=["cell", "time"]), 30, 5)
+    of_state = field.trend("recurrence", state="cell", components=2, surrogates=1)
+    assert of_state.measure.values.tolist() == measures.tolist()
     assert windows.trend("estimate", surrogates=1, measure="tau").measure == "tau"
 
 

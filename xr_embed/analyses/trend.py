@@ -21,6 +21,7 @@ from xr_embed.mapping.metadata import (
     status_output,
     write_zeros_too,
 )
+from xr_embed.mapping.state_record import REDUCTION
 from xr_embed.mapping.threads import run_batches
 from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
@@ -82,7 +83,8 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
 def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     """The chosen variable of a method's result, or else those that are shaped like the first.
 
-    Settings that the method reports back, which its attributes name too, must be chosen.
+    Settings that the method reports back, which its attributes name too, must be chosen. So must
+    what it says of a state's size.
     """
     numbers = {
         str(name): each.dims
@@ -92,7 +94,9 @@ def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     if measure is not None:
         checks.choice("measure", measure, numbers)
         return [measure]
-    findings = [name for name in numbers if name not in template.attrs] or list(numbers)
+    findings = [name for name in numbers if name not in {*template.attrs, *REDUCTION}] or list(
+        numbers
+    )
     return [name for name in findings if numbers[name] == numbers[findings[0]]]
 
 

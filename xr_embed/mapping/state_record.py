@@ -19,7 +19,7 @@ from xr_embed.wording import listed
 
 StateFunction: TypeAlias = Callable[..., Mapping[str, Array]]
 
-_REDUCTION = {
+REDUCTION = {
     "components": Output("number of leading components that stand for the state"),
     "variance_kept": Output("share of the state's weighted variance that the components hold"),
     "variables_used": Output("number of variables with enough values to take part"),
@@ -117,9 +117,9 @@ class StateRecord(Record):
         result = self.map(batch_function, outputs, parameters=parameters, **settings)
         if self.joint is None or self.joint.components is None:
             return result
-        self.check_names(_REDUCTION, keep_time=False)
+        self.check_names(REDUCTION, keep_time=False)
         reduction = self.joint.rank, self.joint.share, self.joint.variables
-        measured = zip(_REDUCTION.items(), reduction, strict=True)
+        measured = zip(REDUCTION.items(), reduction, strict=True)
         return result.assign(
             {
                 name: (values.dims, values.data, result.attrs | output.all_attrs())
