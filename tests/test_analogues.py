@@ -186,7 +186,7 @@ def test_weights_may_differ_from_state_to_state(lazy):
 def test_a_state_past_the_limit_is_reduced(monkeypatch):
     field = smooth_field(0, 150)
     whole = analogues(field, 2, theiler=4, **FIELD)
-    monkeypatch.setattr(whole_record, "_MOST_UNREDUCED", 1000)
+    monkeypatch.setattr(whole_record.WholeRecord, "most_unreduced", 1000)
     reduced = analogues(field, 2, theiler=4, **FIELD)
     assert reduced.components == 80
     xr.testing.assert_allclose(reduced[["analogue", "distance"]], whole[["analogue", "distance"]])

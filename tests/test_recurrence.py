@@ -130,6 +130,28 @@ def test_a_joint_state_has_one_delay_and_equals_the_definition(metric):
     assert recurrence(orbit, state="component").radius.units == "1"
 
 
+@either_metric
+def test_a_state_of_many_variables_keeps_them_all(metric):
+    x = xr.DataArray(red_noise(0, (2, 25, 150)), dims=["run", "cell", "time"])
+    radius = (
+        xr.DataArray([1.1, 1.2], dims="run")
+        * recurrence(x, state="cell", weights=1, metric=metric).radius
+    )
+    found = recurrence(x, state="cell", weights=1, metric=metric, radius=radius, theiler=2)
+    for run in range(2):
+        apart = naive.distances(x.values[run].T, metric)
+        assert_measures(found.isel(run=run), naive.recurrence(apart, radius[run].item(), 2))
+    assert (recurrence(x, state="cell", components=3).components == 3).all()
+    gappy = x.where(np.random.default_rng(0).random(x.shape) > 0.2)
+    assert recurrence(gappy, state="cell").determinism.notnull().all()
+
+
+def test_a_very_large_state_is_reduced():
+    x = xr.DataArray(0.0).expand_dims(cell=1000, time=5000).chunk()
+    assert "components" in recurrence(x, state="cell")
+    assert "components" not in recurrence(x, state="cell", components="all")
+
+
 @pytest.mark.parametrize("memory", [0, 0.9, 1])
 def test_noise_gets_measures_and_the_settings_that_gave_them(memory):
     x = series(red_noise(0, 500, memory))

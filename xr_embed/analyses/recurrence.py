@@ -15,14 +15,20 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import Components
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, status_output
-from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
+from xr_embed.mapping.whole_record import WholeRecord
 
 _RATE = 0.05
 _MOST_SAMPLES = 500_000  # the time grows as the square
 _MOST_PIXELS = 4_000  # along a side; the image then takes 128 MB
-_IN_STANDARD_DEVIATIONS = ("standardised", "area_by_field")
+
+
+class _Record(WholeRecord):
+    """Components turn the axes of the maximum norm and shorten distances, so they come late."""
+
+    most_unreduced = 1 << 21  # values; all pairs of ten years of daily maps then take seconds
+    components_if_larger = None  # as many as other methods take
 
 
 @documented()
@@ -63,6 +69,9 @@ def recurrence(
         delay or the decorrelation time, whichever is longer.
     metric : {"chebyshev", "euclidean"}
         The distance between vectors.
+    components : int or "all", optional
+        How many leading components stand for the state. By default it keeps all its variables,
+        unless it holds over 2^21 values, when it gets 10.
 
     Returns
     -------
@@ -80,7 +89,7 @@ def recurrence(
     >>> x.embed.recurrence().determinism.round(2).item()
     0.99
     """
-    record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
+    record = _Record(da, dim, step, state=state, weights=weights, components=components)
     return _measure(record, tau, d, rate, radius, theiler, metric)
 
 
@@ -105,7 +114,7 @@ def recurrence_matrix(
     A pixel holds the share of its pairs that recur, and NaN if it has none. `row` and `column`
     are the stamps at which the pixels begin; a vector has that of its newest sample.
     """
-    record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
+    record = _Record(da, dim, step, state=state, weights=weights, components=components)
     pixels = checks.whole("pixels", pixels, 1, _MOST_PIXELS)
     if not record.axis.size:
         raise ValueError("the record is empty, so it has no matrix; select some samples")
@@ -114,7 +123,7 @@ def recurrence_matrix(
 
 
 def _measure(
-    record: StateRecord,
+    record: WholeRecord,
     tau: Span | xr.DataArray | None,
     d: int | xr.DataArray | None,
     rate: float,
@@ -127,18 +136,16 @@ def _measure(
     check_length(record, "recurrence", _MOST_SAMPLES)
     checks.choice("metric", metric, get_args(Metric))
     rate = checks.number("rate", rate, above=0, below=1)
-    weighing = record.joint.weighing.word if record.joint else "none"
-    per_series = record.embedding(tau, 1 if d is None and weighing != "none" else d, theiler)
+    per_series = record.embedding(tau, d, theiler)
     parameters: dict[str, object] = {"metric": metric, "rate": rate}
     if radius is not None:
         checks.unused("rate", rate, _RATE, "radius=None")
         per_series["radius"] = _radius(record, radius)
         parameters |= {"rate": None, "radius": radius}
 
-    units = "1" if weighing in _IN_STANDARD_DEVIATIONS else record.units
     outputs = {
         "rate": Output("share of all pairs of vectors that recur"),
-        "radius": Output("distance below which vectors recur", units=units),
+        "radius": Output("distance below which vectors recur", units=record.weighed_units),
         "determinism": Output("share of recurrences that lie in diagonal lines"),
         "mean_line": Output("mean length of diagonal lines in samples"),
         "longest_line": Output("length of the longest diagonal line in samples"),
@@ -153,17 +160,16 @@ def _measure(
         coords = {n: record.axis.coordinate((n,), starts, "time") for n in ("row", "column")}
         outputs["matrix"] = Output("share of pairs of vectors that recur", tuple(coords))
         parameters["samples_per_pixel"] = side
-    return record.map_states(
+    return record.map_signals(
         partial(_recurrence, rate=rate, chebyshev=metric == "chebyshev", side=side),
         outputs | EMBEDDING | THEILER,
         coords=coords,
         per_series=per_series,
         parameters=parameters,
-        in_levels=False,  # the radius has units, so the kernel counts in levels itself
     )
 
 
-def _radius(record: StateRecord, radius: float | xr.DataArray) -> xr.DataArray:
+def _radius(record: WholeRecord, radius: float | xr.DataArray) -> xr.DataArray:
     if not isinstance(radius, xr.DataArray):
         return xr.DataArray(checks.number("radius", radius, above=0, below=math.inf))
     checked = record.per_series("radius", radius, 0, math.inf, whole=False)  # type: ignore[arg-type]

@@ -19,7 +19,6 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights, weigh
 
 MOST_VALUES = 1 << 28  # of one state, its vectors or its result: 2 GiB as float64
-_MOST_UNREDUCED = 1 << 27  # values; a search holds a state between two and three times
 _MOST_IN_MEMORY = 1 << 31  # values of a result that is not lazy: 16 GiB
 _USED = {"variables_used": Output("number of variables with enough values to take part")}
 
@@ -29,6 +28,9 @@ class WholeRecord(StateRecord):
 
     Only a state that is reduced, on request or for its size, takes the way of a `StateRecord`.
     """
+
+    most_unreduced = 1 << 27  # values; a search holds a state between two and three times
+    components_if_larger: Components = checks.MAX_DIMENSION
 
     def __init__(
         self,
@@ -53,8 +55,8 @@ class WholeRecord(StateRecord):
         weighing = weigh(self.data, self.dim, state, weights)
         variables = math.prod(self.data.sizes[name] for name in weighing.dims)
         if components is None:
-            is_large = variables * self.axis.size > _MOST_UNREDUCED
-            components = checks.MAX_DIMENSION if is_large else "all"
+            is_large = variables * self.axis.size > self.most_unreduced
+            components = self.components_if_larger if is_large else "all"
         if weighing.word in ("standardised", "area_by_field"):
             self.weighed_units = "1"
         elif weighing.word == "given" and np.ndim(weights):  # type: ignore[arg-type]
@@ -152,10 +154,11 @@ def _on_variables(
     from xr_embed.kernels.base.counts import Given
     from xr_embed.kernels.base.whole_state import Scales
 
-    return function(x.reshape(len(x), -1, x.shape[-1]), Scales(*scales), Given(**per_series))
+    given = Given(**{name: per_series.pop(name) for name in Given._fields if name in per_series})
+    return function(x.reshape(len(x), -1, x.shape[-1]), Scales(*scales), given, **per_series)
 
 
-def _on_signals(function: StateFunction, *batch: Any) -> Mapping[str, Array]:
+def _on_signals(function: StateFunction, *batch: Any, **per_row: Any) -> Mapping[str, Array]:
     from xr_embed.kernels.base.whole_state import on_whole_states
 
-    return on_whole_states(function, *batch)
+    return on_whole_states(function, *batch, **per_row)

@@ -85,15 +85,16 @@ def _fill(values: Floats, times: Ints, count: int, known: slice) -> None:
 
 
 def on_whole_states(
-    function: Callable[[Signals, Given], Results], x: Floats, scales: Scales, given: Given
+    function: Callable[..., Results], x: Floats, scales: Scales, given: Given, **per_row: Floats
 ) -> Results:
-    """Call `function` on the rows of `x`, which is over (row, variable, time)."""
+    """Call `function(signals, given, **per_row)` on `x`, which is over (row, variable, time)."""
     if x.shape[1] == 1:
-        return function(Signals(x), given)
+        return function(Signals(x), given, **per_row)
     results = []
     for row in range(len(x)):
         state = whole_state(x[row], scales, in_levels=x.shape[1] <= _MOST_WITH_TIES)
         own = Given._make(None if each is None else each[[row]] for each in given)
-        found = function(Signals(state.values[None]), own)
+        others = {name: each[[row]] for name, each in per_row.items()}
+        found = function(Signals(state.values[None]), own, **others)
         results.append({**found, "variables_used": np.array([len(state.kept)])})
     return {name: np.concatenate([each[name] for each in results]) for name in results[0]}

@@ -31,7 +31,8 @@ def recurrence(
     lattice = find_lattice(np.sort(flat, axis=1))
     if lattice.slack.any():
         signals = signals.replaced(lattice.levels(flat))
-    states, status, used = settle(signals, given, Policy.ANY_SERIES)
+    policy = Policy.EVENTS if signals.variables > 1 else Policy.ANY_SERIES
+    states, status, used = settle(signals, given, policy)
     vectors = states.complete().sum(axis=1)
     reasons = {Status.TOO_SHORT: _extent(states) <= states.theiler}
     if radius is None:
