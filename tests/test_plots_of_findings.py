@@ -195,3 +195,26 @@ def test_skill_is_drawn_against_the_lag():
 def test_windows_without_values_give_the_reason():
     _, d = xr_embed.plot(noise(time=60).embed.rolling(30).estimate()).axes
     assert d.get_title() == "status: too_short"
+
+
+def test_patterns_of_an_open_d_get_their_lags():
+    found = field().embed.modes(1, state=("lat", "lon"), reconstruct=False)
+    oldest, *_, newest, _ = xr_embed.plot(found).axes
+    assert oldest.get_title() == f"{int(found.d) - 1} months before"
+    np.testing.assert_array_equal(
+        newest.collections[0].get_array(), found.pattern[0, int(found.d) - 1]
+    )
+
+
+def test_years_have_no_seasons_and_wild_dimensions_get_a_log_scale():
+    years = noise(time=80).assign_coords(time=xr.date_range("1900", periods=80, freq="YS"))
+    found = years.embed.local_dimension(1, 2, quantile=0.9)
+    found["dimension"][5] = 1e4
+    [ax] = xr_embed.plot(found).axes
+    assert (ax.get_legend(), ax.get_xscale()) == (None, "log")
+
+
+def test_a_record_that_ends_in_a_gap_shows_its_last_whole_state():
+    x = field()[:, 0, 0]
+    x[-3:] = np.nan
+    assert legend_of(x.embed.plot.analogues(1, tau=1, d=2))[0] == "2009-09-01"

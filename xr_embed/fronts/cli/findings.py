@@ -10,6 +10,7 @@ from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import PASSING, aligned, discoveries, median, spread
 from xr_embed.fronts.plots import labels, lines, times, windows
+from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
 
 _MOST_ROWS = 10
@@ -112,7 +113,7 @@ def _course(row: xr.Dataset) -> str:
 
 def _analogues(result: xr.Dataset) -> Iterator[str]:
     time = times.kept_dim(result, "distance", "rank")
-    last = result[["analogue", "distance"]].isel({time: -1}).compute()
+    last = last_with_analogues(result)[["analogue", "distance"]].isel({time: -1}).compute()
     when, distance = labels.text(last[time].values[()]), last["distance"]
     if distance.size > distance.sizes["rank"]:
         nearest = spread(distance.isel(rank=0).values, ".3g")

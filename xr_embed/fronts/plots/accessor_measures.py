@@ -11,7 +11,7 @@ from xr_embed.analyses.modes import modes
 from xr_embed.analyses.recurrence import recurrence
 from xr_embed.fronts.plots import fields
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
-from xr_embed.fronts.plots.analogues import beside_the_data
+from xr_embed.fronts.plots.analogues import beside_the_data, last_with_analogues
 from xr_embed.fronts.plots.analysing import Analysing, Settings, arguments_of
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.local_dimension import local_dimension as draw_local_dimension
@@ -68,7 +68,7 @@ class MeasurePlots(Analysing):
 
     @arguments_of(analogues)
     def analogues(self, settings: Settings, ax: Place) -> Axes | Figure:
-        """The last state of `at`, by default that which ends the record, and five analogues.
+        """The last state of `at`, or of the record, that has analogues, and five of those.
 
         A field gives maps of the departures from its mean. One series gives the stretches before
         and after each state. Other states give the analogues' dates, and many series the distance
@@ -81,10 +81,14 @@ class MeasurePlots(Analysing):
         """
         if self._holds("analogues"):
             return draw_analogues(self._result("analogues", analogues, settings), ax)
-        if settings.get("at") is None:
-            record = Record(self._da, settings.get("dim"), settings.get("step"))
-            settings["at"] = record.data[record.dim][-1:]
-        return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
+        if settings.get("at") is not None:
+            return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
+        record = Record(self._da, settings.get("dim"), settings.get("step"))
+        at_the_end: Settings = {**settings, "at": record.data[record.dim][-1:]}
+        found = analogues(self._da, **at_the_end).compute()
+        if not found["distance"].count():  # the record ends in a gap
+            found = last_with_analogues(analogues(self._da, **settings).compute())
+        return beside_the_data(found, self._da, settings, ax)
 
     @arguments_of(modes)
     def modes(self, settings: Settings, ax: Place) -> Figure:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from xr_embed.fronts.flags import as_words
 from xr_embed.fronts.plots import canvas, fields, geometry, labels, lines, maps, times
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.mapping.pairing import paired
@@ -34,7 +35,8 @@ def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
         return fields.fields(result[["distance"]].compute(), ax)
     result, axes = result.squeeze(dims).compute(), canvas.panel(ax)
     if not result["distance"].count():
-        canvas.note(axes, "no analogues")
+        status = f"; status: {as_words(result['status']).item()}" if "status" in result else ""
+        canvas.note(axes, f"no analogues{status}")
     elif time is None or result.sizes[time] == 1:
         _ranked(axes, result if time is None else result.squeeze(time))
     else:
@@ -55,7 +57,7 @@ def beside_the_data(
     if not _is_one(distance, dims) or (state and not is_field) or library.ndim != record.ndim:
         return analogues(result, ax)
     along = [name for name, each in result.coords.items() if time in each.dims and name != time]
-    last = result.squeeze(dims).drop_vars(along).isel({time: -1}).compute()
+    last = last_with_analogues(result).squeeze(dims).drop_vars(along).isel({time: -1}).compute()
     best = last.isel(rank=np.flatnonzero(last["distance"].notnull())[:_MOST_SHOWN])
     record, library = (
         each.squeeze([d for d in dims if d in each.dims]) for each in (record, library)
@@ -67,6 +69,14 @@ def beside_the_data(
         for each in (record, library)
     )
     return _as_stretches(best, record, library, ax)
+
+
+def last_with_analogues(result: xr.Dataset) -> xr.Dataset:
+    """The result at its last time that has any, or else its last; time stays a dimension."""
+    time = times.kept_dim(result, "distance", "rank")
+    best = result["distance"].isel(rank=0)
+    found = np.flatnonzero(best.notnull().any(lines.series_dims(best, time)))
+    return result.isel({time: found[-1:] if len(found) else [-1]})
 
 
 def _library(record: xr.DataArray, settings: Mapping[str, Any]) -> xr.DataArray:

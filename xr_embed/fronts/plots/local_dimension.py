@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_CLOUDS = 4
+_WIDEST_LINEAR = 20  # times the median; a few states far beyond it would squash the rest
 _SEASONS = {"DJF": "#0072b2", "MAM": "#009e73", "JJA": "#d55e00", "SON": "#e69f00"}
 
 
@@ -38,6 +39,8 @@ def local_dimension(result: xr.Dataset, ax: Place) -> Axes | Figure:
     axes = canvas.panel(ax)
     canvas.legend(axes, _clouds(axes, dimension, persistence, time), markerscale=2, loc="best")
     if dimension.count():
+        if dimension.max() > _WIDEST_LINEAR * dimension.median():
+            axes.set_xscale("log")
         axes.axvline(float(dimension.median()), **canvas.GUIDE)
         axes.axhline(float(persistence.median()), **canvas.GUIDE)
     else:
@@ -53,7 +56,7 @@ def _clouds(ax: Axes, x: xr.DataArray, y: xr.DataArray, time: Hashable) -> list[
 
     dims = lines.series_dims(x, time)
     across, up = (lines.as_rows(each, dims, time) for each in (x, y))
-    if not dims and holds_dates(x[time]):
+    if not dims and holds_dates(x[time]) and len(set(x[time].dt.season.values)) > 1:
         colours, groups = _SEASONS, x[time].dt.season.values
     else:
         colours = {name: f"C{i}" for i, name in enumerate(labels.series_names(x, dims))}

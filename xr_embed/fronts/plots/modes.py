@@ -29,12 +29,13 @@ def modes(result: xr.Dataset, ax: Place) -> Figure:
     series = lines.series_dims(result["variance"], "mode")
     if result["variance"].size > _MOST_SERIES * result.sizes["mode"]:
         return fields.headlines(result.isel(mode=0).set_coords(result.keys() & {"status"}), ax)
-    shown = result[["variance", "period", "pattern", "score"]].isel(mode=slice(_MOST_MODES))
+    wanted = result.keys() & {"variance", "period", "pattern", "score", "tau", "d"}
+    shown = result[list(wanted)].isel(mode=slice(_MOST_MODES))
     state = lines.series_dims(shown["pattern"], "mode", "dim", *series)
     left_out = ""
     if state:  # its variables take the colours, so there is room for one series only
         shown, left_out = maps.first_layer(shown, series)
-    shown = shown.compute()
+    shown = _with_lags(shown.compute())
     one = shown["pattern"].isel(mode=0, dim=0, drop=True)
     if state and fields.is_map(one):
         axes, layers = _with_maps(shown, geometry.geometry_of(one), ax)
@@ -44,6 +45,17 @@ def modes(result: xr.Dataset, ax: Place) -> Figure:
     return fields.titled(
         axes[0], ax, labels.joined([labels.selection(shown["variance"]), left_out])
     )
+
+
+def _with_lags(result: xr.Dataset) -> xr.Dataset:
+    """Where `tau` or `d` was left open, patterns are padded and have no lags. Supply them."""
+    if "lag" in result.coords or not {"tau", "d"} <= result.keys() or not result["d"].count():
+        return result
+    tau, d = (np.unique(result[name].values[result["d"].notnull().values]) for name in ("tau", "d"))
+    result = result.isel(dim=slice(int(d.max())))
+    if len(tau) > 1 or len(d) > 1:
+        return result
+    return result.assign_coords(lag=("dim", (d[0] - result["dim"].values) * tau[0]))
 
 
 def _with_curves(result: xr.Dataset, ax: Place) -> list[Axes]:
