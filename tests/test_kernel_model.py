@@ -7,6 +7,7 @@ import xarray as xr
 import xr_embed
 from tests.benchmarks.chaos import copy_of_best_match, valid_time
 from tests.forecast_data import annual, henon, monthly, noise, pooled, series, statuses
+from tests.real_data import real_file
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import follow
 from xr_embed.kernels.prediction.step_samples import Samples, Shape
@@ -211,6 +212,11 @@ def test_only_flows_and_maps_show_promise(flow):
     x = np.array([flow[:500], henon(500), red[0], red[1].cumsum(), smooth])
     chosen = xr.DataArray(x, dims=("series", "time")).embed.forecast().chosen_model
     assert (xr_embed.as_words(chosen) == "kernel").values.tolist() == [True, True] + 3 * [False]
+
+
+def test_a_climate_index_that_is_smooth_gets_no_map():
+    index = xr.load_dataset(real_file("XRO_indices_oras5.nc")).Nino34.sel(time=slice("2002-01"))
+    assert xr_embed.as_words(index.embed.forecast().chosen_model) != "kernel"
 
 
 def test_a_mirror_is_found_where_the_equations_have_one():

@@ -15,7 +15,8 @@ from xr_embed.kernels.prediction.step_forms import Form
 from xr_embed.kernels.prediction.task import Task
 
 _FEWEST_SAMPLES = 200
-_CLEAR_GAIN = 0.3  # over a linear map, in the logarithm of the error
+# Over a linear map, in the logarithm of the error. A climate index may gain a third of this by luck.
+_CLEAR_GAIN = 0.3
 _FEWEST = 6.0  # independent errors; a lead that has fewer borrows from its prior
 _MEMORY = 50.0  # independent errors: older ones fade
 _CREDIBLE, _PRECISE = 2.5, 0.1  # of the blend's largest error; that of the series' spread
@@ -25,16 +26,12 @@ _DOUBTFUL, _SURE = 0.2, 0.5
 
 
 def forms(past: Task, fixed: Fixed, wanted: Bools) -> dict[int, Form]:
-    """By row, for those of the `wanted` series on which a map gains."""
+    """By row, for those of the `wanted` series on which a map clearly gains."""
     is_long = (~np.isnan(past.x)).sum(axis=1) >= _FEWEST_SAMPLES
     if fixed.theta is not None or fixed.k is not None:  # these ask for a local model
         return {}
-    return kernel_model.forms(past, fixed, wanted & is_long, is_needed=False)
-
-
-def is_clear(forms: dict[int, Form], rows: int) -> Bools:
-    """Where the map gains so much that no other nonlinear model is worth trying."""
-    return np.isin(np.arange(rows), [row for row, form in forms.items() if form.gain > _CLEAR_GAIN])
+    found = kernel_model.forms(past, fixed, wanted & is_long, is_needed=False)
+    return {row: form for row, form in found.items() if form.gain > _CLEAR_GAIN}
 
 
 def favour(task: Task, blended: Floats, orbits: Floats, priors: Floats) -> Floats:

@@ -32,7 +32,7 @@ def channels(task: Task, row: int) -> Floats:
 
 
 def forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[int, Form]:
-    """By row. Unless a map `is_needed`, only those that gain on a linear one."""
+    """By row. Unless a map `is_needed`, a search without promise ends early."""
     found = {}
     rows = np.flatnonzero(wanted & ~fixed.unset(len(past.x)))
     orders = models.autoregression(past.take(rows)).d if rows.size else rows
@@ -40,9 +40,7 @@ def forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[i
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
             tau, d = (None if each is None else int(each[row]) for each in (fixed.tau, fixed.d))
             if trial := Trial.of(channels(past, row), past.variables):
-                form = choose(trial, tau, d, max(order, 1), is_needed=is_needed)
-                if is_needed or form.gain:
-                    found[row] = form
+                found[row] = choose(trial, tau, d, max(order, 1), is_needed=is_needed)
     return found
 
 

@@ -34,7 +34,7 @@ class Survey(NamedTuple):
         for with_state in states_of(forecasters):
             past = with_state(own)
             forms = determinism.forms(past, fixed, smooth)
-            is_flow = determinism.is_clear(forms, len(own.x))
+            is_flow = np.isin(np.arange(len(own.x)), list(forms))
             choices = _choose(past, fixed, order.d, np.flatnonzero(~is_flow))
             forms |= determinism.forms(past, fixed, ~smooth & _is_nonlinear(choices[1]))
             survey.choices.append(choices)
