@@ -15,7 +15,7 @@ from xr_embed.kernels.prediction.step_forms import Form
 from xr_embed.kernels.prediction.task import Task
 
 _FEWEST_SAMPLES = 200
-# Over a linear map, in the logarithm of the error. A climate index may gain a third of this by luck.
+# Over a linear map, in the logarithm of the error. A climate index can gain 0.13 by luck.
 _CLEAR_GAIN = 0.3
 _FEWEST = 6.0  # independent errors; a lead that has fewer borrows from its prior
 _MEMORY = 50.0  # independent errors: older ones fade
