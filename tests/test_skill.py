@@ -106,6 +106,7 @@ def test_q_values_are_those_of_scipy(dim):
 
 def test_q_values_of_odd_input():
     assert xr_embed.q_values(xr.DataArray(0.2)) == 0.2
+    assert (xr_embed.q_values(xr.DataArray([0.05] * 3)) == 0.05).all()
     assert xr_embed.q_values(xr.DataArray([np.nan] * 2)).isnull().all()
     with pytest.raises(ValueError, match="from 0 to 1"):
         xr_embed.q_values(xr.DataArray([0.1, 5]))

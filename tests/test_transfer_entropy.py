@@ -11,6 +11,8 @@ from tests import naive_coupling as naive
 from tests.real_data import real_file
 from tests.test_cross_map import noise
 from tests.test_every_method import refuse_to_compute
+from xr_embed.kernels.coupling.adjustment import adjust
+from xr_embed.kernels.coupling.own_past import Request, own_past
 
 ESTIMATORS = ["auto", "gaussian", "kraskov"]
 CLOSED_FORM = np.log2(55 / 42) / 2
@@ -108,6 +110,15 @@ def test_only_the_true_direction_is_significant(make, count):
     driver, driven = coupled.drawn(make, count, seed=1)
     assert significant(driven, driver) >= 0.9
     assert significant(driver, driven) <= 0.1
+
+
+def test_a_flow_is_blurred_whatever_was_taken_out_of_it():
+    x = xr_embed.systems.rossler(480, dt=0.18).sel(component="y").values
+    variables = adjust(x[None], (), only_if_shown=False)
+    assert variables.fitted[0]  # its main period is a line
+    model = own_past(variables, Request(None, 12, nonlinear=True, cycles=()))
+    assert model.blurred
+    assert not model.adjusted
 
 
 def test_a_late_copy_of_a_flow_does_not_drive_it():

@@ -1,6 +1,6 @@
-"""Print the accuracy figures of the pages on dimensions, surrogates and cross-mapping.
+"""Print the accuracy figures of the pages on dimensions and surrogates.
 
-    python -m tests.benchmarks.dynamics_accuracy [classics systems refusals rejections coupling]
+    python -m tests.benchmarks.dynamics_accuracy [classics systems refusals rejections]
 
 No rule was chosen on these seeds, and no threshold on the systems marked as held out.
 """
@@ -13,7 +13,6 @@ import xr_embed
 from tests import suite
 from tests.benchmarks import known_dynamics as known
 from tests.benchmarks.job import batch
-from tests.coupled import coupled_maps
 
 SEEDS = range(100, 103)
 
@@ -126,23 +125,7 @@ def rejections(count=400, n=500):
         row(name, f"{(p <= 0.05).mean().item():.1%}")
 
 
-def coupling(count=200, n=500):
-    """The correlation at the full library, and the share of pairs with p up to 0.05."""
-    pairs = np.array([coupled_maps(n, seed=seed) for seed in range(100, 100 + count)])
-    driver, driven = batch(pairs[:, 0]), batch(pairs[:, 1])
-    rng, red = suite.generator(SEEDS[0]), suite.autoregression(0.9)
-    noise = [batch(np.array([red(rng, n) for _ in range(count)])) for _ in range(2)]
-    table("Reconstructed", "Recovered", "Correlation", "Rejected")
-    for names, da, other in [
-        (("driven map", "driver"), driven, driver),
-        (("driver", "driven map"), driver, driven),
-        (("AR(1)", "unrelated AR(1)"), *noise),
-    ]:
-        result = da.embed.cross_map(other, library_sizes=n, surrogates=99)
-        row(*names, spread(result.corr.values, 2), f"{(result.p_value <= 0.05).mean().item():.1%}")
-
-
 if __name__ == "__main__":
-    for study in (classics, systems, refusals, rejections, coupling):
+    for study in (classics, systems, refusals, rejections):
         if study.__name__ in sys.argv or len(sys.argv) == 1:
             study()

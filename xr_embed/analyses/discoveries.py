@@ -92,7 +92,8 @@ def _adjusted(p: Floats, axes: int) -> Floats:
     order = np.argsort(families, axis=-1)  # NaN goes last
     tests = np.count_nonzero(~np.isnan(families), axis=-1, keepdims=True)
     ranks = np.arange(1, families.shape[-1] + 1)
-    rates = np.take_along_axis(families, order, axis=-1) * tests / ranks
+    # The ratio comes first, or rounding would lift the largest p of a family above itself.
+    rates = np.take_along_axis(families, order, axis=-1) * (tests / ranks)
     q = np.empty_like(families)
     np.put_along_axis(q, order, np.fmin.accumulate(rates[..., ::-1], axis=-1)[..., ::-1], axis=-1)
     return q.reshape(p.shape)

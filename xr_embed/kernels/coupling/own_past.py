@@ -76,41 +76,35 @@ def lagged(series: Floats, times: Ints, count: int) -> Floats:
 
 def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
     """Model the first of the `variables` by the past of all. None if samples are too few."""
-    spread, fitted = variables.spread[0], float(variables.fitted[0])
+    spread = variables.spread[0]
     if not (spread > 0).any():  # the cycles are all there is
-        return _plain_model(variables.plain, request)
-    series, calendar = variables.anomalies, None
+        return _model(variables.plain, np.ones_like(spread), 0, request)
+    series, fitted, calendar = variables.anomalies, float(variables.fitted[0]), None
     if len(series) > 1 and variables.fitted.any():
         # A fitted cycle takes a little of a series with it. Unless all lose the same, what is
         # given no longer matches what it drives; and it may act by its whole value.
         series = np.vstack([series, variables.plain[1:][variables.fitted[1:] > 0]])
         calendar, fitted = removed_terms(variables, request.cycles), 0
-    model = _model(series, spread, fitted, request, calendar)
-    if model is None:
+    if (model := _model(series, spread, fitted, request, calendar)) is None:
         return None
-    if not variables.fitted.any():
-        return _with_some_noise(model._replace(adjusted=True), request)
+    adjusted = True
+
     # A cycle that is fitted to a map or a flow adds errors to a series that had none.
-    if model.share_left < _FORESEEABLE and (plain := _plain_model(variables.plain, request)):
+    if variables.fitted.any() and model.share_left < _FORESEEABLE:
+        plain = _model(variables.plain, np.ones_like(spread), 0, request)
         share_of_anomalies = np.nanmean(variables.plain[0] * variables.anomalies[0]) ** 2
-        if plain.share_left < _CLEARLY_BETTER * model.share_left * share_of_anomalies:
-            return plain
-    return model._replace(adjusted=True)
+        to_beat = max(_CLEARLY_BETTER * model.share_left * share_of_anomalies, _NOISELESS)
+        if plain is not None and plain.share_left < to_beat:
+            model, adjusted = plain, False
+            spread, fitted, calendar = np.ones_like(spread), 0, None
 
-
-def _plain_model(series: Floats, request: Request) -> OwnPast | None:
-    model = _model(series, np.ones(series.shape[1]), 0, request)
-    return model and _with_some_noise(model, request)
-
-
-def _with_some_noise(model: OwnPast, request: Request) -> OwnPast | None:
-    """A flow without any has errors that are all misfit, which whatever follows it can explain."""
+    # A flow without noise has errors that are all misfit, which whatever follows it can explain.
     is_a_map = model.fit.is_exact and model.linear_error > _NOISELESS * model.fit.total
-    if not request.nonlinear or is_a_map or model.share_left > _NOISELESS:
-        return model
-    series = np.vstack([_blur(model.series[0], _TARGET_BLUR, 0), model.series[1:]])
-    again = _model(series, np.ones(series.shape[1]), 0, request)
-    return again and again._replace(adjusted=model.adjusted, blurred=True)
+    blurred = request.nonlinear and model.share_left <= _NOISELESS and not is_a_map
+    if blurred:
+        series = np.vstack([_blur(model.series[0], _TARGET_BLUR, 0), model.series[1:]])
+        model = _model(series, spread, fitted, request, calendar)
+    return model and model._replace(adjusted=adjusted, blurred=blurred)
 
 
 def _blur(x: Floats, share: float, seed: int) -> Floats:

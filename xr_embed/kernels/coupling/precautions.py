@@ -13,7 +13,7 @@ from xr_embed.kernels.coupling.stepwise import squares
 
 _FEW_SWINGS = 50  # summed squared changes over the variance; a walk's are under 40
 _SAME_STEP = 0.2  # a correlation of the two series' surprises that biases a slow regressor
-_LAGS_COMPARED = 8
+_LAGS_COMPARED = 8  # on each side of a surprise; an echo fades within fewer
 _CLEAR_LEAD = 1.3  # how much better the series foretells the other than the other does it
 _NOISE_SHARE = 0.75  # of the most noise that the series' covariances admit
 
@@ -40,7 +40,7 @@ def may_echo(model: OwnPast, drivers: Floats) -> Bools:
 
 @kernel
 def less_slow_part(shapes: Floats, samples: int) -> Floats:
-    """Subtract a running mean of the past, as in Phillips and Magdalinos' instruments."""
+    """Subtract a running mean of the past. What is left is stationary, and still uses no future."""
     rate, result = 1 / np.sqrt(samples), shapes.copy()
     for driver in range(len(shapes)):
         for shape in range(shapes.shape[1]):
