@@ -21,8 +21,9 @@ _FEWEST = 6.0  # independent errors; a lead that has fewer borrows from its prio
 _MEMORY = 50.0  # independent errors: older ones fade
 _CREDIBLE, _PRECISE = 2.5, 0.1  # of the blend's largest error; that of the series' spread
 # Least squares would blur the orbits that are right for the sake of those that are lost. Between
-# these two of its weights the orbit's rises to 1, which keeps the blend's error as an upper bound.
-_DOUBTFUL, _SURE = 0.2, 0.5
+# these two of its weights the orbit's rises to 1. The errors that it goes by understate the orbit's
+# skill, since they come from smaller libraries.
+_DOUBTFUL, _SURE = 0.15, 0.4
 
 
 def forms(past: Task, fixed: Fixed, wanted: Bools) -> dict[int, Form]:
