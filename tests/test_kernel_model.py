@@ -134,6 +134,16 @@ def test_gaps_cost_only_the_origins_in_them(flow):
     np.testing.assert_array_equal(strict.notnull(), x.rolling(time=3).count()[600:] == 3)
 
 
+@pytest.mark.parametrize(("place", "value"), [(509, np.nan), (100, 8), (100, -100)])
+def test_one_bad_sample_costs_the_default_little(flow, place, value):
+    times = []
+    for end in (900, 1500, 2100):
+        past, truth = flow[end - 512 : end].copy(), flow.values[end : end + 100]
+        past[place] = value
+        times.append(valid_time(past.embed.forecast(100).forecast.values, truth))
+    assert np.mean(times) > 70
+
+
 def test_a_long_run_stays_on_the_attractor(flow):
     far = flow[:1000].embed.forecast(10_000, **KERNEL).forecast[-5000:]
     assert abs(far).max() < 1.25 * abs(flow[:1000]).max()

@@ -6,28 +6,16 @@ Values are by time and variable, in standard deviations.
 import numpy as np
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.prediction.step_samples import Samples
+from xr_embed.kernels.prediction.step_samples import Samples, without_spikes
 
 _STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, and samples between
-_TALL, _ABRUPT = 1.5, 5.0  # a spike's height: in standard deviations, and in the steps beside it
 # The maps' orbits are chaotic, and would magnify the rounding that a change of units brings.
 _GRID = 2.0**-12
 
 
 def prepared(values: Floats, stride: int, *, is_map: bool) -> Samples:
-    values = _excerpts(_averaged(values if is_map else _without_spikes(values), stride))
+    values = _excerpts(_averaged(values if is_map else without_spikes(values, 1.0), stride))
     return Samples(np.round(values / _GRID) * _GRID, values.shape[1])
-
-
-def _without_spikes(values: Floats) -> Floats:
-    """Make gaps of lone wild samples. A flow's own peaks may be as tall, but have steep flanks."""
-    steps = np.diff(values, axis=0)
-    before, up, down, after = steps[:-3], steps[1:-2], -steps[2:-1], steps[3:]
-    heights = np.where(up * down > 0, np.minimum(np.abs(up), np.abs(down)), 0)
-    flanks = np.fmax(np.abs(before), np.abs(after))
-    result = values.copy()
-    result[2:-2][((heights > _TALL) & (heights > _ABRUPT * flanks)).any(axis=1)] = np.nan
-    return result
 
 
 def _averaged(values: Floats, stride: int) -> Floats:

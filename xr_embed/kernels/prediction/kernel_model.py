@@ -14,12 +14,13 @@ from xr_embed.kernels.prediction import models, step_map
 from xr_embed.kernels.prediction.orbits import StepMap, follow
 from xr_embed.kernels.prediction.plan import KERNEL, Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stage, Stages
-from xr_embed.kernels.prediction.step_forms import Form, Trial, choose, unseen_runs
+from xr_embed.kernels.prediction.step_forms import Form, Trial, choose, to_learn_from, unseen_runs
 from xr_embed.kernels.prediction.step_map import Fit
 from xr_embed.kernels.prediction.step_samples import Samples
 from xr_embed.kernels.prediction.task import Task
 
 _RUNG, _POOLED_RUNGS = 1.04, 8  # the ratio of successive leads, and how many share a weight
+_LONGEST_RUN = 16  # missing samples that the map forecasts
 _NUDGE = 1e-5  # of the spread, for a derivative
 _MOST_HELD = 1 << 20  # samples in the histories that are run at once
 
@@ -39,7 +40,7 @@ def forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[i
     with one_thread():
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
             tau, d = (None if each is None else int(each[row]) for each in (fixed.tau, fixed.d))
-            if trial := Trial.of(channels(past, row), past.variables):
+            if trial := Trial.of(to_learn_from(channels(past, row)), past.variables):
                 found[row] = choose(trial, tau, d, max(order, 1), is_needed=is_needed)
     return found
 
@@ -92,7 +93,7 @@ class KernelModel:
             if not is_asked.any():
                 continue
             samples = Samples(values, task.variables)
-            library = Samples(values[stage.first : stage.last + 1], task.variables)
+            library = Samples(to_learn_from(values[stage.first : stage.last + 1]), task.variables)
             early = np.flatnonzero(is_asked & (origins < whole.start))
             with one_thread():
                 if not (fit := step_map.fit(library, form.shape, form.ridge)):
@@ -102,6 +103,8 @@ class KernelModel:
                         row, fit, samples, origins[early], stage
                     )
                 step = fit.map()
+            if values.shape[1] == 1 and np.isfinite(form.shape.width):
+                _forecast_gaps(step, samples, stage.last - 2 * form.shape.span)
             asked = np.flatnonzero(is_asked & (origins >= whole.start))
             size = max(_MOST_HELD // (form.shape.span * values.shape[1]), 1)
             for at in range(0, len(asked), size):
@@ -128,6 +131,17 @@ class KernelModel:
         weights = _falling_weights(runs[:, np.isin(leads, rungs)] - mean, outcomes - mean)
         self.fidelity[row] = weights[np.searchsorted(rungs, task.leads, "right") - 1]
         return runs[:, np.isin(leads, task.leads)]
+
+
+def _forecast_gaps(step: StepMap, samples: Samples, first: int) -> None:
+    """Fill a single series' short gaps from `first` on by the map, which errs less than a line."""
+    span, known = int(step.lags[-1]) + 1, np.flatnonzero(samples.is_whole)
+    lengths = np.diff(known) - 1
+    is_filled = (lengths > 0) & (lengths <= _LONGEST_RUN) & (known[:-1] >= max(first, span))
+    for last, length in zip(known[:-1][is_filled], lengths[is_filled], strict=True):
+        leads = np.arange(1, length + 1)
+        history = samples.histories(np.array([last]), span)
+        samples.filled[last + leads, 0] = follow(step, history, leads)[0]
 
 
 def _falling_weights(runs: Floats, outcomes: Floats) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.lanes import WIDTH
+from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import follow
 from xr_embed.kernels.prediction.plan import KERNEL_DELAYS
 from xr_embed.kernels.prediction.step_map import Fit
-from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread
+from xr_embed.kernels.prediction.step_samples import Samples, Shape, spikes, spread, without_spikes
 from xr_embed.kernels.prediction.symmetry import mirror_level
 
 # Many delays average noise away, but fold the attractor more tightly. The first that fits in a
@@ -70,12 +71,19 @@ class _Tried(NamedTuple):
 
 def is_smooth(x: Floats) -> Bools:
     """Whether each series moves as a flow does, at some short lag that is above its noise."""
-    x = x[:, -_LATEST_SAMPLES:]
+    x = np.ascontiguousarray(x[:, -_LATEST_SAMPLES:])
+    x = np.where(spikes(x.T, summarise(x).std).T, np.nan, x)
     changes = np.empty((len(_LAGS), len(x)))
     for at, lag in enumerate(_LAGS):
         squares = (x[:, lag:] - x[:, :-lag]) ** 2
         changes[at] = np.nansum(squares, axis=1) / np.maximum((squares >= 0).sum(axis=1), 1)
     return np.asarray((changes[1:] > _SMOOTH * changes[:-1]).any(axis=0))
+
+
+def to_learn_from(values: Floats) -> Floats:
+    """By time and channel. One spike would ruin the fit to a flow, but a map may jump so."""
+    series = np.ascontiguousarray(values.T)
+    return without_spikes(values, summarise(series).std) if is_smooth(series[-1:])[0] else values
 
 
 def unseen_runs(fit: Fit, origins: Ints, histories: Floats, leads: Ints, reaches: Ints) -> Floats:
