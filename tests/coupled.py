@@ -204,6 +204,18 @@ def trending(rng, shape):
     return np.linspace(0, 6, shape[1]) + red(rng, shape, 0.6)
 
 
+def stepping(rng, shape):
+    return 2.0 * (np.arange(shape[1]) > 0.7 * shape[1]) + red(rng, shape, 0.4)
+
+
+def bending(rng, shape):
+    return 3 * np.tanh(np.linspace(-7, 10, shape[1])) + red(rng, shape, 0.5)
+
+
+def growing_season(rng, shape):
+    return np.linspace(1, 7, shape[1]) * season(shape) + red(rng, shape, 0.5)
+
+
 def walk(rng, shape):
     return rng.normal(size=shape).cumsum(axis=1)
 

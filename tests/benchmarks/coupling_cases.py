@@ -71,10 +71,6 @@ def weekly(rng, shape):
     return 2.0 * (np.arange(shape[1]) % 7 < 2) + c.red(rng, shape, 0.5)
 
 
-def stepping(rng, shape):
-    return 2.0 * (np.arange(shape[1]) > 0.7 * shape[1]) + c.red(rng, shape, 0.4)
-
-
 def shared_storms(rng, shape):
     size = np.exp(0.6 * c.red(rng, shape, 0.97))
     return [size * each for each in c.same_step(rng, shape)]
@@ -116,6 +112,9 @@ TUNED = {
         "a shared season, 10 years": Case(c.seasonal(), 120),
         "a shared trend": Case(c.apart(c.trending)),
         "a shared trend, no dates": Case(c.apart(c.trending), freq=None),
+        "a shared jump": Case(c.apart(c.stepping)),
+        "a shared S-shaped trend": Case(c.apart(c.bending)),
+        "a shared season that grows": Case(c.apart(c.growing_season)),
         "walks": Case(c.apart(c.walk)),
         "correlated walks": Case(c.correlated_walks),
         "correlated GARCH": Case(c.correlated_garch),
@@ -150,7 +149,6 @@ HELD_BACK = {
         "AR(0.98)": Case(c.apart(lambda rng, shape: c.red(rng, shape, 0.98))),
         "walks with drift": Case(c.apart(lambda rng, shape: rng.normal(0.2, 1, shape).cumsum(1))),
         "shared exponential growth": Case(c.apart(growing)),
-        "a shared jump": Case(c.apart(stepping)),
         "a shared monsoon": Case(c.apart(monsoon)),
         "a shared week, daily": Case(c.apart(weekly), freq="D"),
         "seasonal counts": Case(c.apart(counts)),

@@ -20,7 +20,8 @@ _SAMPLES_PER_SQUARED_LAG, _LONGEST_USUAL_LAG = 3, 32
 _SHORT_PAST = 4  # lags that may act nonlinearly though no linear fit asks for them
 # Squared t statistics from which a term is taken. Lags are few and likely; the others are not.
 _FOR_A_LAG, _FOR_A_TREND, _FOR_A_SHAPE, _FOR_A_STATE = 3, 12, 8, 6
-_MOST_SHAPES, _MOST_STATE_TERMS = 30, 120
+_FOR_A_CHANGE = 14  # one of about 70 terms reaches it by chance in 1% of series
+_MOST_CHANGES, _MOST_SHAPES, _MOST_STATE_TERMS = 6, 30, 120
 _CLEARLY_BETTER = 0.8  # as a ratio of squared errors
 # Shares of the variance left: below the first a series may be deterministic, and below the second
 # its errors are all misfit.
@@ -137,6 +138,8 @@ def _model(
         fit.add_best(others.reshape(-1, len(times)), _FOR_A_LAG, len(given) * given_lags)
     trend = terms.trend(times)
     fit.add_best(trend, _FOR_A_TREND, len(trend))
+    if request.nonlinear:
+        _add_changes(fit, times, request.cycles)
     linear_error = fit.error
     if request.nonlinear:
         steady = lagged(target / np.where(spread > 0, spread, np.inf), times, d)
@@ -170,6 +173,15 @@ def _order(target: Floats, spread: Floats, forecast: Bools, depth: Ints, request
     errors = np.cumsum(gains[::-1])[::-1] + NEGLIGIBLE * len(times)  # by order, from 0
     order = int(np.argmin(len(times) * np.log(errors) + 2 * np.arange(most + 1)))
     return min(max(order + 1, _SHORT_PAST if request.nonlinear else 1), most)
+
+
+def _add_changes(fit: Stepwise, times: Ints, cycles: Sequence[Cycle]) -> None:
+    """Two series may share a jump, a bent trend or a growing season, though neither drives."""
+    changes = terms.slow_changes(times)
+    if cycles:  # the series has lost a cubic along with them
+        growth = (cycle.waves[times].T * terms.trend(times)[0] for cycle in cycles)
+        changes = np.vstack([terms.less_trend(changes, times), *growth])
+    fit.add_best(changes, _FOR_A_CHANGE, _MOST_CHANGES)
 
 
 def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats) -> None:

@@ -8,6 +8,8 @@ from xr_embed.kernels import Floats, Ints
 
 _LAGS_AND_DEGREES = ((1, 8), (2, 6), (3, 5), (4, 4), (6, 3))
 _BUMP_LAGS, _BUMP_WIDTHS, _BUMP_CENTRES = (1, 2, 3, 5), (0.25, 0.7), 40
+_SHIFT_PLACES = (4, 12, 36)  # along the record; the more places, the quicker each shift
+_SWINGS = np.arange(1.5, 3.5, 0.25)  # in the record; quicker ones are its own variability
 
 
 def shapes(z: Floats) -> Floats:
@@ -21,6 +23,19 @@ def shapes(z: Floats) -> Floats:
 def trend(times: Ints) -> Floats:
     age = 2 * (times - times[0]) / (times[-1] - times[0]) - 1
     return np.array([age, age * age, age * age * age])
+
+
+def slow_changes(times: Ints) -> Floats:
+    """Shifts of level all along the record, and slow swings."""
+    age = (times - times[0]) / (times[-1] - times[0])
+    shifts = [np.tanh(2 * (count * age - np.arange(count)[:, None]) - 1) for count in _SHIFT_PLACES]
+    angles = 2 * np.pi * _SWINGS[:, None] * age
+    return np.vstack([*shifts, np.cos(angles), np.sin(angles)])
+
+
+def less_trend(rows: Floats, times: Ints) -> Floats:
+    cubics = np.linalg.qr(np.vstack([np.ones(len(times)), trend(times)]).T)[0]
+    return np.asarray(rows - rows @ cubics @ cubics.T)
 
 
 def products(coordinates: Floats, degree: int) -> Floats:
