@@ -14,10 +14,12 @@ EXAMPLES = ROOT / "examples"
 # For each script, something that it must print and a file that it must save.
 EXPECTED = {
     "analogues.py": ("2099-06-01", "local_dimension.png"),
-    "chaos.py": ("kernel: valid for", "chaos.png"),
+    "chaos.py": ("the default: valid for", "chaos.png"),
     "climate_grid.py": ("of 1813 cells have a dimension", "detrended.png"),
     "currencies.py": ("\n0 of ", "estimate.png"),
     "el_nino.py": ("persistence", "el_nino.png"),
+    "field_forecast.py": ("coverage", "field_forecast.png"),
+    "guide_pictures.py": ("predictable.png", "predictable.png"),
     "has_it_changed.py": ("in the patch", "rolling.png"),
     "joint_state.py": ("Saving to", "joint.png"),
     "many_files.py": ("of 96 cells have a dimension", "estimate.nc"),
