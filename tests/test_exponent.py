@@ -41,7 +41,7 @@ def naive_orbit(step, history, steps):
     """Iterate the formula in `StepMap`'s docstring."""
     values = list(history)
     for _ in range(steps):
-        state = np.concatenate([values[-1 - lag] for lag in step.lags])
+        state = np.concatenate([values[-1 - lag] for lag in step.lags]) - step.middle
         nearness = 1 / (1 + ((step.projection @ state - step.centres) ** 2).sum(axis=1))
         values.append(step.linear @ state + step.intercepts + step.weights @ nearness)
     return np.array(values)

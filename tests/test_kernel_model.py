@@ -38,7 +38,7 @@ def test_orbits_follow_the_formula_of_the_map(orbit):
     for history, leads in zip(histories, found, strict=True):
         rows = list(history)
         for _ in range(7):
-            state = np.concatenate([rows[-1][:2], rows[-3][:2], rows[-5][:2]])
+            state = np.concatenate([rows[-1][:2], rows[-3][:2], rows[-5][:2]]) - step.middle
             nearness = 1 / (1 + ((step.projection @ state - step.centres) ** 2).sum(axis=1))
             rows.append(step.linear @ state + step.intercepts + step.weights @ nearness)
         np.testing.assert_allclose(leads, np.array(rows)[[5, 6, 11], 2], atol=1e-9)
@@ -55,6 +55,13 @@ def test_a_flow_is_followed_further_than_by_copying(flow, noise_level, gain):
         times.append([valid_time(each, truth) for each in forecasts])
     ours, *copies = np.mean(times, axis=0)
     assert ours > gain * max(copies)
+
+
+def test_a_gap_in_the_past_does_not_blunt_the_default():
+    x = xr_embed.systems.henon(400).sel(component="x")
+    past = x[:397].where(~np.isin(np.arange(397), [150, 260, 340]))
+    errors = past.embed.forecast(3).forecast.values - x[397:].values
+    assert np.abs(errors).max() < 5e-4
 
 
 def test_coefficients_are_those_of_henons_equations():

@@ -82,8 +82,10 @@ def _advance(step: StepMap, values: Floats, changes: Floats, distances: Floats) 
             for delay, lag in enumerate(step.lags):
                 for variable in range(variables):
                     source = ((time - 1 - lag) * variables + variable) * WIDTH
-                    store(state, (delay * variables + variable) * WIDTH, load(x, source))
-                    store(dstate, (delay * variables + variable) * WIDTH, load(dx, source))
+                    coordinate = delay * variables + variable
+                    value = load(x, source) - splat(step.middle[coordinate])
+                    store(state, coordinate * WIDTH, value)
+                    store(dstate, coordinate * WIDTH, load(dx, source))
             for direction in range(directions):
                 along, dalong = _products(step.projection, direction, state, dstate)
                 store(position, direction * WIDTH, along)

@@ -98,13 +98,14 @@ class KernelModel:
             with one_thread():
                 if not (fit := step_map.fit(library, form.shape, form.ridge)):
                     continue
+                step = fit.map()
+                if values.shape[1] == 1 and np.isfinite(form.shape.width):
+                    earliest = origins[early].min(initial=stage.last)
+                    _forecast_gaps(step, samples, earliest - 2 * form.shape.span)
                 if early.size and not slopes:  # these serve only for their errors
                     result[row, early, :, 0] = self._early_runs(
                         row, fit, samples, origins[early], stage
                     )
-                step = fit.map()
-            if values.shape[1] == 1 and np.isfinite(form.shape.width):
-                _forecast_gaps(step, samples, stage.last - 2 * form.shape.span)
             asked = np.flatnonzero(is_asked & (origins >= whole.start))
             size = max(_MOST_HELD // (form.shape.span * values.shape[1]), 1)
             for at in range(0, len(asked), size):

@@ -38,8 +38,9 @@ class StepMap(NamedTuple):
 
         linear @ s + intercepts + weights @ (1 / (1 + |z - centres|^2))
 
-    The first `variables` channels make the state, delay by delay and the newest first. The last
-    channel is the target, and for a scalar state the only one.
+    The first `variables` channels make the state, delay by delay and the newest first. It counts
+    from `middle`, so that a large mean costs no digits. The last channel is the target, and for a
+    scalar state the only one.
 
     The fit knows nothing of states far from every centre. From a squared distance of `stray` to
     twice that, it gives way to what followed the nearest, which leads back to the attractor.
@@ -47,6 +48,7 @@ class StepMap(NamedTuple):
 
     lags: Ints
     variables: int
+    middle: Floats  # by coordinate
     projection: Floats  # by direction and coordinate
     centres: Floats  # by centre and direction
     weights: Floats  # by channel and centre
@@ -85,8 +87,7 @@ def _weighted_sum(weights: Floats, row: int, values: Floats) -> Lanes:
 def _tabulate(centres: Floats) -> Floats:
     """The terms of 1 + |z - c|^2 by centre: a row of -2c for each direction, then 1 + |c|^2.
 
-    Positions count from the first centre, so that a large mean costs no digits. Further centres,
-    infinitely far off, fill the last tile.
+    Further centres, infinitely far off, fill the last tile.
     """
     count, directions = centres.shape
     table = np.zeros((directions + 1, -(-count // WIDTH) * WIDTH))
@@ -94,7 +95,7 @@ def _tabulate(centres: Floats) -> Floats:
         table[directions, centre] = 1.0 if centre < count else np.inf
     for centre in range(count):
         for direction in range(directions):
-            place = centres[centre, direction] - centres[0, direction]
+            place = centres[centre, direction]
             table[direction, centre] = -2 * place
             table[directions, centre] += place * place
     return table
@@ -171,10 +172,10 @@ def _follow(
                 slot = newest - lag if lag <= newest else newest - lag + span
                 for variable in range(step.variables):
                     value = load(ring, (slot * channels + variable) * WIDTH)
-                    store(state, (delay * step.variables + variable) * WIDTH, value)
+                    coordinate = delay * step.variables + variable
+                    store(state, coordinate * WIDTH, value - splat(step.middle[coordinate]))
             for direction in range(len(step.projection)):
-                place = _weighted_sum(step.projection, direction, state)
-                store(position, direction * WIDTH, place - splat(step.centres[0, direction]))
+                store(position, direction * WIDTH, _weighted_sum(step.projection, direction, state))
             distance = _fill_nearness(table, position, nearness)
             if lead == 1:
                 stray = larger(stray, splat(_FURTHER) * distance)

@@ -122,17 +122,17 @@ class Fit:
             successors = np.vstack([successors, 2 * self.level - successors])
             weights = np.vstack([weights, -_SYMMETRY * weights])
         coefficients = plain_weights.T * self.scales
-        linear = np.ascontiguousarray(coefficients[:, :-1])
         return StepMap(
             lags=self.shape.lags,
             variables=self.samples.variables,
+            middle=self.middle,
             projection=self.projection,
-            centres=positions + self.projection @ self.middle,
+            centres=positions,
             weights=np.ascontiguousarray(weights.T),
             successors=np.ascontiguousarray(successors.T),
             stray=(_STRAY / self.shape.width) ** 2 or np.inf,
-            linear=linear,
-            intercepts=self.level + coefficients[:, -1] - linear @ self.middle,
+            linear=np.ascontiguousarray(coefficients[:, :-1]),
+            intercepts=self.level + coefficients[:, -1],
             lowest=self.samples.lowest,
             highest=self.samples.highest,
         )
