@@ -100,7 +100,7 @@ def test_a_tree_changes_only_the_speed(library, theiler, monkeypatch):
     x[0, 99] = np.nan
     settings = {"at": np.arange(400)[::-3], "library": library, "d": 3, "theiler": theiler}
     blocked = analogues(x, 5, **settings)
-    monkeypatch.setattr("xr_embed.kernels.dynamics.analogues._TREE_QUERIES", 1)
+    monkeypatch.setattr("xr_embed.kernels.measures.analogues._TREE_QUERIES", 1)
     xr.testing.assert_identical(analogues(x, 5, **settings), blocked)
 
 

@@ -9,9 +9,9 @@ from tests import suite
 from tests.arrays import meaning, series
 from xr_embed import systems
 from xr_embed.kernels.base.status import Status
-from xr_embed.kernels.dynamics import agreement, exponent
-from xr_embed.kernels.dynamics.ensemble import Members
-from xr_embed.kernels.dynamics.tangents import Orbits
+from xr_embed.kernels.invariants import agreement, exponent
+from xr_embed.kernels.invariants.ensemble import Members
+from xr_embed.kernels.invariants.tangents import Orbits
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.step_samples import Samples, Shape
 

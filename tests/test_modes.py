@@ -14,7 +14,7 @@ from tests.random_series import red_noise
 from tests.real_data import real_file
 from tests.test_analogues import AS_IT_IS, FIELD, cells, smooth_field
 from xr_embed.analyses.modes import modes
-from xr_embed.kernels.reconstruction import trajectory
+from xr_embed.kernels.modes import trajectory
 
 
 @pytest.fixture(params=["covariance", "Lanczos"])

@@ -45,7 +45,7 @@ def lorenz(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        from xr_embed.kernels.dynamics import systems
+        from xr_embed.kernels import systems
 
         systems.flow(systems.LORENZ, settings, int(transient), *_steps(dt, substeps), out)
 
@@ -75,7 +75,7 @@ def rossler(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        from xr_embed.kernels.dynamics import systems
+        from xr_embed.kernels import systems
 
         systems.flow(systems.ROSSLER, settings, int(transient), *_steps(dt, substeps), out)
 
@@ -103,7 +103,7 @@ def henon(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        from xr_embed.kernels.dynamics import systems
+        from xr_embed.kernels import systems
 
         systems.iterate(systems.HENON, settings, int(transient), out)
 
@@ -124,7 +124,7 @@ def logistic(
     """
 
     def fill(settings: Floats, out: Floats) -> None:
-        from xr_embed.kernels.dynamics import systems
+        from xr_embed.kernels import systems
 
         systems.iterate(systems.LOGISTIC, settings, int(transient), out)
 
@@ -161,7 +161,7 @@ def mackey_glass(
                 f"delay must be at least dt / substeps = {h}, got {settings[:, 1].min()}; "
                 "raise delay or substeps"
             )
-        from xr_embed.kernels.dynamics import systems
+        from xr_embed.kernels import systems
 
         systems.mackey_glass(settings, int(transient), h, steps, out)
 

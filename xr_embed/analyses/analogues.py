@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
+from xr_embed.kernels.measures.analogue_plan import Plan, Runs
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import prefixed, with_data
@@ -171,6 +171,6 @@ def _relabelled(result: xr.Dataset, asking: Record) -> xr.Dataset:
 
 
 def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:
-    from xr_embed.kernels.dynamics.analogues import analogues
+    from xr_embed.kernels.measures.analogues import analogues
 
     return analogues(*batch, **settings)

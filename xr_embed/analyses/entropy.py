@@ -138,12 +138,12 @@ def _stated(**settings: PerSeries) -> dict[str, PerSeries]:
 
 
 def _permutation_entropy(x: Floats, tau: Floats, d: Floats) -> Floats:
-    from xr_embed.kernels.dynamics import ordinal
+    from xr_embed.kernels.measures.permutation_entropy import permutation_entropy
 
-    return ordinal.permutation_entropy(x, tau, d)
+    return permutation_entropy(x, tau, d)
 
 
 def _sample_entropy(*batch: Any, **settings: Any) -> dict[str, Floats]:
-    from xr_embed.kernels.dynamics import sample_entropy
+    from xr_embed.kernels.measures import sample_entropy
 
     return {"sample_entropy": sample_entropy.sample_entropy(*batch, **settings)}

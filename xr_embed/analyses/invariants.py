@@ -160,7 +160,7 @@ def correlation_dimension(
     >>> henon.embed.correlation_dimension().dimension.round(1).item()
     1.2
     """
-    from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII
+    from xr_embed.kernels.invariants.pair_counts import DIMENSIONS, RADII
 
     record = StateRecord(
         da, dim, step, state=state, weights=weights, components=components, pool=pool
@@ -206,12 +206,12 @@ def _thinning_lags(longest: int) -> Ints:
 
 
 def _lyapunov(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics import exponent
+    from xr_embed.kernels.invariants import exponent
 
     return exponent.lyapunov(*batch, **settings)
 
 
 def _dimension(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics import invariants
+    from xr_embed.kernels.invariants.correlation_dimension import correlation_dimension
 
-    return invariants.correlation_dimension(*batch, **settings)
+    return correlation_dimension(*batch, **settings)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from xr_embed.analyses.analogues import analogues
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels.dynamics.exceedances import FEWEST_EXCEEDANCES, count_exceedances
+from xr_embed.kernels.measures.exceedances import FEWEST_EXCEEDANCES, count_exceedances
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import Components
@@ -97,6 +97,6 @@ def _check_quantile(quantile: float, record: WholeRecord, tau: object, d: object
 
 
 def _local_dimension(*batch: Any, **settings: Any) -> Mapping[str, Array]:
-    from xr_embed.kernels.dynamics.local_dimension import local_dimension
+    from xr_embed.kernels.measures.local_dimension import local_dimension
 
     return local_dimension(*batch, **settings)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
-from xr_embed.kernels.reconstruction.mode_plan import Plan, open_delays
+from xr_embed.kernels.modes.plan import Plan, open_delays
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import Components
@@ -156,7 +156,7 @@ def _outputs(record: WholeRecord, reconstruct: bool) -> dict[str, Output]:
 
 
 def _modes(x: Floats, *batch: Any, plan: Plan, state_shape: tuple[int, ...]) -> Mapping[str, Array]:
-    from xr_embed.kernels.reconstruction.modes import modes
+    from xr_embed.kernels.modes.decomposition import modes
 
     found = dict(modes(x, *batch, plan=plan))
     for name in ("pattern", "reconstruction"):

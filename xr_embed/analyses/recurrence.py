@@ -177,6 +177,6 @@ def _radius(record: WholeRecord, radius: float | xr.DataArray) -> xr.DataArray:
 
 
 def _recurrence(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics import recurrence
+    from xr_embed.kernels.measures import recurrence
 
     return recurrence.recurrence(*batch, **settings)

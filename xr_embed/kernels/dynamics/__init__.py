@@ -1,1 +1,1 @@
-"""Measures and tests of a reconstructed attractor, and the example systems."""
+"""Surrogates, and the tests that rest on them: nonlinearity, trends and cross-mapping."""

@@ -11,7 +11,7 @@ from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.base.whole_state import with_exact_ties
-from xr_embed.kernels.dynamics.exceedances import FEWEST_EXCEEDANCES, count_exceedances
+from xr_embed.kernels.measures.exceedances import FEWEST_EXCEEDANCES, count_exceedances
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.blocked import Found, Search, nearest_in_blocks
 from xr_embed.kernels.search.states import States

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.dynamics.tangents import Orbits
+from xr_embed.kernels.invariants.tangents import Orbits
 from xr_embed.kernels.prediction.orbits import StepMap
 from xr_embed.kernels.prediction.step_samples import Samples
 

@@ -18,9 +18,9 @@ from xr_embed.kernels.base.projection import allow_for_gaps, ridges
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.base.whole_state import Scales, whole_state
-from xr_embed.kernels.reconstruction.filters import filtered
-from xr_embed.kernels.reconstruction.mode_plan import Plan, open_delays
-from xr_embed.kernels.reconstruction.trajectory import Spectrum, leading_axes
+from xr_embed.kernels.modes.filters import filtered
+from xr_embed.kernels.modes.plan import Plan, open_delays
+from xr_embed.kernels.modes.trajectory import Spectrum, leading_axes
 
 _LEAST_PRESENT = 0.5  # of its samples, for a vector to get scores
 _FEWEST_VECTORS = 2

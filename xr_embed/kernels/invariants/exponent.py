@@ -9,11 +9,11 @@ from xr_embed.kernels.base.counts import Given, as_counts
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.dynamics import agreement
-from xr_embed.kernels.dynamics.divergence import divergence
-from xr_embed.kernels.dynamics.ensemble import learn
-from xr_embed.kernels.dynamics.invariants import Measures, where_unfolded
-from xr_embed.kernels.dynamics.scaling import exponential_range
+from xr_embed.kernels.invariants import agreement
+from xr_embed.kernels.invariants.correlation_dimension import Measures, where_unfolded
+from xr_embed.kernels.invariants.divergence import divergence
+from xr_embed.kernels.invariants.ensemble import learn
+from xr_embed.kernels.invariants.scaling import exponential_range
 from xr_embed.kernels.reconstruction.estimate import Estimate, estimate
 from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
 from xr_embed.kernels.reconstruction.verdicts import AMPLE_DELAYS, DEFAULT, DelayRule, Flag

@@ -7,8 +7,8 @@ from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.lattice import Lattice, find_lattice
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.dynamics.recurrence_lines import Lines, count_by_pixel, count_lines
-from xr_embed.kernels.dynamics.recurrence_radius import radius_for_rate
+from xr_embed.kernels.measures.recurrence_lines import Lines, count_by_pixel, count_lines
+from xr_embed.kernels.measures.recurrence_radius import radius_for_rate
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.search.within import in_time_order

@@ -13,8 +13,8 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
-from xr_embed.kernels.dynamics.map_runs import Runs
-from xr_embed.kernels.dynamics.preparation import prepared
+from xr_embed.kernels.invariants.map_runs import Runs
+from xr_embed.kernels.invariants.preparation import prepared
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import StepMap
 from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread

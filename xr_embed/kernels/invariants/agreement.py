@@ -10,7 +10,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.status import Status
-from xr_embed.kernels.dynamics.ensemble import Members
+from xr_embed.kernels.invariants.ensemble import Members
 
 _LEAST_DOUBT = 0.1  # noise alone lowers an exponent by nearly so much
 _FINITE_RECORD = 1.2  # over the root of the e-folds that the record spans

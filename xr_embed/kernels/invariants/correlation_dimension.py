@@ -9,8 +9,8 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.dynamics.pair_counts import DIMENSIONS, RADII, count_pairs
-from xr_embed.kernels.dynamics.scaling import power_range
+from xr_embed.kernels.invariants.pair_counts import DIMENSIONS, RADII, count_pairs
+from xr_embed.kernels.invariants.scaling import power_range
 from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
 from xr_embed.kernels.search.states import States
 

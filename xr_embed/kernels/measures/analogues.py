@@ -9,7 +9,7 @@ from xr_embed.kernels.base.series import FINEST
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.base.whole_state import with_exact_ties
-from xr_embed.kernels.dynamics.analogue_plan import Plan, Runs
+from xr_embed.kernels.measures.analogue_plan import Plan, Runs
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.blocked import Found, Search, nearest_in_blocks
 from xr_embed.kernels.search.neighbours import nearest

@@ -1,0 +1,1 @@
+"""What no choice of coordinates changes: the Lyapunov exponent and the correlation dimension."""

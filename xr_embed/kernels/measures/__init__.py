@@ -1,0 +1,1 @@
+"""Measures that noise has too: entropies, recurrence, analogues and local dimension."""
