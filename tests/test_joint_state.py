@@ -48,14 +48,14 @@ def test_real_fields_agree_with_scikit_learn(name):
     assert found.share == pytest.approx(peer.explained_variance_ratio_.sum())
 
 
-def test_a_curvilinear_field_is_weighed_by_area_and_keeps_its_units():
+def test_a_curvilinear_field_is_weighed_by_area():
     da = field()
     north, east = (each.values for each in xr.broadcast(da.lat, da.lon))
     curved = xr.DataArray(da.values, {"time": da.time}, ("time", "y", "x"), attrs=da.attrs)
     found = reduced(curved.assign_coords(lat=(("y", "x"), north), lon=(("y", "x"), east)), [*"yx"])
     weighed = (da * np.sqrt(np.cos(np.radians(da.lat))))[:, 1:-1]
     np.testing.assert_allclose(found.data, svd_scores(weighed.values.reshape(240, -1).T, 10))
-    assert (found.weighing.word, found.data.units, found.rank) == ("area", "K", 10)
+    assert (found.weighing.word, found.rank) == ("area", 10)
     assert (found.data.dims, list(found.data.coords)) == ((STATE, "time"), ["time"])
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.prediction.plan import Joint, Phase
-from xr_embed.mapping.companions import with_data
+from xr_embed.mapping.companions import VARIABLE, flattened, side_by_side, with_data
 from xr_embed.mapping.joint import STATE, USUAL_COMPONENTS, joint_state
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
@@ -18,7 +18,7 @@ from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
 
 _MOST_PLAIN = 24  # variables of one array; more are reduced to their leading components
 _MOST_IN_ALL = 48
-_ALONE, _ALL = "__alone__", "__all__"  # dimensions that no user's array has
+_ALONE = "__alone__"  # a dimension that no user's array has
 
 
 class _Source(NamedTuple):
@@ -63,14 +63,13 @@ class Variables:
             source = _Source(
                 record.data.rename(None), weigh(record.data, record.dim, state, weights), weights
             )
-            self.sources += [source] if source.size > 1 else []
+            if source.size > 1:
+                self.sources.append(source)
         has_target = bool(self.sources)
         for array in predictors:
             dims = [dim for dim in array.dims if dim not in record.data.dims]
-            array, own = (
-                array if dims else array.expand_dims(_ALONE),
-                weights if state is None else None,
-            )
+            array = array if dims else array.expand_dims(_ALONE)
+            own = weights if state is None else None
             self.sources.append(_Source(array, weigh(array, record.dim, dims or _ALONE, own), own))
 
         self.names = [name for source in self.sources for name in source.names]
@@ -91,27 +90,21 @@ class Variables:
         known = int(np.searchsorted(self.record.axis.slots, start, "right"))
         clean = partial(_cleaned, start=start, phases=phases, blended=blended)
         parts = [self._stacked(source, clean, known) for source in self.sources]
-        sizes = {dim: size for each in parts for dim, size in each.sizes.items()}
-        parts = [each.set_dims(sizes | {STATE: each.sizes[STATE]}) for each in parts]
-        values = xr.DataArray(xr.Variable.concat(parts, STATE))
-        if self._is_crowded:
-            values = values.rename({STATE: _ALL})
-            values = joint_state(values, self.record.dim, _ALL, known=known).data
-        return values.transpose(..., STATE, self.record.dim)
+        time = self.record.dim
+        values = side_by_side(parts, time)
+        return joint_state(values, time, VARIABLE, known=known).data if self._is_crowded else values
 
     def _stacked(self, source: _Source, clean: partial[Floats], known: int) -> xr.Variable:
         time, dims = self.record.dim, source.weighing.dims
         array = with_data(self.record, source.array).map(clean, {STATE: Output("", (time,))})[STATE]
         array = array.rename(None)
         if source.size > _MOST_PLAIN:
-            return joint_state(array, time, dims, source.weights, known=known).data.variable
+            reduced = joint_state(array, time, dims, source.weights, known=known)
+            return flattened(reduced.data.variable, [STATE], time)
         values, weights = array.variable.to_base_variable(), source.weighing.weights
         if weights is not None and self.joint and not self.joint.standardise:
             values = values * weights
-        values = values.transpose(..., *dims, time)
-        paired = values.ndim - len(dims) - 1
-        shape = (*values.shape[:paired], source.size, values.shape[-1])
-        return xr.Variable((*values.dims[:paired], STATE, time), values.data.reshape(shape))
+        return flattened(values, dims, time)
 
 
 def _component_names(prefix: Hashable) -> list[str]:

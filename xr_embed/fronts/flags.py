@@ -50,6 +50,11 @@ def as_words(result: Result) -> Result:
     return spelt
 
 
+def spelt_out(flag: xr.DataArray) -> str:
+    """The words of a single code."""
+    return str(as_words(flag).item())
+
+
 def _spelt(codes: NDArray[Any], attrs: dict[str, Any]) -> NDArray[Any]:
     distinct, places = np.unique(codes, return_inverse=True)
     where = cases(xr.DataArray(distinct, attrs=attrs))

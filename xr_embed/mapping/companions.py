@@ -9,13 +9,14 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Ints
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.partner import match_rows
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 
 Predictors: TypeAlias = xr.DataArray | xr.Dataset | Sequence[xr.DataArray]
 
-_VARIABLE = "__variable__"  # a dimension that no user's array has
+VARIABLE = "__variable__"  # a dimension that no user's array has
 
 
 def with_data(record: Record, data: xr.DataArray) -> Record:
@@ -56,18 +57,39 @@ def as_variables(
     arrays: Sequence[xr.DataArray], time: Hashable, paired: set[Hashable]
 ) -> xr.DataArray:
     """Over (..., variable, time). Each position along dimensions not `paired` is a variable."""
-    parts = []
-    for array in arrays:
-        joined = [dim for dim in array.dims if dim != time and dim not in paired]
-        values = array.variable.to_base_variable().transpose(..., *joined, time)
-        kept = values.ndim - len(joined) - 1
-        shape = (*values.shape[:kept], math.prod(values.shape[kept:-1]), values.shape[-1])
-        parts.append(
-            xr.Variable((*values.dims[:kept], _VARIABLE, time), values.data.reshape(shape))
-        )
+    joined = [[dim for dim in each.dims if dim != time and dim not in paired] for each in arrays]
+    parts = [flattened(a.variable, dims, time) for a, dims in zip(arrays, joined, strict=True)]
+    return side_by_side(parts, time)
+
+
+def flattened(values: xr.Variable, dims: Sequence[Hashable], time: Hashable) -> xr.Variable:
+    """Over (..., `VARIABLE`, time), with the positions along `dims` in C order."""
+    values = values.to_base_variable().transpose(..., *dims, time)
+    kept = values.ndim - len(dims) - 1
+    shape = (*values.shape[:kept], math.prod(values.shape[kept:-1]), values.shape[-1])
+    return xr.Variable((*values.dims[:kept], VARIABLE, time), values.data.reshape(shape))
+
+
+def side_by_side(parts: Sequence[xr.Variable], time: Hashable) -> xr.DataArray:
+    """Join `flattened` arrays along `VARIABLE`. Their other dimensions broadcast."""
     sizes = {dim: size for each in parts for dim, size in each.sizes.items()}
-    parts = [each.set_dims(sizes | {_VARIABLE: each.sizes[_VARIABLE]}) for each in parts]
-    return xr.DataArray(xr.Variable.concat(parts, _VARIABLE)).transpose(..., _VARIABLE, time)
+    parts = [each.set_dims(sizes | {VARIABLE: each.sizes[VARIABLE]}) for each in parts]
+    return xr.DataArray(xr.Variable.concat(parts, VARIABLE)).transpose(..., VARIABLE, time)
+
+
+def rows_by_slot(size: int, slots: Ints, rows: Ints | None = None) -> Ints:
+    """The row at each slot of a grid, or -1. By default the rows count from 0."""
+    by_slot = np.full(size, -1)
+    by_slot[slots] = np.arange(len(slots)) if rows is None else rows
+    return by_slot
+
+
+def shared_rows(record: Record, second: Record, name: str) -> tuple[Ints, Ints]:
+    """The slots of `record` whose stamps `second` has too, and its rows at them."""
+    slots, rows = match_rows(record.axis, second.axis, 0, name)
+    if not len(slots):
+        raise ValueError(f"{name} shares no stamp with the data; give both the same period")
+    return slots, rows
 
 
 def _on_rows(
@@ -80,9 +102,7 @@ def _on_rows(
         )
     name = keyword if array.name is None else f"{keyword.removesuffix('s')} {array.name!r}"
     second = record.second(name, array, step)
-    slots, rows = match_rows(record.axis, second.axis, 0, name)
-    if not len(slots):
-        raise ValueError(f"{name} shares no stamp with the data; give both the same period")
+    slots, rows = shared_rows(record, second, name)
     if start is not None and not slots[0] <= start <= slots[-1]:
         stamps, row = second.axis.row_stamps, np.searchsorted(record.axis.slots, start, "right")
         origin = record.axis.row_stamps.describe(int(row) - 1)
@@ -90,16 +110,13 @@ def _on_rows(
             f"{name} runs from {stamps.describe(0)} to {stamps.describe(-1)}, and the first "
             f"forecast is issued at {origin}; cut the data to that period, or start within it"
         )
-    by_slot = np.full(record.axis.size, -1)
-    by_slot[slots] = rows
+    by_slot = rows_by_slot(record.axis.size, slots, rows)
     return record.aligned(name, _picked(second, by_slot[record.axis.slots], record.dim))
 
 
 def _picked(record: Record, rows: Ints, dim: Hashable) -> xr.DataArray:
     """Some rows, with NaN for -1, along `dim` and with no coordinate there."""
-    data = record.data
-    data = data.drop_vars([name for name, each in data.coords.items() if record.dim in each.dims])
-    data = data.rename({record.dim: dim})
+    data = unlabelled(record.data, record.dim).rename({record.dim: dim})
     if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():  # then no copy is needed
         return data.isel({dim: slice(rows[0], rows[-1] + 1)})
     return data.isel({dim: rows.clip(0)}).where(xr.Variable([dim], rows >= 0))
@@ -142,6 +159,4 @@ def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Pr
 
 
 def _on_grid(record: Record, size: int, dim: Hashable) -> xr.DataArray:
-    rows = np.full(size, -1)
-    rows[record.axis.slots] = np.arange(len(record.axis.slots))
-    return _picked(record, rows, dim)
+    return _picked(record, rows_by_slot(size, record.axis.slots), dim)

@@ -12,6 +12,7 @@ import xarray as xr
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
@@ -97,13 +98,9 @@ def joint_state(
     if data.chunks is not None and values.chunks is None:  # an empty one
         values, rank, share, used = (each.chunk() for each in (values, rank, share, used))
 
-    labels = da.drop_vars([name for name, c in da.coords.items() if set(c.dims) & set(dims)]).coords
-    timed = [name for name, each in labels.items() if set(each.dims) & set(samples)]
-    per_state = labels.to_dataset().drop_vars(timed).coords
-    keeps_units = weighing.word in ("none", "area") or not isinstance(weights, xr.DataArray | None)
-    attrs = {"units": da.attrs["units"]} if keeps_units and "units" in da.attrs else {}
+    labels, per_state = unlabelled(da, *dims).coords, unlabelled(da, *core).coords
     return JointState(
-        xr.DataArray(values, labels, name=da.name, attrs=attrs),
+        xr.DataArray(values, labels, name=da.name),
         weighing,
         count,
         xr.DataArray(rank, per_state),

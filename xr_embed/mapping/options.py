@@ -37,8 +37,8 @@ class set_options:
     """
 
     def __init__(self, *, workers: int | None = None, progress: bool | None = None) -> None:
-        if not isinstance(progress, bool | None):
-            raise TypeError(f"progress={progress!r} must be True or False")
+        if progress is not None:
+            progress = checks.flag("progress", progress)
         self._previous = (OPTIONS.workers, OPTIONS.progress)
         if workers is not None:
             OPTIONS.workers = checks.whole("workers", workers, 1, _MAX_WORKERS)

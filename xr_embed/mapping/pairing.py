@@ -1,6 +1,6 @@
 """Pairing the series of two arrays by the coordinates that say which is which."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -31,6 +31,19 @@ def paired(
             other = other.isel({dim: order})
         if dim in data.coords and dim in other.coords:
             other = other.assign_coords({dim: data.coords.variables[dim]})
+    return other
+
+
+def reordered(
+    data: xr.DataArray, other: xr.DataArray, name: str, skip: Collection[Hashable] = ()
+) -> xr.DataArray:
+    """As `paired`, and also along indexes that hold the labels of `data` in another order."""
+    other = paired(data, other, name, skip)
+    for dim in (other.indexes.keys() & data.indexes.keys() & set(other.dims)) - set(skip):
+        ours, theirs = data.indexes[dim], other.indexes[dim]
+        is_shuffled = len(ours) == len(theirs) and not ours.equals(theirs)
+        if is_shuffled and theirs.is_unique and ours.isin(theirs).all():
+            other = other.isel({dim: theirs.get_indexer(ours)})
     return other
 
 

@@ -123,8 +123,7 @@ def _same_step(ours: Spacing | None, theirs: Spacing | None) -> bool:
 def _labels(axis: TimeAxis, slots: Ints) -> Array:
     """Monthly data pairs by month, whichever day or calendar stands for it."""
     if isinstance(axis.step, Months):
-        first_month, _, _ = axis.step.style(axis.row_stamps, axis.slots)
-        months = first_month + slots * axis.step.count
+        months = axis.months(slots)
         return (months // 12 if axis.step.count == 12 else months).astype(str)
     return axis.stamps(slots)
 

@@ -51,7 +51,12 @@ class StateRecord(Record):
         if state is None:
             checks.unused("weights", weights, None, "state=")
             checks.unused("components", components, None, "state=")
-            return
+        else:
+            self._join(state, weights, components, pool)
+
+    def _join(
+        self, state: StateDims, weights: Weights, components: Components, pool: Hashable | None
+    ) -> None:
         self.joint = joint_state(self.data, self.dim, state, weights, components, pool)
         described, self.data = self.data, self.joint.data
         self.data.attrs, self.data.encoding = described.attrs, described.encoding

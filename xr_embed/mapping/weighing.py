@@ -10,8 +10,9 @@ import xarray as xr
 
 from xr_embed.kernels import Ints
 from xr_embed.mapping import checks, places
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.decoding import real_numbers
-from xr_embed.mapping.pairing import paired
+from xr_embed.mapping.pairing import reordered
 from xr_embed.wording import advice, listed
 
 _ROUNDING = 1e-6  # of the greatest weight: in float32, the cosine of a pole is just below 0
@@ -37,8 +38,7 @@ class Weighing:
 
 def state_dims(da: xr.DataArray, time_dim: Hashable, state: StateDims) -> tuple[Hashable, ...]:
     """Check `state=`. The dimensions come in the order given."""
-    is_several = isinstance(state, Sequence) and not isinstance(state, str)
-    dims = tuple(state) if isinstance(state, Sequence) and is_several else (state,)
+    dims = tuple(state) if isinstance(state, Sequence) and not isinstance(state, str) else (state,)
     others = [dim for dim in da.dims if dim != time_dim]
     mend = f"name one or more of: {listed(others)}" if others else "the data has only time"
     if not dims:
@@ -69,8 +69,7 @@ def weigh(
     if given is not None:
         return Weighing(dims, "given", _spread(given, sizes))
 
-    elsewhere = [name for name, each in da.coords.items() if not set(each.dims) <= set(dims)]
-    own = da.drop_vars(elsewhere)
+    own = unlabelled(da, *(dim for dim in da.dims if dim not in dims))
     north, east = places.latitude(own), places.longitude(own)
     if north is None or east is None or len(map_dims := {*north.dims, *east.dims}) < 2:
         return Weighing(dims, "standardised", None)
@@ -108,11 +107,7 @@ def _given(da: xr.DataArray, time_dim: Hashable, weights: float | xr.DataArray) 
             raise ValueError(f"weights varies along {dim!r}; give one weight per variable")
         if dim not in da.dims:
             raise ValueError(f"weights has the dimension {dim!r}, which the data lacks; rename it")
-    weights = paired(da, real_numbers(weights), "weights", skip=[time_dim])
-    for dim in weights.indexes.keys() & da.indexes.keys() & set(weights.dims):
-        ours, theirs = da.indexes[dim], weights.indexes[dim]
-        if theirs.is_unique and len(ours) == len(theirs) and ours.isin(theirs).all():
-            weights = weights.isel({dim: theirs.get_indexer(ours)})
+    weights = reordered(da, real_numbers(weights), "weights", skip=[time_dim])
     try:
         xr.align(da, weights, join="exact", copy=False)
     except ValueError as error:

@@ -14,13 +14,13 @@ from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import USUAL_COMPONENTS, Components, component_count
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import PerSeries
-from xr_embed.mapping.state_record import StateFunction, StateRecord
+from xr_embed.mapping.state_record import REDUCTION, StateFunction, StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights, weigh
 
 MOST_VALUES = 1 << 28  # of one state, its vectors or its result: 2 GiB as float64
 _MOST_IN_MEMORY = 1 << 31  # values of a result that is not lazy: 16 GiB
-_USED = {"variables_used": Output("number of variables with enough values to take part")}
+_USED = {"variables_used": REDUCTION["variables_used"]}
 
 
 class WholeRecord(StateRecord):
@@ -62,7 +62,7 @@ class WholeRecord(StateRecord):
         elif weighing.word == "given" and np.ndim(weights):  # type: ignore[arg-type]
             self.weighed_units = None
         if component_count(components, variables):
-            super().__init__(da, dim, step, state=state, weights=weights, components=components)
+            self._join(state, weights, components, pool=None)
         else:
             self.variables, self.inner, self.together = variables, weighing.dims, weighing.dims
             self._parameters = weighing.parameters(self.data)
@@ -110,10 +110,10 @@ class WholeRecord(StateRecord):
         **settings: Any,
     ) -> xr.Dataset:
         """As `map`, for a `function(x, scales, given)` with `x` over (row, variable, time)."""
-        scales = self._weights, self._fields, self.variables > USUAL_COMPONENTS
+        has_many = self.variables > USUAL_COMPONENTS  # their gaps are filled, or they are left out
         return self.map(
-            partial(_on_variables, function, scales),
-            {**outputs, **(_USED if self.variables > USUAL_COMPONENTS else {})},
+            partial(_on_variables, function, (self._weights, self._fields, has_many)),
+            {**outputs, **(_USED if has_many else {})},
             parameters={**parameters, **self._parameters},
             **settings,
         )
@@ -140,9 +140,11 @@ class WholeRecord(StateRecord):
 
 def largest(count: PerSeries, if_unknown: int) -> int:
     """The greatest of some counts, unless they are lazy or left open."""
-    if count is None or isinstance(count, int):
-        return if_unknown if count is None else count
-    return if_unknown if count.chunks is not None else int(np.nanmax(count.values, initial=1))
+    if isinstance(count, int):
+        return count
+    if count is None or count.chunks is not None:
+        return if_unknown
+    return int(np.nanmax(count.values, initial=1))
 
 
 def _on_variables(

@@ -92,10 +92,8 @@ def _invoke(analysis: Analysis, /, **values: Any) -> None:
 
 def _job(analysis: Analysis, values: dict[str, Any]) -> Job:
     windows = take_windows(analysis, values)
-    data, pairs = (
-        Input(find_files(values.pop("inputs")), values.pop("var")),
-        values.pop("pairs", None),
-    )
+    data = Input(find_files(values.pop("inputs")), values.pop("var"))
+    pairs = values.pop("pairs", None)
     seconds = [_second(name, data, values, pairs) for name in keywords.second_arrays(analysis)]
     sel, anomalies = _selections(values.pop("sel")), values.pop("anomalies", False)
     companions = [

@@ -8,7 +8,7 @@ import xarray as xr
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
-from xr_embed.fronts.cli.tables import PASSING, aligned, discoveries, median, spread
+from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median, spread
 from xr_embed.fronts.plots import labels, lines, times, windows
 from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
@@ -136,7 +136,7 @@ def _modes(result: xr.Dataset) -> Iterator[str]:
     shares = result[["variance", "period"]].compute()
     shares["together"] = shares["variance"].cumsum("mode").where(shares["variance"].notnull())
     if lines.series_dims(shares["variance"], "mode"):
-        yield "each column is a median over the series, by itself"
+        yield MEDIANS
     rows = [["mode", "variance", "together", labels.samples("period", result["period"])]]
     for number in shares["mode"].values[:_MOST_ROWS]:
         mode = shares.sel(mode=number)

@@ -87,25 +87,26 @@ def _keywords(analysis: Analysis) -> list[inspect.Parameter]:
 
 
 def _array_options(name: str, text: str) -> list[click.Option]:
-    where = f"A file or quoted pattern that holds {flag(name)}, if the inputs do not."
     pairs = (
         "Test every pair along this dimension; the drivers lie along one named driver. "
         f"{flag(name)} is then the input itself, by default."
     )
     return [
         click.Option([flag(name)], metavar="VARIABLE", default=None, help=text),
-        click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=where),
+        _source_option(name),
         click.Option(["--pairs"], metavar="NAME", default=None, help=pairs),
     ]
 
 
 def _group_options(name: str, text: str) -> list[click.Option]:
     names = f"A variable, a list A,B or a quoted pattern. {text}"
-    where = f"A file or quoted pattern that holds {flag(name)}, if the inputs do not."
-    return [
-        click.Option([flag(name)], metavar="VARIABLES", default=None, help=names),
-        click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=where),
-    ]
+    variables = click.Option([flag(name)], metavar="VARIABLES", default=None, help=names)
+    return [variables, _source_option(name)]
+
+
+def _source_option(name: str) -> click.Option:
+    text = f"A file or quoted pattern that holds {flag(name)}, if the inputs do not."
+    return click.Option([flag(f"{name}_from")], metavar="FILE", multiple=True, help=text)
 
 
 def _selection_option(name: str) -> click.Option:

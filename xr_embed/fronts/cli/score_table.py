@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.cli.tables import PASSING, aligned, discoveries, median
+from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median
 from xr_embed.fronts.plots import labels, lines
 from xr_embed.fronts.plots.skill import baseline_names, without_baselines
 from xr_embed.kernels.prediction.plan import SWEPT
@@ -43,6 +43,6 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
             rows.append([*names, str(at["lead"].item()), *errors, score, passed, horizon])
 
     if not is_one:
-        yield "each column is a median over the series, by itself"
+        yield MEDIANS
     yield from aligned(rows)
     yield "the horizon is against the mean and any climatology, not the best baseline"

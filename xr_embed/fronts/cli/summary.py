@@ -82,10 +82,8 @@ def _line(title: str, text: str) -> str:
 
 def _state(attrs: Mapping[Hashable, str], result: xr.Dataset) -> str:
     parts = [f"over {attrs['state']}", _WEIGHINGS.get(attrs.get("weights", ""), "")]
-    if (
-        "variance_kept" in result.variables
-        and (shares := result["variance_kept"].compute()).count()
-    ):
+    shares = result["variance_kept"].compute() if "variance_kept" in result.variables else None
+    if shares is not None and shares.count():
         count = spread(result["components"].values)
         parts.append(
             f"leading components: {count}, with {float(shares.median()):.0%} of the variance"

@@ -6,9 +6,11 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.fronts.plots.maps import share_passed
 from xr_embed.wording import printable
 
 PASSING = f"q <= {FALSE_DISCOVERY_RATE}"
+MEDIANS = "each column is a median over the series, by itself"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -32,4 +34,4 @@ def spread(values: np.ndarray, form: str = "g") -> str:
 
 
 def discoveries(p: xr.DataArray) -> str:
-    return f"{int((q_values(p) <= FALSE_DISCOVERY_RATE).sum()):,} of {int(p.count()):,}"
+    return share_passed(q_values(p))

@@ -40,16 +40,12 @@ def window_options(analysis: Analysis) -> list[click.Option]:
     ]
     text = "Test whether the result rises or falls through the windows. --surrogates and --seed "
     options.append(click.Option(["--trend"], is_flag=True, help=f"{text}are then the test's."))
-    for name in [
-        each for each in _OF_THE_TREND if each not in inspect.signature(analysis).parameters
-    ]:
+    for name, kind in _OF_THE_TREND.items():
+        if name in inspect.signature(analysis).parameters:
+            continue
         text = f"With --trend. {explanation(Rolling.trend, name)}"
         default = inspect.signature(Rolling.trend).parameters[name].default
-        settings: dict[str, Any] = {
-            "type": _OF_THE_TREND[name],
-            "default": default,
-            "show_default": True,
-        }
+        settings: dict[str, Any] = {"type": kind, "default": default, "show_default": True}
         options.append(click.Option([keywords.flag(name)], help=text, **settings))
     return options
 

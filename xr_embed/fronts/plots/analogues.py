@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.flags import as_words
+from xr_embed.fronts.flags import spelt_out
 from xr_embed.fronts.plots import canvas, fields, geometry, labels, lines, maps, times
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.mapping.pairing import paired
@@ -27,7 +27,8 @@ _LEAST_CONTEXT = 12  # samples on either side of a state
 def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
     """What the result alone can show: when the analogues were, and how near."""
     time, distance = times.kept_dim(result, "distance", "rank"), result["distance"]
-    if (dims := lines.series_dims(distance, time, "rank")) and not _is_one(distance, dims):
+    dims = lines.series_dims(distance, time, "rank")
+    if not _is_one(distance, dims):
         nearest = result.isel({"rank": 0} | ({} if time is None else {time: -1}))
         names = [name for name in ("distance", "age") if name in nearest]
         return fields.fields(nearest.set_coords(nearest.keys() & {"status"})[names].compute(), ax)
@@ -35,7 +36,7 @@ def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
         return fields.fields(result[["distance"]].compute(), ax)
     result, axes = result.squeeze(dims).compute(), canvas.panel(ax)
     if not result["distance"].count():
-        status = f"; status: {as_words(result['status']).item()}" if "status" in result else ""
+        status = f"; status: {spelt_out(result['status'])}" if "status" in result else ""
         canvas.note(axes, f"no analogues{status}")
     elif time is None or result.sizes[time] == 1:
         _ranked(axes, result if time is None else result.squeeze(time))

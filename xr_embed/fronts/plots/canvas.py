@@ -11,6 +11,7 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.cm import ScalarMappable
     from matplotlib.colorbar import Colorbar
     from matplotlib.figure import Figure
@@ -21,6 +22,8 @@ Place: TypeAlias = "Axes | Sequence[Axes] | np.ndarray[Any, Any] | None"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 THRESHOLD: dict[str, Any] = {"color": "C3", "linewidth": 1, "linestyle": "--", "gid": "threshold"}
+
+MOST_NAMED_TICKS = 45
 
 _LABEL_WIDTH = 42
 _LEGEND_INSIDE = 6
@@ -106,6 +109,18 @@ def colour_bar(ax: Axes, colours: ScalarMappable, words: str = "", **style: Any)
     bar.set_label(words, **AS_TYPED)
     bar.ax.tick_params(labelsize="small")
     return bar
+
+
+def whole_ticks(axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+
+
+def named_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
+    """Name the positions 0, 1, ..., or evenly spaced ones of them if they are many."""
+    every = -(-len(names) // MOST_NAMED_TICKS)
+    axis.set_ticks(range(0, len(names), every), names[::every], **style, **AS_TYPED)
 
 
 def note(ax: Axes, text: str) -> None:

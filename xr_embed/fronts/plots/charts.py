@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
-from xr_embed.fronts.flags import meanings, raised
+from xr_embed.fronts.flags import as_words, meanings
 from xr_embed.fronts.plots import canvas, labels, palettes
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.kernels import Floats
@@ -45,6 +45,11 @@ def chart(result: xr.Dataset, ax: Place, names: list[str] | None = None) -> list
         panel.spines[["top", "right"]].set_visible(False)
         panel.set_title(labels.heading(da), fontsize="medium", loc="left", **canvas.AS_TYPED)
     return axes
+
+
+def has_interval(da: xr.DataArray) -> bool:
+    """Whether the coordinates `lower` and `upper` are there, and are this variable's."""
+    return da.name in ("exponent", "forecast") and {"lower", "upper"} <= da.coords.keys()
 
 
 def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) -> None:
@@ -84,7 +89,7 @@ def _chance_column(ax: Axes, values: Floats, with_words: bool) -> None:
 
 def _interval(da: xr.DataArray) -> Floats | None:
     """How far the interval reaches below and above each value, if it has one."""
-    if da.name not in ("exponent", "forecast") or not {"lower", "upper"} <= da.coords.keys():
+    if not has_interval(da):
         return None
     reaches = [abs(da[name] - da).transpose(*da.dims).values.ravel() for name in ("lower", "upper")]
     return np.array(np.nan_to_num(reaches), float)
@@ -98,10 +103,9 @@ def _status_column(ax: Axes, da: xr.DataArray, codes: Floats, with_words: bool) 
     ax.set(xlim=(0, 1), xticks=[])
     ax.spines[["left", "bottom"]].set_visible(False)
     if with_words:
-        flags = raised(da["flags"]) if "flags" in da.coords else {}
+        cautions = as_words(da["flags"]).values.ravel() if "flags" in da.coords else None
         for row, code in enumerate(codes):
-            cautions = ", ".join(word for word, up in flags.items() if up.values.flat[row])
-            words = labels.joined([known.get(code, ""), cautions])
+            words = labels.joined([known.get(code, ""), "" if cautions is None else cautions[row]])
             ax.text(0.1, row, words, va="center", fontsize="small")
     else:
         keys = [canvas.key(palette.cmap(palette.norm(c)), known[c]) for c in known if c in codes]

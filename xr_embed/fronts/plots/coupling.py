@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ROLES = ("driver", "driven")
-_MOST_NAMED = 45  # rows or columns of a matrix
 _MOST_WITH_LAGS = 20  # in a larger one the cells have room for dots only
 
 
@@ -28,8 +27,7 @@ def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
     """One number for each pair: a matrix for a panel, maps for a grid, or else a chart."""
     found = links.links_of(result)
     strength, table = found.strength, found.table
-    dims = links.panel_dims(strength)
-    if dims and min(strength.shape) > 1:
+    if dims := _matrix_dims(strength):
         return _matrix(found, dims, ax)
     names = [name for name in (found.measure, "lag", "p_value") if name in table.data_vars]
     title = links.question(strength)
@@ -38,7 +36,8 @@ def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
         rows = [f"{one} → {two}" for one, two in zip(drivers, driven, strict=True)]
         if found.is_tested and strength.size > 1:
             names[names.index("p_value")] = "q_value"
-        names += ["status"] * bool("status" in table and strength.isnull().any())
+        if "status" in table and strength.isnull().any():
+            names.append("status")
         axes = charts.chart(table[names].transpose(*strength.dims), ax, rows)
         return fields.titled(axes[0], ax, title)
     if found.is_tested and "lag" in names:  # the lag of no influence means nothing
@@ -57,7 +56,7 @@ def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
     elif "lag" in corr.dims:
         result = result.squeeze("lag")
     corr = result["corr"]
-    if along not in corr.dims or lines.are_many(corr, along) or _is_panel(corr):
+    if along not in corr.dims or lines.are_many(corr, along) or _matrix_dims(corr):
         return pairs(result, ax)
     axes = _against_lag(result.sortby("lag"), ax) if along == "lag" else _converging(result, ax)
     axes.axhline(0, **canvas.GUIDE)
@@ -65,9 +64,10 @@ def cross_map(result: xr.Dataset, ax: Place) -> Axes | Figure:
     return axes
 
 
-def _is_panel(corr: xr.DataArray) -> bool:
-    dims = links.panel_dims(corr)
-    return dims is not None and min(corr.sizes[dim] for dim in dims) > 1
+def _matrix_dims(strength: xr.DataArray) -> tuple[Hashable, Hashable] | None:
+    """The dimensions of a panel with several drivers and several driven series."""
+    dims = links.panel_dims(strength)
+    return dims if dims and min(strength.sizes[dim] for dim in dims) > 1 else None
 
 
 def _converging(result: xr.Dataset, ax: Place) -> Axes:
@@ -87,8 +87,6 @@ def _converging(result: xr.Dataset, ax: Place) -> Axes:
 
 
 def _against_lag(result: xr.Dataset, ax: Place) -> Axes:
-    from matplotlib.ticker import MaxNLocator
-
     corr, axes = result["corr"], canvas.panel(ax)
     handles = curves.plain(axes, {"": corr}, "lag")
     if "p_value" in result:
@@ -98,16 +96,17 @@ def _against_lag(result: xr.Dataset, ax: Place) -> Axes:
         axes.axvline(0, **canvas.GUIDE)
     driver, _ = links.parties(corr)
     axes.set_xlabel(f"{labels.samples('lag', corr)}; below 0, {driver} leads", **canvas.AS_TYPED)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    canvas.whole_ticks(axes.xaxis)
     return axes
 
 
 def _rings(ax: Axes, result: xr.Dataset, along: str) -> Artist:
     """Ring the points whose tests pass."""
     p = result["p_value"]
-    passed = q_values(p) <= FALSE_DISCOVERY_RATE
+    q = q_values(p)
+    passed = q <= FALSE_DISCOVERY_RATE
     shown, x = xr.broadcast(result["corr"].where(passed), result[along])
-    words = f"p = {p.item():.2g}" if p.size == 1 else maps.passing(passed, p)
+    words = f"p = {p.item():.2g}" if p.size == 1 else maps.passing(q)
     style = lines.RING if passed.any() else {"ls": ""}
     return ax.plot(x.values.ravel(), shown.values.ravel(), color="k", label=words, **style)[0]
 
@@ -120,17 +119,10 @@ def _matrix(found: Links, dims: tuple[Hashable, Hashable], ax: Place) -> Axes:
     colours = palette.cmap.with_extremes(bad=palettes.REFUSED)
     image = axes.imshow(strength, cmap=colours, norm=palette.norm, interpolation="nearest")
     canvas.colour_bar(axes, image, labels.heading(strength))
-    for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
-        names = labels.series_names(strength, [dim])
-        every = -(-len(names) // _MOST_NAMED)
-        style: dict[str, Any] = {"fontsize": "small", "rotation": 90 * (axis is axes.xaxis)}
-        axis.set_ticks(range(0, len(names), every), names[::every], **style, **canvas.AS_TYPED)
-    title = [
-        labels.joined(
-            [f"does the row drive the column{links.beyond(strength)}?", labels.place(strength)],
-            "\n",
-        )
-    ]
+    rows, columns = (labels.series_names(strength, [dim]) for dim in dims)
+    canvas.named_ticks(axes.yaxis, rows, fontsize="small")
+    canvas.named_ticks(axes.xaxis, columns, fontsize="small", rotation=90)
+    title = [f"does the row drive the column{links.beyond(strength)}?", labels.place(strength)]
     if found.is_tested:
         title.append(_mark_links(axes, found, dims))
     driver, driven = links.parties(strength) if links.are_two_quantities(strength) else _ROLES
@@ -142,7 +134,7 @@ def _mark_links(ax: Axes, found: Links, dims: tuple[Hashable, Hashable]) -> str:
     """Mark the pairs that pass, and return words for the marks."""
     table = found.table.transpose(*dims)
     rows, columns = np.nonzero(found.passed.transpose(*dims).values)
-    words = maps.passing(found.passed, table["q_value"])
+    words = maps.passing(table["q_value"])
     across = max(found.strength.shape)
     if "lag" not in table.data_vars or across > _MOST_WITH_LAGS:
         ax.scatter(columns, rows, min(30, (100 / across) ** 2), "k", linewidths=0)

@@ -66,13 +66,11 @@ def over_counts(
     mark: Mark | None = None,
 ) -> Axes:
     """Draw curves over a coordinate of whole numbers."""
-    from matplotlib.ticker import MaxNLocator
-
     axes, first = canvas.panel(ax), next(iter(curves.values()))
     x = first[along].values
     canvas.legend(axes, lines.draw(axes, x, curves, along, mark))
     canvas.caption(axes, x_label, y_label, labels.selection(first))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    canvas.whole_ticks(axes.xaxis)
     return axes
 
 

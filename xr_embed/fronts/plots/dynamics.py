@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.flags import meanings
+from xr_embed.fronts.flags import spelt_out
 from xr_embed.fronts.plots import canvas, fields, labels, lines
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.curves import plain
@@ -66,7 +66,7 @@ def _with_fits(
 
 def _verdict(one: xr.Dataset, slope: str) -> str:
     if one[slope].isnull():
-        return f"no {slope}: {meanings(one['status'])[int(one['status'])]}"
+        return f"no {slope}: {spelt_out(one['status'])}"
     words = f"{slope} = {float(one[slope]):.3g}"
     if "lower" in one:
         words += f" ({float(one['lower']):.3g} to {float(one['upper']):.3g})"

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
 
-_MAX_NAMED_TICKS = 45
 _LONGEST_RUN_NAMED = 12  # a longer run of even numbers reads as a scale
 _DOTS_ACROSS = 130  # would just touch, on the width of a map
 _FLATTEST, _TALLEST = 0.3, 1.3  # a strip beyond these is stretched
@@ -55,7 +54,8 @@ class Geometry:
 
     def footer(self, ax: Axes | None = None) -> float:
         """The room that the x axis' ticks and label take, in font sizes."""
-        if self.projection if ax is None else earth.is_projected(ax):
+        is_projected = self.projection is not None if ax is None else earth.is_projected(ax)
+        if is_projected:
             return 2.0
         return 4.2 + 0.5 * max(map(len, self.names[0]), default=0)
 
@@ -98,12 +98,10 @@ class Geometry:
             earth.frame_plain(ax, self._region)
         for axis, names in zip((ax.xaxis, ax.yaxis), self.names, strict=True):
             if names:
-                every = -(-len(names) // _MAX_NAMED_TICKS)
-                is_crowded = sum(map(len, names)) > _MAX_NAMED_TICKS
+                is_crowded = sum(map(len, names)) > canvas.MOST_NAMED_TICKS
                 turn = 90 if axis is ax.xaxis and is_crowded else 0
                 size = "x-small" if is_crowded else "medium"
-                style = {"rotation": turn, "fontsize": size, **canvas.AS_TYPED}
-                axis.set_ticks(range(0, len(names), every), names[::every], **style)
+                canvas.named_ticks(axis, names, rotation=turn, fontsize=size)
 
     @cached_property
     def _region(self) -> earth.Region | None:

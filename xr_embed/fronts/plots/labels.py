@@ -6,11 +6,11 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from xr_embed.fronts.flags import meanings
 from xr_embed.mapping.pairing import as_text
+from xr_embed.mapping.time.durations import UNITS
 from xr_embed.wording import counted, printable
 
 _TITLE_COORDS = 3
@@ -34,15 +34,7 @@ _KNOWN_AS = {
     "transfer_entropy": "transfer entropy",
 }
 _REPORTED = ("tau_used", "theiler_used", "components", "variance_kept", "variables_used")
-_DURATIONS = {
-    "D": "day",
-    "h": "hour",
-    "min": "minute",
-    "s": "second",
-    "ms": "millisecond",
-    "us": "microsecond",
-    "ns": "nanosecond",
-}
+_DURATIONS = {"min" if code == "m" else code: noun for code, noun in UNITS.values()}
 _NOUNS = {*_DURATIONS.values(), "week", "month", "year", "trading day", "sample"}
 
 
@@ -113,14 +105,14 @@ def joined(parts: Iterable[str], between: str = "; ") -> str:
     return between.join(filter(None, parts))
 
 
-def along(da: xr.DataArray, dim: Hashable) -> list[str]:
+def along(da: xr.DataArray | xr.Dataset, dim: Hashable) -> list[str]:
     """Name each position of a dimension: by its coordinate, else by strings along it."""
     names = [c for c in da.coords.values() if c.dims == (dim,) and c.dtype.kind in "OSUT"]
     coord = da[dim] if dim in da.coords or not names else names[0]
     return [text(value) for value in coord.values]
 
 
-def series_names(da: xr.DataArray, dims: Collection[Hashable]) -> list[str]:
+def series_names(da: xr.DataArray | xr.Dataset, dims: Collection[Hashable]) -> list[str]:
     """Name each series of `dims`, in C order. Numbers mean little without their dimension."""
     columns = []
     for dim in dims:
@@ -134,7 +126,7 @@ def series_names(da: xr.DataArray, dims: Collection[Hashable]) -> list[str]:
 
 
 def named_indexes(
-    da: xr.DataArray, dims: Sequence[Hashable]
+    da: xr.DataArray | xr.Dataset, dims: Sequence[Hashable]
 ) -> list[tuple[str, dict[Hashable, int]]]:
     """Each series of `dims`: its name, and what `isel` takes to select it."""
     indexes = np.ndindex(*(da.sizes[dim] for dim in dims))
@@ -152,8 +144,8 @@ def text(value: Any) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     if isinstance(value, np.timedelta64) and not np.isnat(value):
-        counts = {noun: value / _length(code) for code, noun in _DURATIONS.items()}
-        return next(counted(count, noun) for noun, count in counts.items() if count % 1 == 0)
+        counts = ((value / np.timedelta64(1, code), noun) for code, noun in UNITS.values())
+        return next(counted(count, noun) for count, noun in counts if count % 1 == 0)
     if hasattr(value, "calendar"):
         return str(value).removesuffix(" 00:00:00")
     return printable(value)
@@ -162,10 +154,6 @@ def text(value: Any) -> str:
 def rounded(value: float) -> str:
     """Three figures, or a whole number in place of an exponent."""
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def _length(code: Any) -> np.timedelta64:
-    return pd.Timedelta(1, code).to_timedelta64()
 
 
 def _step(result: xr.DataArray) -> tuple[float, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -12,13 +12,12 @@ from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.flags import meanings, raised
 from xr_embed.fronts.plots import canvas, geometry, labels, lines, palettes
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.mapping.coordinates import Data
 from xr_embed.wording import listed, printable
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
-
-Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
 WHY_BLANK = "why_blank"  # an attribute with words for cells that a plot itself has left out
 MAP_WIDTH = 4.8  # inches
@@ -32,11 +31,10 @@ def side_by_side(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     """
     first = next(iter(result.values()))
     places = geometry.geometry_of(first)
-    picked, left_out = few_layers(first, lines.series_dims(first, *places.dims))
+    picked, left_out = few_layers(result, lines.series_dims(first, *places.dims))
     axes = map_panels(ax, len(picked) * len(result), len(result), places)
     panels, scales = iter(axes), [palettes.palette_of(each) for each in result.values()]
-    for name, index in picked:
-        layer = result.isel(index)
+    for name, layer in picked:
         for da, palette in zip(layer.values(), scales, strict=True):
             panel = next(panels)
             marks = discoveries(panel, places, layer) if da.name == first.name else []
@@ -64,23 +62,26 @@ def discoveries(ax: Axes, places: geometry.Geometry, layer: xr.Dataset) -> list[
         q = q_values(layer["p_value"])
     else:
         return []
-    passed = q <= FALSE_DISCOVERY_RATE
-    return [places.dot(ax, passed, passing(passed, q))]
+    return [places.dot(ax, q <= FALSE_DISCOVERY_RATE, passing(q))]
 
 
-def passing(passed: xr.DataArray, tests: xr.DataArray) -> str:
-    share = f"{int(passed.sum()):,} of {int(tests.count()):,}"
-    return f"{share} pass at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+def passing(q: xr.DataArray) -> str:
+    return f"{share_passed(q)} pass at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+
+
+def share_passed(q: xr.DataArray) -> str:
+    return f"{int((q <= FALSE_DISCOVERY_RATE).sum()):,} of {int(q.count()):,}"
 
 
 def few_layers(
-    da: xr.DataArray, dims: list[Hashable]
-) -> tuple[list[tuple[str, dict[Hashable, Any]]], str]:
-    """The names and positions of a few layers along `dims`, and words for any that are left out."""
-    layers = labels.named_indexes(da, dims)
-    picked, count = [layers[at] for at in lines.evenly(len(layers), _MAX_LAYERS)], len(layers)
-    left_out = f"{len(picked)} of {count:,} along {listed(dims)}"
-    return picked, left_out if len(picked) < count else ""
+    result: xr.Dataset, dims: list[Hashable]
+) -> tuple[list[tuple[str, xr.Dataset]], str]:
+    """A few layers along `dims` with their names, and words for any that are left out."""
+    layers = labels.named_indexes(result, dims)
+    picked = [layers[at] for at in lines.evenly(len(layers), _MAX_LAYERS)]
+    is_all = len(picked) == len(layers)
+    left_out = "" if is_all else f"{len(picked)} of {len(layers):,} along {listed(dims)}"
+    return [(name, result.isel(index)) for name, index in picked], left_out
 
 
 def first_layer(data: Data, dims: list[Hashable]) -> tuple[Data, str]:

@@ -69,7 +69,7 @@ def _with_curves(result: xr.Dataset, ax: Place) -> list[Axes]:
         if len(x) == 1 and pattern.ndim > 1:
             names = labels.series_names(pattern, lines.series_dims(pattern, "dim"))
             left.bar(range(len(names)), pattern.values.ravel())
-            left.set_xticks(range(len(names)), names, rotation=90, size="small", **canvas.AS_TYPED)
+            canvas.named_ticks(left.xaxis, names, rotation=90, size="small")
             x_label = ""
         else:
             handles = lines.draw(left, x, {"": pattern}, "dim")

@@ -11,6 +11,7 @@ from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots import labels, times
 from xr_embed.fronts.plots.attractor import delayed
 from xr_embed.mapping import checks
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.joint import STATE, joint_state
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
@@ -49,16 +50,11 @@ def _joint(
     time = da.dims[-1]
     dims = state_dims(da, time, state)
     if math.prod(da.sizes[name] for name in dims) > _DRAWN:
-        variables = (
-            joint_state(da, time, dims, weights, _DRAWN).data.compute().drop_attrs(deep=False)
-        )
+        variables = joint_state(da, time, dims, weights, _DRAWN).data.compute()
         names = [f"component {number + 1}" for number in range(_DRAWN)]
     else:
         names = labels.series_names(da, dims)
-        bare = da.drop_vars(
-            [name for name, each in da.coords.items() if set(each.dims) & set(dims)]
-        )
-        variables = bare.stack({STATE: dims}, create_index=False).compute()
+        variables = unlabelled(da, *dims).stack({STATE: dims}, create_index=False).compute()
     # One variable alone needs its delays.
     delays = checks.whole("d", (1 if len(names) > 1 else _DRAWN) if d is None else d, 1)
     if tau is None:
@@ -67,8 +63,7 @@ def _joint(
     vectors = delay_vectors(variables, checks.plain(tau), delays, dim=time, step=step)
     if delays > 1:
         names = [delayed(name, lag) for lag in vectors["lag"].values for name in names]
-    own = [name for name, each in vectors.coords.items() if "dim" in each.dims]
-    by_delay = vectors.drop_vars(own).rename(dim="delay")
+    by_delay = unlabelled(vectors, "dim").rename(dim="delay")
     # xarray 2025 cannot stack into a dimension named "dim".
     joined = by_delay.stack(both=("delay", STATE), create_index=False).rename(both="dim")
     return joined.assign_coords(coordinate=("dim", np.array(names)))

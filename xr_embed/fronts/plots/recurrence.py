@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.recurrence import recurrence_matrix
-from xr_embed.fronts.flags import meanings
+from xr_embed.fronts.flags import spelt_out
 from xr_embed.fronts.plots import canvas, fields, labels, lines, palettes, times
 from xr_embed.fronts.plots.canvas import Place
 
@@ -65,6 +65,6 @@ def _matrix(ax: Axes, result: xr.Dataset, name: str) -> None:
 
 def _verdict(result: xr.Dataset) -> str:
     if result["rate"].isnull():
-        return f"no recurrences: {meanings(result['status'])[int(result['status'])]}"
+        return f"no recurrences: {spelt_out(result['status'])}"
     shares = (f"{name} {float(result[name]):.2f}" for name in ("rate", "determinism"))
     return f"τ = {float(result['tau']):g}, d = {float(result['d']):g}; {', '.join(shares)}"

@@ -95,7 +95,7 @@ def _through_the_year(result: xr.Dataset, period: Hashable, ax: Place) -> Figure
     """The skill score by month or season and lead, for each of a few series and models."""
     score = result["skill_score"]
     others = lines.series_dims(score, period, "lead")
-    layers, left_out = _layers(result, others)
+    layers, left_out = maps.few_layers(result, others)
     x = xr.DataArray(np.arange(score.sizes[period]), attrs=score[period].attrs)
     y = xr.DataArray(score["lead"].values, attrs={"long_name": labels.samples("lead", score)})
     places = geometry.Geometry(("lead", period), x, y, True, (labels.along(score, period), []))
@@ -103,14 +103,14 @@ def _through_the_year(result: xr.Dataset, period: Hashable, ax: Place) -> Figure
     palette = palettes.palette_of(score)
     for panel, (name, layer) in zip(axes, layers, strict=True):
         _score_map(panel, places, layer, palette, labels.joined(["skill score", name]))
-        panel.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
+        canvas.whole_ticks(panel.yaxis)
     return fields.titled(axes[0], ax, labels.joined([labels.selection(score), left_out]))
 
 
 def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
     """The score at a few leads, and the horizon; a row of them for each of a few layers."""
     score = result["skill_score"]
-    layers, left_out = _layers(result, lines.series_dims(score, "lead", *places.dims))
+    layers, left_out = maps.few_layers(result, lines.series_dims(score, "lead", *places.dims))
     leads = lines.evenly(score.sizes["lead"], _LEADS_ALONE if len(layers) == 1 else _LEADS_IN_A_ROW)
     in_layer = len(leads) + ("horizon" in result)
     columns = 2 if len(layers) == 1 and in_layer == 4 else in_layer
@@ -127,11 +127,6 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
             title = labels.samples("horizon against the mean or climatology", score)
             places.frame(panel, labels.joined([title, name], "\n"))
     return fields.titled(axes[0], ax, labels.joined([labels.selection(score), left_out]))
-
-
-def _layers(result: xr.Dataset, dims: list[Hashable]) -> tuple[list[tuple[str, xr.Dataset]], str]:
-    picked, left_out = maps.few_layers(result["skill_score"], dims)
-    return [(name, result.isel(index)) for name, index in picked], left_out
 
 
 def _score_map(

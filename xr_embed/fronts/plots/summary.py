@@ -12,7 +12,7 @@ from xr_embed.analyses.delay import ami
 from xr_embed.analyses.dimension import cao, fnn
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.vectors import delay_vectors
-from xr_embed.fronts.flags import meanings, raised
+from xr_embed.fronts.flags import spelt_out
 from xr_embed.fronts.plots import attractor, canvas, curves, labels
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.mapping.record import Record
@@ -65,8 +65,7 @@ def summary(
 
 def _verdict(found: xr.Dataset) -> str:
     tau, d = float(found["tau"]), float(found["d"])
-    reason = meanings(found["status"])[int(found["status"])]
-    cautions = ", ".join(word for word, up in raised(found["flags"]).items() if up)
+    reason, cautions = spelt_out(found["status"]), spelt_out(found["flags"])
     return labels.joined(
         [
             "" if np.isnan(tau) else f"τ = {tau:g}",

@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.fronts.plots import labels
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step
 from xr_embed.mapping.time.stamps import holds_dates
@@ -27,9 +28,8 @@ def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.Data
     """Put time last and oldest first, with NaN for absent stamps, so that lines break at gaps."""
     record = Record(da, dim, step)
     axis, data = record.axis, record.data.transpose(..., record.dim)
-    along = [name for name, coord in data.coords.items() if record.dim in coord.dims]
     slots = np.arange(axis.size)
-    filled = data.drop_vars(along).astype(float).assign_coords({record.dim: axis.slots})
+    filled = unlabelled(data, record.dim).astype(float).assign_coords({record.dim: axis.slots})
     stamps = axis.coordinate((record.dim,), slots, "time")
     stamps.attrs = data[record.dim].attrs
     return filled.reindex({record.dim: slots}).assign_coords({record.dim: stamps})

@@ -11,7 +11,7 @@ import xarray as xr
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
 from xr_embed.fronts import links
 from xr_embed.fronts.flags import cases, meanings
-from xr_embed.fronts.plots import canvas, fields, labels, lines, palettes, times
+from xr_embed.fronts.plots import canvas, charts, fields, labels, lines, palettes, times
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.wording import printable
 
@@ -70,8 +70,6 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
 
 def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
     """Draw one variable, and return the words for its time axis."""
-    from matplotlib.ticker import MaxNLocator
-
     x, x_label = times.positions(ax, da[time])
     own = own_dim(da, time)
     series = da.size // (da.sizes[time] * da.sizes.get(own, 1))
@@ -83,10 +81,10 @@ def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
         da = da.isel({own: 0})
         y_label += f" at {own} = {labels.position(da[own], da)}"
     handles = lines.draw(ax, x, {"": da}, time)
-    if da.ndim == 1 and da.name in ("exponent", "forecast") and {"lower", "upper"} <= {*da.coords}:
+    if da.ndim == 1 and charts.has_interval(da):
         handles.append(ax.fill_between(x, da["lower"], da["upper"], alpha=0.2, label="interval"))
     if palettes.is_count(da):
-        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        canvas.whole_ticks(ax.yaxis)
     if da.name in palettes.CHANCES:
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:g}")
@@ -100,12 +98,10 @@ def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
 
 def _in_colour(ax: Axes, x: np.ndarray, da: xr.DataArray) -> None:
     """A curve for each window, upright."""
-    from matplotlib.ticker import MaxNLocator
-
     own, palette = da[da.dims[0]], palettes.palette_of(da)
     mesh = ax.pcolormesh(x, own, da, cmap=palette.cmap, norm=palette.norm, rasterized=True)
     canvas.colour_bar(ax, mesh, labels.quantity(da))
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    canvas.whole_ticks(ax.yaxis)
     name = printable(own.name)
     canvas.caption(ax, y=labels.quantity(own) if name == "dim" else labels.samples(name, da))
 

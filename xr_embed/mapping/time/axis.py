@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.checks import plain
 from xr_embed.mapping.time.bounds import bounds_name, holds_instants, stamped_at_end
-from xr_embed.mapping.time.calendars import Calendar, NumpyCalendar, is_weekend
+from xr_embed.mapping.time.calendars import NO_DATE, Calendar, NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.row_order import rows_in_order
@@ -36,6 +36,8 @@ Span: TypeAlias = int | str | timedelta | np.timedelta64
 
 _ZONES_END = 2_932_000 * DAY  # late in the 9990s; Python's dates, which zones need, end with 9999
 _DECIMAL_YEARS = (1500, 2500)
+_NEARLY_A_YEAR, _NEARLY_A_DAY = 11.5, 0.75  # in months and days; longer steps show no cycle
+_SLOTS_FOR_OFFSET = 1_000
 _AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
 
 
@@ -124,8 +126,7 @@ class TimeAxis:
     def coordinate(self, dims: tuple[Hashable, ...], slots: Ints, long_name: str) -> xr.Variable:
         """Label slots by a variable that aligns with the input, and that can be saved."""
         attrs = {"long_name": long_name, **self.row_stamps.attrs}
-        zone = getattr(self.row_stamps.calendar, "zone", None)
-        if zone is None:
+        if (zone := self.row_stamps.zone) is None:
             return xr.Variable(dims, self.stamps(slots), attrs)
         # xarray cannot save its type for zoned dates, nor give it two dimensions; objects do both.
         distinct, where = np.unique(slots, return_inverse=True)
@@ -162,6 +163,12 @@ class TimeAxis:
             )
         return int(self.slots[reached.argmax()])
 
+    def months(self, slots: Ints) -> Ints:
+        """For a step of months, the month of each slot, counted from January 1970."""
+        assert isinstance(self.step, Months)
+        first_month, _, _ = self.step.style(self.row_stamps, self.slots)
+        return first_month + slots * self.step.count
+
     def season(self) -> Ints | None:
         """Number each slot's place in the annual cycle: its month, or its day of the year.
 
@@ -172,11 +179,10 @@ class TimeAxis:
         if calendar is None or self.size < 2:
             return None
         width = step.width(self.row_stamps)
-        if width > 11.5 * calendar.month:
+        if width > _NEARLY_A_YEAR * calendar.month:
             return None
         if isinstance(step, Months) and self.step:
-            first_month, _, _ = step.style(self.row_stamps, self.slots)
-            return (first_month + np.arange(self.size) * step.count) % 12
+            return self.months(np.arange(self.size)) % 12
         days = self.clock() // calendar.day
         if isinstance(step, Months):
             return calendar.month_of(days) % 12
@@ -188,11 +194,12 @@ class TimeAxis:
     def time_of_day(self) -> Ints | None:
         """Number each slot's place in the daily cycle, if the step is shorter than a day."""
         calendar, step = self.row_stamps.calendar, self.label_step
-        if calendar is None or (width := step.width(self.row_stamps)) > 0.75 * calendar.day:
+        width = step.width(self.row_stamps)
+        if calendar is None or width > _NEARLY_A_DAY * calendar.day:
             return None
         phase = self.clock() % calendar.day / width
         # Centre the groups on the stamps, so that jitter moves none into the next group.
-        offset = np.angle(np.exp(2j * np.pi * phase[:1000]).sum()) / (2 * np.pi)
+        offset = np.angle(np.exp(2j * np.pi * phase[:_SLOTS_FOR_OFFSET]).sum()) / (2 * np.pi)
         groups: Ints = np.rint(phase - offset).astype(np.int64) % round(calendar.day / width)
         return groups
 
@@ -220,7 +227,7 @@ class TimeAxis:
     def _values(self, slots: Ints) -> NDArray[Any]:
         stamps = self.row_stamps
         if not len(stamps):
-            return np.full(len(slots), np.iinfo(np.int64).min) if stamps.unit else slots
+            return np.full(len(slots), NO_DATE) if stamps.unit else slots
         rows = np.maximum(np.searchsorted(self.slots, slots, side="right") - 1, 0)
         steps = slots - self.slots[rows]
         values = stamps.values[rows]
@@ -229,8 +236,7 @@ class TimeAxis:
             start, ahead = values[absent], steps[absent]
             # Integers wrap round without a sign. Nights and weekends lengthen steps, so look twice.
             width = float(self.label_step.width(stamps))
-            zoned = getattr(stamps.calendar, "zone", None)
-            end = min(2**63, _ZONES_END // stamps.tick) if zoned else 2**63
+            end = min(2**63, _ZONES_END // stamps.tick) if stamps.zone else 2**63
             if stamps.unit and (start + ahead * width).max() >= end:
                 raise self._overflow(ahead)
             made_up = self.label_step.advance(stamps, self.slots, rows[absent], ahead)

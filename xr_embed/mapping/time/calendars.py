@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS
 
-_GREGORIAN_YEAR = 365.2425
+NO_DATE = np.iinfo(np.int64).min  # NaT, in ticks
+GREGORIAN_YEAR = 365.2425
 _OTHER_YEARS = {"360_day": 360.0, "noleap": 365.0, "all_leap": 366.0, "julian": 365.25}
 
 
@@ -34,7 +35,7 @@ class Calendar(ABC):
 
     @property
     def days_per_year(self) -> float:
-        return _GREGORIAN_YEAR
+        return GREGORIAN_YEAR
 
     def to_clock(self, ticks: Ints) -> Ints:
         """Turn instants into what the local clock shows."""
@@ -108,7 +109,7 @@ class CftimeCalendar(Calendar):
 
     @property
     def days_per_year(self) -> float:
-        return _OTHER_YEARS.get(self.epoch.calendar, _GREGORIAN_YEAR)
+        return _OTHER_YEARS.get(self.epoch.calendar, GREGORIAN_YEAR)
 
     def ticks(self, dates: NDArray[Any]) -> Ints:
         # Reading the fields is several times faster than subtracting dates.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Ints
-from xr_embed.mapping.time.calendars import Calendar, named_calendar
+from xr_embed.mapping.time.calendars import NO_DATE, Calendar, named_calendar
 
 # The units of CDO's "absolute" time axis, in which a fraction is part of the day or month.
 STATED_LAYOUTS = {"day as %Y%m%d.%f": "md", "month as %Y%m.%f": "m"}
@@ -66,7 +66,7 @@ def spelled_dates(
     seconds = 3600 * fields.get("H", 0) + 60 * fields.get("M", 0) + fields.get("S", 0)
     if "d" in fields:
         seconds += np.rint(86_400 * fraction).astype(np.int64)
-    ticks = np.full(len(numbers), np.iinfo(np.int64).min)  # NaT
+    ticks = np.full(len(numbers), NO_DATE)
     ticks[known] = days * calendar.day + seconds * (calendar.day // 86_400)
     return ticks, calendar
 

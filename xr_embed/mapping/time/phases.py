@@ -21,8 +21,8 @@ def calendar_phases(axis: TimeAxis, lead: int) -> dict[str, Phase]:
         return {}
     slots, year = _slots(axis, lead), 12 * calendar.month
     if isinstance(step, Months) and axis.step:
-        months = step.style(stamps, axis.slots)[0] + slots * step.count
-        return _resolved(annual=_phase(months % 12 / 12, 12 / step.count, _ANNUAL_HARMONICS))
+        turns = axis.months(slots) % 12 / 12
+        return _resolved(annual=_phase(turns, 12 / step.count, _ANNUAL_HARMONICS))
     if year < _FEWEST_SAMPLES * step.width(stamps):
         return {}
     # A forecast cannot know of holidays or jitter to come, so a hindcast must not either. Each

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.mapping.time.calendars import Calendar, is_weekend
+from xr_embed.mapping.time.calendars import GREGORIAN_YEAR, Calendar, is_weekend
 from xr_embed.mapping.time.durations import DAY, UNITS
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.wording import counted
@@ -22,7 +22,7 @@ _TOLERANCE = 0.25  # of a step
 _DAYS_FOR_HOURS = 10  # the latest, which give a session's hours; half days are few among them
 _WEEKS_FOR_DAYS = (3, 8)  # the fewest that tell a closed weekday from a holiday, and the most used
 # Units that a coordinate of plain numbers may name, in days.
-DAYS_IN = {"year": 365.2425, "month": 365.2425 / 12, "week": 7.0}
+DAYS_IN = {"year": GREGORIAN_YEAR, "month": GREGORIAN_YEAR / 12, "week": 7.0}
 DAYS_IN |= {word: length / DAY for length, (_, word) in UNITS.items()}
 
 

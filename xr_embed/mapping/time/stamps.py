@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.mapping.time.calendars import Calendar, CftimeCalendar, NumpyCalendar
+from xr_embed.mapping.time.calendars import NO_DATE, Calendar, CftimeCalendar, NumpyCalendar
 from xr_embed.mapping.time.date_codes import STATED_LAYOUTS, spelled_dates
 from xr_embed.mapping.time.date_labels import date_span
 from xr_embed.mapping.time.durations import NANOSECONDS, parse_duration
@@ -42,6 +43,10 @@ class Stamps:
     def tick(self) -> int:
         """Nanoseconds in a tick; 0 for plain numbers."""
         return NANOSECONDS[self.unit] if self.unit else 0
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return self.calendar.zone if isinstance(self.calendar, NumpyCalendar) else None
 
     def take(self, rows: slice | Ints) -> "Stamps":
         return replace(self, values=self.values[rows])
@@ -109,7 +114,7 @@ def read_stamps(coordinate: xr.DataArray) -> Stamps:
     if calendar := cftime_calendar(index):
         objects = index.to_numpy()
         known = pd.notna(objects)
-        ticks = np.full(len(objects), np.iinfo(np.int64).min)  # NaT
+        ticks = np.full(len(objects), NO_DATE)
         ticks[known] = calendar.ticks(objects[known])
         return Stamps(dim, ticks, calendar.unit, calendar)
     if isinstance(index, pd.IntervalIndex):  # from groupby_bins

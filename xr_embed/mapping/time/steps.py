@@ -29,6 +29,11 @@ from xr_embed.wording import advice
 
 MAX_STRETCH = 100  # slots per stamp
 _COMMON = 0.1  # the share of the differences that makes the smallest of them the step
+_SAME_COUNT = 1.5  # differences within this factor of each other span the same number of steps
+_DAY_JITTER = 0.05  # of a day
+_MOST = 0.75  # a difference that is this common is the step, whatever the others are
+_MONTH_MISFIT, _MOST_DRIFT = 0.25, 4  # in months for a step, and in days for the record
+_DAYS_FOR_ANY_WEEKEND = 40
 
 
 def infer_spacing(stamps: Stamps) -> Spacing:
@@ -39,13 +44,14 @@ def infer_spacing(stamps: Stamps) -> Spacing:
     single = _single_steps(differences)
     if not stamps.unit:
         size = _typical_number(single)
-        refuse_carries(stamps.dim, stamps.values, differences > 1.5 * size)
+        refuse_carries(stamps.dim, stamps.values, differences > _SAME_COUNT * size)
         return Interval(size, stamps.units_attr)
     fixed = Duration(_typical_duration(single, stamps.tick))
     if not (calendar := stamps.calendar):
         return fixed
     width = fixed.width(stamps)
-    if abs(width / calendar.day - 1) < 0.05 and (weekmask := _working_week(stamps.days())):
+    is_daily = abs(width / calendar.day - 1) < _DAY_JITTER
+    if is_daily and (weekmask := _working_week(stamps.days())):
         return TradingDays(calendar, weekmask)
     if width > 2 * calendar.day and (monthly := _monthly(calendar, stamps, width)):
         return monthly
@@ -126,7 +132,8 @@ def _single_steps(differences: Floats) -> Floats:
     # One stray stamp makes two small differences, which must not pass for the step.
     rank = max(int(_COMMON * len(differences)), 2 * (len(differences) >= 6))
     smallest = np.partition(differences, rank)[rank]
-    single: Floats = differences[(differences > smallest / 1.5) & (differences < smallest * 1.5)]
+    is_near = (differences > smallest / _SAME_COUNT) & (differences < smallest * _SAME_COUNT)
+    single: Floats = differences[is_near]
     return single
 
 
@@ -144,7 +151,7 @@ def _typical_number(single: Floats) -> float:
 def _typical_duration(single: Floats, tick: int) -> int:
     """Return the roundest duration that the clock's jitter allows, in nanoseconds."""
     middle = np.partition(single, len(single) // 2)[len(single) // 2]
-    if np.mean(single == middle) > 0.75:
+    if np.mean(single == middle) > _MOST:
         return int(middle) * tick
     mean, error = float(single.mean()) * tick, np.ptp(single) * tick / math.sqrt(len(single))
     rounded = (round(mean / unit) * unit for unit in UNITS if unit > tick)
@@ -161,14 +168,15 @@ def _monthly(calendar: Calendar, stamps: Stamps, width: float) -> Months | None:
         # Every 28 or 30 days is a fixed step, which shows as a drift through the calendar.
         drift = differences.sum() * abs(1 - months / typical)
         exact = width % calendar.day == 0 and len(stamps) > 3 and not np.any(differences % width)
-        if months == 0 or abs(typical - months) > 0.25 or (exact and drift > 4 * calendar.day):
+        drifts = exact and drift > _MOST_DRIFT * calendar.day
+        if months == 0 or abs(typical - months) > _MONTH_MISFIT or drifts:
             return None
         return Months(calendar, months)
     for count in (*reversed(CALENDAR_PERIODS), round(width / calendar.month)):
-        if count and count < 1.25 * typical:
+        if count and count < (1 + _MONTH_MISFIT) * typical:
             spacing = Months(calendar, count)
             steps = spacing.steps_between(stamps)
-            if not misfits(steps).any() and np.mean(steps < 1.5) >= _COMMON:
+            if not misfits(steps).any() and np.mean(steps < _SAME_COUNT) >= _COMMON:
                 return spacing
     return None
 
@@ -199,6 +207,6 @@ def _working_week(days: Ints) -> str | None:
     if not used[5:].any() and weekdays[0] + span > 7:
         return TradingDays.weekmask
     # Any other weekend needs more evidence, for it may be a few absent days.
-    if used.sum() in (5, 6) and len(days) >= 40:
+    if used.sum() in (5, 6) and len(days) >= _DAYS_FOR_ANY_WEEKEND:
         return "".join(str(int(day)) for day in used)
     return None

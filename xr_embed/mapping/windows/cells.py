@@ -10,6 +10,7 @@ import xarray as xr
 
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.chunks import whole_series, worth_a_task
+from xr_embed.mapping.coordinates import coords_within
 from xr_embed.mapping.threads import within_a_batch
 from xr_embed.mapping.windows.job import Layout
 
@@ -31,10 +32,8 @@ class _Shell(NamedTuple):
     @classmethod
     def of(cls, array: xr.DataArray, cells: Sequence[Hashable]) -> "_Shell":
         whole = tuple(dim for dim in array.dims if dim not in cells)
-        partial = [name for name, each in array.coords.items() if not set(each.dims) <= set(whole)]
-        coords = array.drop_vars(partial).coords.to_dataset().coords  # it refers to no values
         own = tuple(dim for dim in cells if dim in array.dims)
-        return cls(whole, own, coords, array.name, array.attrs, array.encoding)
+        return cls(whole, own, coords_within(array, whole), array.name, array.attrs, array.encoding)
 
     def filled(self, block: Array, cells: Sequence[Hashable]) -> xr.DataArray:
         """`apply_ufunc` gives a block an axis of length 1 for some of the cells that it lacks."""

@@ -1,6 +1,6 @@
 """The arrays of a call on windows: the data, and those among its arguments."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from xr_embed.kernels import Ints
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.companions import listed_arrays
-from xr_embed.mapping.pairing import paired
-from xr_embed.mapping.partner import match_rows
+from xr_embed.mapping.companions import listed_arrays, rows_by_slot, shared_rows
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW
@@ -76,7 +75,7 @@ def find_inputs(
 ) -> Iterator[tuple[Input, xr.DataArray]]:
     """The data first. Series lose their coordinates along time; `labels` are the windows'."""
     axis, dim = record.axis, record.dim
-    yield _series(DATA, record, record, axis.slots, np.arange(len(axis.slots)))
+    yield Input(DATA, rows_by_slot(axis.size, axis.slots)), unlabelled(record.data, dim)
     for keyword, value in keywords.items():
         is_listed = keyword in _LISTS and value is not None
         for array in listed_arrays(record, value, keyword) if is_listed else [value]:
@@ -86,30 +85,11 @@ def find_inputs(
                 yield Input(keyword), _by_window(keyword, array, dim, labels)
             elif keyword in _SERIES or (dim in array.dims and keyword not in _WHOLE):
                 second = record.second(keyword, array, step)
-                yield _series(keyword, record, second, *match_rows(axis, second.axis, 0, keyword))
+                rows = rows_by_slot(axis.size, *shared_rows(record, second, keyword))
+                series = unlabelled(second.data, second.dim).rename({second.dim: dim})
+                yield Input(keyword, rows), series
             else:
                 yield Input(keyword), array
-
-
-def in_order_of(
-    data: xr.DataArray, array: xr.DataArray, keyword: str, cells: Collection[Hashable]
-) -> xr.DataArray:
-    """Pair an array's series with the data's by their labels, which a block does not have."""
-    array = paired(data, array, keyword, skip=set(array.dims) - set(cells))
-    for dim in set(cells) & array.indexes.keys() & data.indexes.keys():
-        if not array.indexes[dim].equals(data.indexes[dim]):
-            array = array.isel({dim: array.indexes[dim].get_indexer(data.indexes[dim])})
-    return array
-
-
-def _series(
-    keyword: str, record: Record, own: Record, slots: Ints, rows: Ints
-) -> tuple[Input, xr.DataArray]:
-    if not len(rows):
-        raise ValueError(f"{keyword} shares no stamp with the data; give both the same period")
-    by_slot = np.full(record.axis.size, -1)
-    by_slot[slots] = rows
-    return Input(keyword, by_slot), _unlabelled(own.data, own.dim, record.dim)
 
 
 def _by_window(
@@ -122,9 +102,4 @@ def _by_window(
             f"{keyword} varies along {dim!r}, but not by these windows; give one value for each "
             "series, or a result of the same windows"
         )
-    return _unlabelled(array, dim, WINDOW)
-
-
-def _unlabelled(array: xr.DataArray, dim: Hashable, name: Hashable) -> xr.DataArray:
-    array = array.drop_vars([key for key, each in array.coords.items() if dim in each.dims])
-    return array.rename({dim: name})
+    return unlabelled(array, dim).rename({dim: WINDOW})

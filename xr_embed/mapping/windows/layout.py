@@ -65,7 +65,7 @@ class Windows:
         name = dim if found is None else found.name
         # Periods, zones and Python's dates are objects, of which xarray saves only cftime's.
         is_object = name in own and own[name].dtype.kind == "O"
-        is_zoned = getattr(axis.calendar, "zone", None) is not None
+        is_zoned = axis.row_stamps.zone is not None
         if name not in own or is_zoned or (is_object and isinstance(axis.calendar, NumpyCalendar)):
             own[name] = axis.coordinate((dim,), ends, "end of the window")
         return own

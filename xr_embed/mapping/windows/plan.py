@@ -11,12 +11,14 @@ from typing import Any, cast
 import numpy as np
 import xarray as xr
 
+from xr_embed.mapping.coordinates import coords_within
+from xr_embed.mapping.pairing import reordered
 from xr_embed.mapping.record import Coords, Record, fit_chunks
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW, WatchedAxis
 from xr_embed.mapping.weighing import state_dims
 from xr_embed.mapping.windows.cells import CellFunction, map_cells
-from xr_embed.mapping.windows.inputs import find_inputs, in_order_of
+from xr_embed.mapping.windows.inputs import find_inputs
 from xr_embed.mapping.windows.job import Call, Layout, Result, WindowJob, as_dataset
 from xr_embed.mapping.windows.layout import Windows, alike
 from xr_embed.wording import advice
@@ -115,8 +117,9 @@ class Plan:
         else:
             count = math.prod(self.template.sizes[dim] for dim in self.cells)
             self._check_size(outputs, count, "data in memory")
+        # A block has no labels by which the method could pair the arrays' series.
         arrays = [
-            in_order_of(data, array, each.keyword, self.cells)
+            reordered(data, array, each.keyword, skip=set(array.dims) - set(self.cells))
             for each, array in zip(self._call.inputs[1:], self._arrays[1:], strict=True)
         ]
         overlap = len(self.windows) * self.windows.length / self.record.axis.size
@@ -144,9 +147,8 @@ class Plan:
     ) -> xr.Dataset:
         """With the coordinates that all windows share, and some `more`."""
         dims = {dim for each in variables.values() for dim in each.dims}
-        coords = self.template.coords.to_dataset()
-        coords = coords.drop_vars([n for n, c in coords.coords.items() if not set(c.dims) <= dims])
-        result = xr.Dataset(variables, coords.coords, attrs).assign_coords(more)
+        result = xr.Dataset(variables, coords_within(self.template, dims), attrs)
+        result = result.assign_coords(more)
         if not self.is_lazy:
             return result
         # A lazy coordinate takes the result's chunks, or it would stop `to_zarr`.
