@@ -247,6 +247,30 @@ def test_the_graph_of_a_reanalysis_is_small():
         assert len(result.__dask_graph__()) < 200_000
 
 
+@pytest.mark.parametrize(
+    ("time", "window", "samples"),
+    [
+        (pd.date_range("2000", periods=900), "2 years", 730),
+        (pd.date_range("2000", periods=900).delete(slice(100, 200)), "2 years", 730),
+        (xr.date_range("2000", periods=900, calendar="360_day"), "2 years", 720),
+        (pd.date_range("2000", periods=900, freq="6h"), "3 months", 365),
+        (pd.date_range("2000", periods=900, freq="W"), "10 years", 522),
+        (pd.bdate_range("2000", periods=901), "365D", 261),
+        (pd.bdate_range("2000", periods=901).delete(slice(13, None, 26)), "1 year", 251),
+    ],
+)
+def test_a_span_of_no_fixed_count_takes_the_nearest(time, window, samples):
+    da = xr.DataArray(red_noise(0, (len(time),), memory=0.5), {"time": time})
+    found = rolling(da, window, window).acf(1)
+    xr.testing.assert_identical(found, rolling(da, samples, samples).acf(1))
+
+
+def test_a_span_under_a_step_is_refused():
+    da = xr.DataArray(np.zeros(90), {"time": pd.bdate_range("2000", periods=90)})
+    with pytest.raises(ValueError, match="stride='1h' is under 1 step of 1 trading day"):
+        rolling(da, 30, "1h")
+
+
 @pytest.mark.parametrize("chunked", [False, True])
 def test_no_series_gives_an_empty_result(chunked):
     empty = monthly()[:0]

@@ -144,7 +144,8 @@ def rolling(
     Parameters
     ----------
     window : int or duration
-        The length of each window, gaps included. Monthly data also takes "30 years" and the like.
+        The length of each window, gaps included. Months and years, and any duration on trading
+        days, become the nearest count of samples at the record's mean rate.
     stride : int or duration, optional
         From one window to the next. By default a tenth of the window.
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 import xarray as xr
@@ -13,7 +14,7 @@ from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, TimeAxis
 from xr_embed.mapping.time.calendars import NumpyCalendar
 from xr_embed.mapping.time.dimension import time_coordinate
-from xr_embed.mapping.time.durations import calendar_span
+from xr_embed.mapping.time.durations import calendar_span, parse_duration
 from xr_embed.mapping.time.spacings import Months, TradingDays
 from xr_embed.wording import counted
 
@@ -94,9 +95,30 @@ def alike(firsts: Ints, lengths: Ints, by_slot: Sequence[Ints]) -> list[Ints]:
 
 def _samples(record: Record, name: str, value: Span, least: int) -> int:
     """Unlike a lag, a window is often told in years, or in months or trading days."""
-    step, (unit, count) = record.axis.step, calendar_span(checks.plain(value)) or ("", 0)
+    step, given = record.axis.step, checks.plain(value)
+    unit, count = calendar_span(given) or ("", 0)
     if isinstance(step, Months) and unit == "month" and count % step.count == 0:
         value = count // step.count
     elif isinstance(step, TradingDays) and unit == "trading day":
         value = count
+    elif (mean := _mean_samples(record.axis, name, given)) is not None:
+        value = round(mean)
+        if value < least:
+            raise ValueError(
+                f"{name}={given!r} is under {counted(least, 'step')} of {step}; give a longer one"
+            )
     return record.count(name, value, least)
+
+
+def _mean_samples(axis: TimeAxis, name: str, span: Span) -> float | None:
+    """For a span whose samples vary in number: months of days, or days of trading days."""
+    if axis.calendar is None or isinstance(axis.step, Months | None) or axis.size < 2:
+        return None
+    stamps, (unit, count) = axis.row_stamps, calendar_span(span) or ("", 0)
+    if unit == "month":
+        ticks = count * axis.calendar.month
+    elif isinstance(axis.step, TradingDays) and isinstance(span, str | timedelta | np.timedelta64):
+        ticks = parse_duration(name, span) / stamps.tick
+    else:
+        return None
+    return ticks * (axis.size - 1) / (int(stamps.values[-1]) - int(stamps.values[0]))
