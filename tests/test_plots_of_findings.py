@@ -2,8 +2,10 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
+from matplotlib.colors import to_rgb
 
 import xr_embed
 from tests.test_plots import (  # noqa: F401  # the first is a fixture
@@ -218,3 +220,73 @@ def test_a_record_that_ends_in_a_gap_shows_its_last_whole_state():
     x = field()[:, 0, 0]
     x[-3:] = np.nan
     assert legend_of(x.embed.plot.analogues(1, tau=1, d=2))[0] == "2009-09-01"
+
+
+MONTHS = pd.date_range("2000", periods=120, freq="MS")
+LABELS = {
+    "periods": {"time": MONTHS.to_period("M")},
+    "text": {"time": MONTHS.strftime("%Y-%m-%d")},
+    "numbers": {"time": MONTHS.strftime("%Y%m").astype(int)},
+    "dates": {"time": MONTHS.date},
+    "zoned": {"time": MONTHS.tz_localize("UTC")},
+    "beside": {"date": ("time", MONTHS)},
+}
+
+
+@pytest.mark.parametrize("coords", LABELS.values(), ids=LABELS)
+def test_dates_of_any_type_give_the_same_pictures(coords):
+    bare = noise(time=120).drop_vars("time", errors="ignore")
+
+    def drawn(x):
+        cloud = x.embed.plot.local_dimension(1, 2, quantile=0.9).collections[0]
+        stretches = x.embed.plot.analogues(2, tau=1, d=2)
+        return [
+            cloud.get_facecolors(),
+            [line.get_ydata() for line in stretches.lines],
+            [words[:10] for words in legend_of(stretches)],
+            xr_embed.plot(x.embed.analogues(1, tau=1, d=2)).axes[0].collections[0].get_offsets(),
+            x.embed.plot.modes(1, d=4).axes[1].lines[0].get_xydata(),
+            xr_embed.plot(x.embed.rolling(60, 20).acf(1)).axes[0].lines[0].get_xydata(),
+        ]
+
+    expected = drawn(bare.assign_coords(time=MONTHS))
+    for ours, theirs in zip(drawn(bare.assign_coords(coords)), expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_each_month_takes_the_colour_of_its_season():
+    found = field()[:, 0, 0].embed.local_dimension(1, 1, quantile=0.9)
+    found["dimension"][:], found["extremal_index"][:] = found.time.dt.month, 1
+    [ax] = xr_embed.plot(found).axes
+    cloud, winter = ax.collections[0], to_rgb(ax.get_legend().legend_handles[0].get_color())
+    is_winter = (cloud.get_facecolors()[:, :3] == winter).all(axis=1)
+    assert set(cloud.get_offsets()[is_winter, 0]) == {12, 1, 2}
+
+
+@pytest.mark.parametrize(("at", "row"), [(None, 119), (40, 40)])
+@pytest.mark.parametrize("step", [None, "1h"])
+def test_analogues_of_a_series_without_stamps(at, row, step):
+    x = noise(time=120).drop_vars("time", errors="ignore")
+    ax = x.embed.plot.analogues(1, at=at, tau=1, d=2, step=step)
+    assert legend_of(ax)[0] == str(row)
+    np.testing.assert_array_equal(ax.lines[0].get_ydata()[:13], x[row - 12 : row + 1])
+
+
+def test_parts_of_a_result_are_drawn_or_refused_with_advice():
+    found = field()[:, 0, 0].embed.analogues(3, tau=1, d=2)
+    [line] = xr_embed.plot(found.distance).axes[0].lines
+    np.testing.assert_array_equal(line.get_ydata(), found.distance.sel(rank=1))
+    with pytest.raises(TypeError, match=r"'analogue' holds dates.*give the whole result"):
+        xr_embed.plot(found.analogue)
+    with pytest.raises(TypeError, match=r"'status' holds words.*before as_words"):
+        xr_embed.plot(xr_embed.as_words(found))
+    local = field().embed.local_dimension(1, 1, quantile=0.9)[["dimension", "extremal_index"]]
+    assert xr_embed.plot(local).axes[0].get_title() == "median local dimension"
+
+
+def test_a_chart_of_trends_takes_its_series_as_one_family():
+    found = chain().embed.rolling(100, 50).trend("acf", max_lag=1, surrogates=1)
+    found["p_value"].loc[{"lag": 1}] = [0.03, 0.001, 0.5, 0.9]
+    _, chances = xr_embed.plot(found).axes
+    assert chances.get_title("left") == "q-value"
+    assert words_of(chances.texts) == ["0.06", "0.004", "0.67", "0.9"]

@@ -11,13 +11,12 @@ from xr_embed.analyses.modes import modes
 from xr_embed.analyses.recurrence import recurrence
 from xr_embed.fronts.plots import fields
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
-from xr_embed.fronts.plots.analogues import beside_the_data, last_with_analogues
+from xr_embed.fronts.plots.analogues import beside_the_data, of_the_last_state
 from xr_embed.fronts.plots.analysing import Analysing, Settings, arguments_of
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.local_dimension import local_dimension as draw_local_dimension
 from xr_embed.fronts.plots.modes import modes as draw_modes
 from xr_embed.fronts.plots.recurrence import with_the_data
-from xr_embed.mapping.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -81,14 +80,9 @@ class MeasurePlots(Analysing):
         """
         if self._holds("analogues"):
             return draw_analogues(self._result("analogues", analogues, settings), ax)
-        if settings.get("at") is not None:
-            return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
-        record = Record(self._da, settings.get("dim"), settings.get("step"))
-        at_the_end: Settings = {**settings, "at": record.data[record.dim][-1:]}
-        found = analogues(self._da, **at_the_end).compute()
-        if not found["distance"].count():  # the record ends in a gap
-            found = last_with_analogues(analogues(self._da, **settings).compute())
-        return beside_the_data(found, self._da, settings, ax)
+        if settings.get("at") is None:
+            return of_the_last_state(self._da, settings, ax)
+        return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
 
     @arguments_of(modes)
     def modes(self, settings: Settings, ax: Place) -> Figure:

@@ -6,13 +6,17 @@ from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from xr_embed.analyses.analogues import analogues as find_analogues
 from xr_embed.fronts.flags import spelt_out
-from xr_embed.fronts.plots import canvas, fields, geometry, labels, lines, maps, times
+from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, maps, times
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.choices import labelled_rows
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 5  # with the state itself, two rows of three maps
 _BRIGHTEST = 0.98  # the quantile that ends a scale, so that one crash does not darken the rest
 _LEAST_CONTEXT = 12  # samples on either side of a state
+_SLOT = "__slot__"  # a coordinate that no user's array has
 
 
 def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
@@ -33,7 +38,9 @@ def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
         names = [name for name in ("distance", "age") if name in nearest]
         return fields.fields(nearest.set_coords(nearest.keys() & {"status"})[names].compute(), ax)
     if "analogue" not in result:
-        return fields.fields(result[["distance"]].compute(), ax)
+        if time is None or result.sizes[time] == 1:
+            return fields.fields(result[["distance"]].compute(), ax)
+        return curves.record(distance.squeeze(dims).isel(rank=0), ax, time, "index")
     result, axes = result.squeeze(dims).compute(), canvas.panel(ax)
     if not result["distance"].count():
         status = f"; status: {spelt_out(result['status'])}" if "status" in result else ""
@@ -45,39 +52,53 @@ def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
     return axes
 
 
+def of_the_last_state(da: xr.DataArray, settings: Mapping[str, Any], ax: Place) -> Axes | Figure:
+    """Only the last state is searched for, unless the record ends in a gap."""
+    axis = Record(da, settings.get("dim"), settings.get("step")).axis
+    at_last: dict[str, Any] = {**settings, "at": axis.stamps(axis.slots[-1:])}
+    found = find_analogues(da, **at_last).compute()
+    if not found["distance"].count():
+        found = find_analogues(da, **settings).compute()
+        row = [_last_row(found, axis.dim)]
+        found, at_last["at"] = found.isel({axis.dim: row}), axis.stamps(axis.slots[row])
+    return beside_the_data(found, da, at_last, ax)
+
+
 def beside_the_data(
     result: xr.Dataset, da: xr.DataArray, settings: Mapping[str, Any], ax: Place
 ) -> Axes | Figure:
     """The last state of the result, and its best analogues, cut from the analysed data."""
     time, distance = times.kept_dim(result, "distance", "rank"), result["distance"]
     dims = lines.series_dims(distance, time, "rank")
-    record = _in_order(da, time, settings)
+    source = Record(da, time, settings.get("step"))
+    record = _stamped(source)
     library = _library(record, settings)
     state = lines.series_dims(record, time, *dims)
     is_field = bool(state) and fields.is_map(record.isel(dict.fromkeys([time, *dims], 0)))
     if not _is_one(distance, dims) or (state and not is_field) or library.ndim != record.ndim:
         return analogues(result, ax)
-    along = [name for name, each in result.coords.items() if time in each.dims and name != time]
-    last = last_with_analogues(result).squeeze(dims).drop_vars(along).isel({time: -1}).compute()
+    row, at = _last_row(result, time), settings.get("at")
+    now = row if at is None else int(labelled_rows(source.axis, "at", at)[row])
+    last = unlabelled(result, time).squeeze(dims).isel({time: row}).compute()
     best = last.isel(rank=np.flatnonzero(last["distance"].notnull())[:_MOST_SHOWN])
     record, library = (
         each.squeeze([d for d in dims if d in each.dims]) for each in (record, library)
     )
     if is_field:
-        return _as_maps(best, record, library, ax)
-    record, library = (
-        times.on_even_steps(each, each.dims[-1], settings.get("step")).compute()
-        for each in (record, library)
-    )
-    return _as_stretches(best, record, library, ax)
+        return _as_maps(best, now, record, library, ax)
+    return _as_stretches(best, now, record.compute(), library.compute(), ax)
 
 
 def last_with_analogues(result: xr.Dataset) -> xr.Dataset:
     """The result at its last time that has any, or else its last; time stays a dimension."""
     time = times.kept_dim(result, "distance", "rank")
+    return result.isel({time: [_last_row(result, time)]})
+
+
+def _last_row(result: xr.Dataset, time: Hashable) -> int:
     best = result["distance"].isel(rank=0)
     found = np.flatnonzero(best.notnull().any(lines.series_dims(best, time)))
-    return result.isel({time: found[-1:] if len(found) else [-1]})
+    return int(found[-1]) if len(found) else -1
 
 
 def _library(record: xr.DataArray, settings: Mapping[str, Any]) -> xr.DataArray:
@@ -85,15 +106,16 @@ def _library(record: xr.DataArray, settings: Mapping[str, Any]) -> xr.DataArray:
     library = settings.get("library")
     if not isinstance(library, xr.DataArray) or not library.ndim:
         return record
-    library = _in_order(library, record.dims[-1], settings)
+    time = record.dims[-1] if record.dims[-1] in library.dims else None
+    library = _stamped(Record(library, time, settings.get("step")))
     return paired(record, library, "library", skip=[library.dims[-1]])
 
 
-def _in_order(da: xr.DataArray, time: Hashable, settings: Mapping[str, Any]) -> xr.DataArray:
-    """Decoded, oldest first and with time last, under the stamps that a result gives it."""
-    record = Record(da, time if time in da.dims else None, settings.get("step"))
-    stamps = record.axis.coordinate((record.dim,), record.axis.slots, "time")
-    return record.data.assign_coords({record.dim: stamps}).transpose(..., record.dim)
+def _stamped(record: Record) -> xr.DataArray:
+    """With time last, under the stamps that a result gives it, and with its slots."""
+    time, slots = record.dim, record.axis.slots
+    coords = {time: record.axis.coordinate((time,), slots, "time"), _SLOT: ([time], slots)}
+    return unlabelled(record.data, time).assign_coords(coords).transpose(..., time)
 
 
 def _is_one(distance: xr.DataArray, dims: list[Hashable]) -> bool:
@@ -112,8 +134,9 @@ def _ranked(ax: Axes, result: xr.Dataset) -> None:
 
 
 def _nearest_of_each(ax: Axes, result: xr.Dataset, time: Hashable) -> None:
-    found = result.isel({time: result["distance"].notnull().values})
-    x, x_label = times.positions(ax, found[time])
+    has_one = result["distance"].notnull().values
+    found = result.isel({time: has_one})
+    x, x_label = times.positions(ax, times.stamps_of(result["distance"], time)[has_one])
     y, y_label = times.positions(ax, found["analogue"].rename("time"), upright=True)
     size = float(np.clip(20_000 / len(x), 1, 20))
     points = ax.scatter(x, y, size, found["distance"].values, linewidths=0, rasterized=True)
@@ -123,20 +146,32 @@ def _nearest_of_each(ax: Axes, result: xr.Dataset, time: Hashable) -> None:
     canvas.caption(ax, x_label, f"{y_label} of the nearest analogue", title)
 
 
-def _titles(best: xr.Dataset, now: xr.DataArray) -> list[str]:
+def _stamp(record: xr.DataArray, row: int) -> object:
+    return np.asarray(record[record.dims[-1]].data)[row]
+
+
+def _rows(library: xr.DataArray, best: xr.Dataset) -> list[int]:
+    """Where the library has each analogue."""
+    stamps = library.get_index(library.dims[-1])
+    return [int(np.argmax(stamps == stamp)) for stamp in best["analogue"].values]
+
+
+def _titles(best: xr.Dataset, now: object) -> list[str]:
     ranked = zip(best["rank"].values, best["analogue"].values, best["distance"].values, strict=True)
     found = [
         f"{rank}: {labels.text(stamp)}, distance {labels.rounded(far)}"
         for rank, stamp, far in ranked
     ]
-    return [labels.text(now.values[()]), *found]
+    return [labels.text(now), *found]
 
 
-def _as_maps(best: xr.Dataset, record: xr.DataArray, library: xr.DataArray, ax: Place) -> Figure:
+def _as_maps(
+    best: xr.Dataset, now: int, record: xr.DataArray, library: xr.DataArray, ax: Place
+) -> Figure:
     """The mean field is left out, because it looks alike in all and adds nothing to a distance."""
     time, past = record.dims[-1], library.dims[-1]
-    states = [record.sel({time: best[time].values}, drop=True)]
-    states += [library.sel({past: stamp}, drop=True) for stamp in best["analogue"].values]
+    states = [record.isel({time: now}, drop=True)]
+    states += [library.isel({past: row}, drop=True) for row in _rows(library, best)]
     stacked = xr.concat(states, "rank", coords="minimal", compat="override", join="override")
     departures = (stacked - record.mean([time])).compute()
     places = geometry.geometry_of(departures.isel(rank=0))
@@ -148,31 +183,33 @@ def _as_maps(best: xr.Dataset, record: xr.DataArray, library: xr.DataArray, ax: 
     )
     words = labels.with_units("departure from the mean", record)
     maps.on_one_scale(
-        axes, places, list(layer.transpose("rank", ...)), _titles(best, best[time]), words
+        axes, places, list(layer.transpose("rank", ...)), _titles(best, _stamp(record, now)), words
     )
-    subject = labels.selection(best["distance"].drop_vars([time]))
+    subject = labels.selection(best["distance"])
     return fields.titled(
         axes[0], ax, labels.joined([subject, "a state and its analogues", left_out])
     )
 
 
-def _as_stretches(best: xr.Dataset, record: xr.DataArray, library: xr.DataArray, ax: Place) -> Axes:
+def _as_stretches(
+    best: xr.Dataset, now: int, record: xr.DataArray, library: xr.DataArray, ax: Place
+) -> Axes:
     """What led up to each, and what followed."""
-    axes, time = canvas.panel(ax), record.dims[-1]
+    axes = canvas.panel(ax)
     span = int(((best["d"] - 1) * best["tau"]).fillna(0))
     reach = max(span, _LEAST_CONTEXT)
     offsets = np.arange(-reach, reach + 1)
-    stamps = [best[time].values[()], *best["analogue"].values]
+    rows, titles = [now, *_rows(library, best)], _titles(best, _stamp(record, now))
     handles: list[Artist] = []
-    for rank, (stamp, words) in enumerate(zip(stamps, _titles(best, best[time]), strict=True)):
+    for rank, (row, words) in enumerate(zip(rows, titles, strict=True)):
         source = library if rank else record
-        at = np.flatnonzero(source[source.dims[-1]].values == stamp)[0]
-        values = np.pad(source.values, reach, constant_values=np.nan)[at + reach + offsets]
+        by_slot = pd.Series(source.values, source[_SLOT].values, float)
+        values = by_slot.reindex(by_slot.index[row] + offsets).to_numpy()
         style = {"linewidth": 1.1} if rank else {"color": "k", "linewidth": 2.4, "zorder": 3}
         handles += axes.plot(offsets, values, label=words, **style)
     handles.append(axes.axvspan(-span, 0, color="0.9", zorder=0, label="compared"))
     canvas.legend(axes, handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     x_label = labels.samples("time after the state", best["distance"])
-    title = labels.selection(best["distance"].drop_vars([time]))
+    title = labels.selection(best["distance"])
     canvas.caption(axes, x_label, labels.quantity(record), title)
     return axes

@@ -144,7 +144,7 @@ def text(value: Any) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     if isinstance(value, np.timedelta64) and not np.isnat(value):
-        counts = ((value / np.timedelta64(1, code), noun) for code, noun in UNITS.values())
+        counts = ((value / np.array(1, f"m8[{code}]"), noun) for code, noun in UNITS.values())
         return next(counted(count, noun) for count, noun in counts if count % 1 == 0)
     if hasattr(value, "calendar"):
         return str(value).removesuffix(" 00:00:00")

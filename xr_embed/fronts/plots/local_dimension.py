@@ -10,7 +10,6 @@ import xarray as xr
 
 from xr_embed.fronts.plots import canvas, fields, labels, lines, times
 from xr_embed.fronts.plots.canvas import Place
-from xr_embed.mapping.time.stamps import holds_dates
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 _MOST_CLOUDS = 4
 _WIDEST_LINEAR = 20  # times the median; a few states far beyond it would squash the rest
 _SEASONS = {"DJF": "#0072b2", "MAM": "#009e73", "JJA": "#d55e00", "SON": "#e69f00"}
+_SEASON_OF_MONTH = np.roll(np.repeat(list(_SEASONS), 3), -1)  # from January
 
 
 def local_dimension(result: xr.Dataset, ax: Place) -> Axes | Figure:
@@ -35,7 +35,9 @@ def local_dimension(result: xr.Dataset, ax: Place) -> Axes | Figure:
         medians = both.median([time])
         for name, each in both.items():
             medians[name].attrs = each.attrs | {"long_name": f"median {each.attrs['long_name']}"}
-        return fields.fields(medians.assign_coords(result[["status"]]), ax)
+        if "status" in result:
+            medians.coords["status"] = result["status"]
+        return fields.fields(medians, ax)
     axes = canvas.panel(ax)
     canvas.legend(axes, _clouds(axes, dimension, persistence, time), markerscale=2, loc="best")
     if dimension.count():
@@ -56,8 +58,9 @@ def _clouds(ax: Axes, x: xr.DataArray, y: xr.DataArray, time: Hashable) -> list[
 
     dims = lines.series_dims(x, time)
     across, up = (lines.as_rows(each, dims, time) for each in (x, y))
-    if not dims and holds_dates(x[time]) and len(set(x[time].dt.season.values)) > 1:
-        colours, groups = _SEASONS, x[time].dt.season.values
+    months = times.months_of(x, time)
+    if not dims and months is not None and len(set(_SEASON_OF_MONTH[months])) > 1:
+        colours, groups = _SEASONS, _SEASON_OF_MONTH[months]
     else:
         colours = {name: f"C{i}" for i, name in enumerate(labels.series_names(x, dims))}
         groups = np.repeat(labels.series_names(x, dims), x.sizes[time])

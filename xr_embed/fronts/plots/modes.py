@@ -112,7 +112,7 @@ def _delays(pattern: xr.DataArray) -> tuple[np.ndarray, str]:
 
 def _score(ax: Axes, mode: xr.Dataset, is_last: bool) -> None:
     [time] = lines.series_dims(mode["score"], *mode["variance"].dims)
-    x, x_label = times.positions(ax, mode[time])
+    x, x_label = times.positions(ax, times.stamps_of(mode["score"], time))
     lines.draw(ax, x, {"": mode["score"]}, time)
     ax.margins(x=0.01)
     y_label = labels.with_units("score", mode["score"])

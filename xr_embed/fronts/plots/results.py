@@ -124,6 +124,7 @@ def plot(
     """
     canvas.require_matplotlib()
     found = as_dataset(result)
+    _check_numbers(found)
     if mark is None and windows.window_dim(found):
         return windows.through_time(found, ax)
     kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
@@ -147,6 +148,20 @@ def as_dataset(result: xr.DataArray | xr.Dataset) -> xr.Dataset:
     if not isinstance(result, xr.Dataset):
         raise TypeError(f"result is a {type(result).__name__}; give a DataArray or a Dataset")
     return result
+
+
+def _check_numbers(result: xr.Dataset) -> None:
+    """Refuse the dates of analogues without their distances, and codes that were spelt out."""
+    for name, each in result.data_vars.items():
+        if each.dtype.kind in "biuf" or not fields.is_result(each):
+            continue
+        if name != "analogue":
+            raise TypeError(f"{name!r} holds words; draw the result as it was before as_words")
+        if "distance" not in result:
+            raise TypeError(
+                "'analogue' holds dates, which are drawn with their distances; give the whole "
+                "result, as in xr_embed.plot(da.embed.analogues())"
+            )
 
 
 def _checked_mark(mark: float | xr.DataArray | None) -> xr.DataArray | None:

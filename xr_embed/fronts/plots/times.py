@@ -11,9 +11,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.fronts.plots import labels
+from xr_embed.kernels import Ints
 from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.axis import Step
+from xr_embed.mapping.time.axis import Step, read_time_axis
 from xr_embed.mapping.time.stamps import holds_dates
 
 if TYPE_CHECKING:
@@ -45,6 +46,19 @@ def kept_dim(result: xr.Dataset, timed: str, *own: str) -> Hashable | None:
     """The time dimension of a variable, of a result whose `status` has none."""
     others = {*own, *result["status"].dims} if "status" in result else set(own)
     return next((dim for dim in reversed(result[timed].dims) if dim not in others), None)
+
+
+def stamps_of(da: xr.DataArray, time: Hashable) -> xr.DataArray:
+    """A result keeps the input's labels, which may be periods, text or numbers that spell dates."""
+    axis = read_time_axis(da, time, "index")
+    stamps = axis.coordinate((time,), axis.slots, "time")
+    return xr.DataArray(stamps.data, dims=[time], name=time, attrs=da[time].attrs)
+
+
+def months_of(da: xr.DataArray, time: Hashable) -> Ints | None:
+    """Each row's month, with 0 for January; None without dates."""
+    stamps = read_time_axis(da, time, "index").row_stamps
+    return None if stamps.calendar is None else stamps.calendar.month_of(stamps.days()) % 12
 
 
 def positions(ax: Axes, time: xr.DataArray, *, upright: bool = False) -> tuple[NDArray[Any], str]:

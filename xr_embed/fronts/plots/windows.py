@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
+from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts import links
 from xr_embed.fronts.flags import cases, meanings
 from xr_embed.fronts.plots import canvas, charts, fields, labels, lines, palettes, times
@@ -70,7 +70,7 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
 
 def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
     """Draw one variable, and return the words for its time axis."""
-    x, x_label = times.positions(ax, da[time])
+    x, x_label = times.positions(ax, times.stamps_of(da, time))
     own = own_dim(da, time)
     series = da.size // (da.sizes[time] * da.sizes.get(own, 1))
     if own and series == 1 and da.sizes[own] > _MOST_LINES:
@@ -107,10 +107,14 @@ def _in_colour(ax: Axes, x: np.ndarray, da: xr.DataArray) -> None:
 
 
 def trend(result: xr.Dataset, ax: Place) -> Figure:
-    """Kendall's tau, with dots on a map where it passes the false discovery rate."""
+    """Kendall's tau. The series are one family of tests, on a map as in a chart."""
     result = tested(result.compute())
     tau = result["kendall_tau"]
     names = [name for name in ("kendall_tau", "p_value") if name in result.data_vars]
+    series = lines.series_dims(tau, *OWN_DIMS)
+    if "p_value" in names and not fields.is_map(tau) and any(tau.sizes[dim] > 1 for dim in series):
+        result["q_value"] = q_values(result["p_value"], series)  # a chart fills those that pass
+        names[-1] = "q_value"
     shown = result.set_coords(result.keys() & {"status"})[names]
     title = f"trend of {printable(tau.attrs['method'])}"
     title += f" in windows of {labels.span(tau.attrs['window'], tau)}"
