@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.fronts import windowed
 from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median, spread
-from xr_embed.fronts.plots import labels, lines, times, windows
+from xr_embed.fronts.plots import labels, lines, times
 from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
 
@@ -28,7 +29,7 @@ _MEASURES = (
 
 def findings(result: xr.Dataset) -> tuple[str, Iterable[str]]:
     """A heading, and the lines under it."""
-    if windows.window_dim(result):
+    if windowed.window_dim(result):
         return "Windows", _through_time(result)
     for name, (heading, report) in _REPORTS.items():
         if name in result.data_vars:
@@ -38,7 +39,7 @@ def findings(result: xr.Dataset) -> tuple[str, Iterable[str]]:
 
 def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
     """Among many tests, the least p-value that surrogates allow may be too large to pass."""
-    if "p_value" not in result or windows.window_dim(result):
+    if "p_value" not in result or windowed.window_dim(result):
         return
     p = result["p_value"].compute()
     least = 1 / (1 + p.attrs.get("surrogates", p.attrs.get("n", 0)))
@@ -74,12 +75,12 @@ def _exponent(result: xr.Dataset) -> Iterator[str]:
 
 
 def _through_time(result: xr.Dataset) -> Iterator[str]:
-    time, shown = windows.window_dim(result), windows.measures(result)
+    time, shown = windowed.window_dim(result), windowed.measures(result)
     first = next(iter(shown.values()))
     length, stride = (labels.span(first.attrs[name], first) for name in ("window", "stride"))
     yield f"{first.sizes[time]:,} of {length}, every {stride}"
     for name, da in shown.items():
-        own = windows.own_dim(da, time)
+        own = windowed.own_dim(da, time)
         ends = da.isel({time: [0, -1]} | ({own: 0} if own else {})).compute()
         start, end = (median(ends.isel({time: at}), ".3g") for at in (0, 1))
         what = f"{'median ' * (ends.size > 2)}{name}"
@@ -90,7 +91,7 @@ def _through_time(result: xr.Dataset) -> Iterator[str]:
 def _trend(result: xr.Dataset) -> Iterator[str]:
     """A row for each measure and lag, whose tests are one family."""
     tau = result["kendall_tau"]
-    own = [dim for dim in tau.dims if dim in windows.OWN_DIMS]
+    own = [dim for dim in tau.dims if dim in windowed.OWN_DIMS]
     rows = labels.named_indexes(tau, own)
     for name, at in rows[:_MOST_ROWS]:
         measure = labels.joined([tau.attrs["method"], name], ", ")

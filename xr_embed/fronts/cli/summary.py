@@ -11,7 +11,7 @@ from xr_embed.fronts.cli.findings import findings, too_few_surrogates
 from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
-from xr_embed.fronts.plots.windows import tested
+from xr_embed.fronts.windowed import tested
 from xr_embed.wording import counted, listed, printable
 
 _WEIGHINGS = {

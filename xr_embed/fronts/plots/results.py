@@ -27,6 +27,7 @@ from xr_embed.fronts.plots import (
     windows,
 )
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.fronts.windowed import window_dim
 from xr_embed.mapping import checks
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ def plot(
     canvas.require_matplotlib()
     found = as_dataset(result)
     _check_numbers(found)
-    if mark is None and windows.window_dim(found):
+    if mark is None and window_dim(found):
         return windows.through_time(found, ax)
     kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
     if kind in _MARKED:
