@@ -108,3 +108,12 @@ def test_the_autocorrelation_stays_within_one_with_any_gaps(seed):
     curve = xr.DataArray(x).embed.acf(300 * (1 + seed % 2))
     assert abs(curve).max() == 1
     np.testing.assert_allclose(curve, [naive.acf(x, lag) for lag in curve.lag.values], atol=1e-7)
+
+
+@pytest.mark.parametrize("scale", [1e-140, 1e140])
+def test_an_intermittent_map_is_known_in_extreme_units(scale):
+    x = [0.3]
+    for _ in range(2000):
+        x.append((x[-1] + x[-1] ** 1.6 + 1e-4) % 1)
+    assert series(np.array(x)).embed.acf(1)[1] > 0.5
+    assert series(scale * np.array(x)).embed.delay() == 1

@@ -99,7 +99,9 @@ def _is_curved_map(x: Floats) -> Bools:
     unpaired = np.isnan(x[:, :-1] + x[:, 1:])
     now, then = (np.where(unpaired, np.nan, each) for each in (x[:, :-1], x[:, 1:]))
     now, then = (each - summarise(each).mean[:, None] for each in (now, then))
-    by_line = np.nansum(then**2, 1) - np.nansum(now * then, 1) ** 2 / np.nansum(now**2, 1)
+    shared = np.nansum(now * then, axis=1)
+    slope = shared / np.nansum(now**2, axis=1)
+    by_line = np.nansum(then**2, axis=1) - slope * shared
     along_curve = np.take_along_axis(then, np.argsort(now, axis=1, kind="stable"), axis=1)
     by_curve = np.nansum(np.diff(along_curve) ** 2, axis=1) / 2
     return np.asarray((by_curve < by_line / 2) & ((~unpaired).sum(axis=1) >= FEWEST_SAMPLES))
