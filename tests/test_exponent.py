@@ -127,6 +127,13 @@ def test_a_thinly_sampled_torus_gets_no_exponent():
     assert series(np.exp(np.sin(a) + np.sin(b) * np.cos(c))).embed.lyapunov().exponent.isnull()
 
 
+def test_chaos_in_rare_bursts_is_not_said_to_lack_divergence():
+    z = systems.rossler(1000, substeps=10).sel(component="z")
+    assert meaning(z.embed.lyapunov(d=3).status) == "no_linear_range"
+    pulses = np.exp(30 * np.cos(np.arange(2000) * np.pi / 50))
+    assert meaning(series(pulses).embed.lyapunov(d=3).status) == "no_divergence"
+
+
 @pytest.mark.parametrize(("samples", "have_parted"), [(10, True), (100, False)])
 def test_weak_evidence_of_chaos_needs_maps_that_agree_closely(samples, have_parted):
     def status(own):
@@ -147,7 +154,8 @@ def test_weak_evidence_of_chaos_needs_maps_that_agree_closely(samples, have_part
         ([0.9, 1.0, 1.1], 1.0, -0.1, 100, Status.MODELS_DISAGREE),
         ([0.9, 1.0, 1.1], 1.0, 9.0, 100, Status.MODELS_DISAGREE),
         ([0.0, 1.0, 4.0], 1.0, 1.0, 100, Status.MODELS_DISAGREE),
-        ([-0.2, -0.1, 1.0], 1.0, 1.0, 100, Status.NO_DIVERGENCE),
+        ([-0.2, -0.1, 1.0], 1.0, 1.0, 100, Status.MODELS_DISAGREE),
+        ([-0.2, -0.1, 0.01], 1.0, 1.0, 100, Status.NO_DIVERGENCE),
     ],
 )
 def test_witnesses_must_agree(own, share, guided, samples, status):

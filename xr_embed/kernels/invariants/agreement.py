@@ -66,6 +66,8 @@ def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) 
     if len(own) < 2:
         return declined(Status.MODELS_DISAGREE)
     exponent = _median(own)
+    if exponent <= 0 and own.max() * samples >= _FEWEST_FOLDS:  # some contract, and some do not
+        return declined(Status.MODELS_DISAGREE)
     departures = [_departure(own, exponent), _SECOND_WITNESS * _departure(second, exponent)]
     is_unanimous = max(departures) < _UNANIMOUS and members.share.mean() > _NEARLY_ALL
     if not is_unanimous and not (have_parted and exponent * samples >= _AMPLE_FOLDS):

@@ -53,20 +53,23 @@ def _measure(states: States, lags: Ints, seed: int) -> Measures:
     # Until no coordinate is left of those that picked the neighbour, distances only rebound.
     slope, start, end = exponential_range(curve, lags, (states.d + 1) * states.tau - 1, floor)
     rise, highest = slope * (end - start), np.fmax.reduce(curve, axis=1)
+    # The exponent belongs to the system, so the maps take no notice of a given embedding.
+    found = estimate(signals, Given())
+    is_periodic = (found.flags & Flag.PERIODIC.value) > 0
+    # Between rare bursts all states are close, whether neighbours have parted or not.
+    has_bursts = ((found.flags & Flag.OUTLIERS.value) > 0) & ~is_periodic & (highest > floor)
     # Many short runs unfold an attractor, yet may all end before neighbours have had time to part.
     cut_short = signals.pooled & (signals.length < AMPLE_DELAYS * states.tau)
     reasons = {
         Status.OK: slope > 0,
         Status.TOO_SHORT: np.isnan(highest) | cut_short,
-        Status.NO_DIVERGENCE: highest < _STILL_CLOSE,
+        Status.NO_DIVERGENCE: (highest < _STILL_CLOSE) & ~has_bursts,
     }
     status = first_reason(reasons, Status.NO_LINEAR_RANGE)
 
     exponent, lower, upper = np.full((3, signals.rows), np.nan)
-    # The exponent belongs to the system, so the maps take no notice of a given embedding.
-    found = estimate(signals, Given())
     is_map = found.tau_rule == DelayRule.MAP
-    is_aperiodic = _is_lawful(found) & (found.flags & Flag.PERIODIC.value == 0)
+    is_aperiodic = _is_lawful(found) & ~is_periodic
     have_parted = _have_parted(signals, found, np.flatnonzero(is_aperiodic), lags, seed)
     learns = np.where(is_map, have_parted & ~agreement.is_conclusive(rise), is_aperiodic)
     rows = np.flatnonzero(learns | (slope > 0))
