@@ -251,6 +251,15 @@ def test_a_pure_cycle_is_driven_by_nothing(freq):
     assert significant(cycle, other) == significant(other, cycle) == 0
 
 
+@pytest.mark.parametrize("months", [40, 45, 50])
+def test_a_short_seasonal_record_takes_no_more_lags_than_it_can_afford(months):
+    values = np.random.default_rng(0).normal(size=(2, 100, months))
+    values += 3 * np.sin(np.arange(months) * np.pi / 6)
+    time = xr.date_range("2000", periods=months, freq="MS")
+    x, y = xr.DataArray(values, {"time": time}, ("side", "pair", "time"))
+    assert significant(x, y) <= 0.1
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_pairs_without_a_result_say_why(estimator):
     other, settings = noise(1, driver=4), {"estimator": estimator, "surrogates": 2, "lag": 1}

@@ -124,13 +124,17 @@ def _model(
     own_depth, given_depth = _depth(series[:1]), _depth(given)
     given_lags = _affordable(given_depth[forecast], request.given_lags) if len(given) else 0
     forecast &= given_depth >= given_lags
-    d = request.d or _order(target, spread, forecast, own_depth, request)
-    times = np.flatnonzero(forecast & (own_depth >= d))
     calendar = np.empty((0, len(target))) if calendar is None else calendar
-    if len(times) < FEWEST_SAMPLES + fitted + d + len(given) + len(calendar):
+    needed = FEWEST_SAMPLES + fitted + len(given) + len(calendar)  # and one for each own lag
+    d = request.d or _order(target, spread, forecast, own_depth, request)
+    while not request.d and d > 1 and np.sum(forecast & (own_depth >= d)) <= needed + d:
+        d -= 1  # or a longer record, by choosing more lags, could turn out too short
+    times = np.flatnonzero(forecast & (own_depth >= d))
+    if len(times) < needed + d:
         return None
 
-    fit, own = Stepwise(target[times], 1 / spread[times]), lagged(target, times, d)
+    fit = Stepwise(target[times], 1 / spread[times], spared=FEWEST_SAMPLES + int(fitted))
+    own = lagged(target, times, d)
     fit.add(np.vstack([own, calendar[:, times]]))
     others = lagged(given, times, given_lags)
     if len(given):
@@ -201,6 +205,7 @@ def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats)
     ]
     fit.add_best(np.concatenate(simple), _FOR_A_SHAPE, _MOST_SHAPES)
     if not fit.is_exact and fit.error < _CLEARLY_BETTER * linear_error:
-        fit.add(terms.products(own[:2], 2))  # with these, a driver can complete a quadratic map
+        # With these, a driver can complete a quadratic map.
+        fit.add(terms.products(own[:2], 2)[: fit.room])
         many = np.concatenate([*simple, terms.of_a_state(own)])
         fit.add_best(many, _FOR_A_STATE, _MOST_STATE_TERMS)

@@ -54,7 +54,8 @@ def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Infl
     """Search some lags of each driver. NaN for one that shares too few samples with the series."""
     shapes = drivers[:, None] if forms is LINEAR else terms.shapes(drivers)
     found = _terms(model, shapes, lags)
-    enough = found.samples[..., None] * model.freedom >= FEWEST_SAMPLES
+    size = len(model.times)  # as `model.freedom`, whose rounding would decide at the limit
+    enough = found.samples[..., None] * (size - model.fitted) >= FEWEST_SAMPLES * size
     bits, place = _best_fit(model, found, forms, enough)
 
     # The evidence must survive each precaution that is called for.

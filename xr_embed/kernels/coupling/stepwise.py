@@ -5,6 +5,7 @@ import numpy as np
 from xr_embed.kernels import Floats
 
 NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding error
+_LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
 _SAMPLES_PER_TERM = 4
 
 
@@ -14,10 +15,13 @@ def squares(x: Floats) -> Floats:
 
 
 class Stepwise:
-    """A term is a row with a value for each sample. Each sample is multiplied by its weight."""
+    """A term is a row with a value for each sample. Each sample is multiplied by its weight.
 
-    def __init__(self, target: Floats, weights: Floats) -> None:
-        self.weights, self.residual = weights, target * weights
+    There is `room` for terms as long as `spared` more samples are left.
+    """
+
+    def __init__(self, target: Floats, weights: Floats, spared: int = 0) -> None:
+        self.weights, self.residual, self.spared = weights, target * weights, spared
         self.basis = np.empty((0, len(target)))
         self.add(np.ones((1, len(target))))
         self.total = self.error
@@ -29,6 +33,10 @@ class Stepwise:
     @property
     def is_exact(self) -> bool:
         return self.error <= NEGLIGIBLE * self.total
+
+    @property
+    def room(self) -> int:
+        return max(len(self.weights) - self.spared - len(self.basis), 0)
 
     def unexplained(self, weighted: Floats) -> Floats:
         """What the basis leaves of some weighted terms."""
@@ -46,8 +54,8 @@ class Stepwise:
         weighted, samples = terms * self.weights, len(self.weights)
         floors, rests = NEGLIGIBLE * squares(weighted), self.unexplained(weighted)
         sizes = squares(rests)
-        floors = np.maximum(floors, 100 * NEGLIGIBLE * sizes)  # sizes are updated by subtraction
-        for _ in range(min(most, samples // _SAMPLES_PER_TERM - len(self.basis))):
+        floors = np.maximum(floors, _LOST_IN_SUBTRACTION * sizes)
+        for _ in range(min(most, self.room, samples // _SAMPLES_PER_TERM - len(self.basis))):
             gains = (rests @ self.residual) ** 2 / np.where(sizes > floors, sizes, np.inf)
             best = gains.argmax()
             if self.is_exact or gains[best] * (samples - len(self.basis)) <= evidence * self.error:
