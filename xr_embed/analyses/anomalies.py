@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.cycles import CycleName, chosen_cycles, cycle_names
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
@@ -15,10 +16,7 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.choices import period_rows
-from xr_embed.mapping.time.cycles import annual_cycle, counted_cycle, daily_cycle
 from xr_embed.wording import advice
-
-CycleName = Literal["auto", "annual", "daily", "none"]
 
 _NAME = "anomalies"
 _MAX_DEGREE, _MAX_HARMONICS = 10, 50
@@ -96,7 +94,7 @@ def anomalies(
         partial(_anomalies, list(cycles.values()), degree, in_base, standardize, harmonics),
         {_NAME: output},
         parameters={
-            "cycle": " and ".join(cycles) or "none",
+            "cycle": cycle_names(cycles),
             "harmonics": harmonics,
             "detrend": degree,
             "base": base_text,
@@ -137,24 +135,6 @@ def _anomalies(
     if not len(base):
         return x
     return climatology.anomalies(x, cycles, degree, base, standardize, harmonics)
-
-
-def chosen_cycles(axis: TimeAxis, cycle: CycleName | int | None) -> dict[str, Cycle]:
-    if cycle is None or cycle is False:
-        return {}
-    if not isinstance(cycle, str):
-        period = checks.whole("cycle", cycle, 2)
-        return {f"{period} samples": counted_cycle(axis, period)}
-    checks.choice("cycle", cycle, get_args(CycleName))
-    daily = daily_cycle(axis) if cycle in ("auto", "daily") else None
-    annual = annual_cycle(axis, daily) if cycle in ("auto", "annual") else None
-    found = {name: each for name, each in [("daily", daily), ("annual", annual)] if each}
-    if cycle in ("annual", "daily") and not found:
-        raise ValueError(
-            f"cycle={cycle!r} needs dates along {axis.dim!r} that resolve it, and the step is "
-            f"{axis.attrs['time_step']}; give a period in samples, such as cycle=12, or None"
-        )
-    return found
 
 
 def _refuse_unseen_cycle(axis: TimeAxis) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.anomalies import CycleName
+from xr_embed.analyses.cycles import CycleName
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
 from xr_embed.analyses.transfer_entropy import chance_of_driving
@@ -176,7 +176,9 @@ def _lags(record: StateRecord, given: Iterable[Span]) -> Ints:
 
 
 def _along_lag(results: list[xr.Dataset], labels: dict[Hashable, xr.Variable]) -> xr.Dataset:
-    joined = xr.concat(results, "lag", "all", "minimal", "override", join="override")
+    joined = xr.concat(
+        results, "lag", data_vars="all", coords="minimal", compat="override", join="override"
+    )
     for each in (joined, *joined.data_vars.values()):
         del each.attrs["lag"]
     return joined.assign_coords(labels).transpose(..., "lag", "library_size")

@@ -31,6 +31,7 @@ from xr_embed.mapping.metadata import EMBEDDING, Output, count_coord, flag_outpu
 from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
+from xr_embed.mapping.whole_record import largest
 
 _CHOICES = {
     "status": status_output("why a series has no forecast"),
@@ -159,13 +160,12 @@ class Job:
 
     def _parameters(self) -> dict[str, object]:
         is_seasonal = any(model.seasonal for model in self.models)
+        limits = self.plan.limits
         parameters = {
             "model": ", ".join(model.name for model in self.models),
             "level": self.plan.level,
             "cycle": " and ".join(self.cycles) if is_seasonal else "none",
-            "limits": "auto"
-            if self.plan.limits is None
-            else "{:g} to {:g}".format(*self.plan.limits),
+            "limits": "auto" if limits is None else f"{limits[0]:g} to {limits[1]:g}",
             "library": self.library,
         }
         if self.plan.joint:
@@ -188,10 +188,9 @@ class Job:
         if not checks.flag("coefficients", self.request.coefficients):
             return 0
         arguments.check_coefficients(self.models[0])
-        d = self.per_series["d"]
-        if isinstance(d, xr.DataArray):
-            return checks.MAX_DIMENSION if d.chunks else int(d.fillna(1).values.max(initial=1))
-        return int(d or (KERNEL_DELAYS if self.models[0].code == KERNEL else HIGHEST_ORDER))
+        if (d := self.per_series["d"]) is not None:
+            return largest(d, checks.MAX_DIMENSION)
+        return KERNEL_DELAYS if self.models[0].code == KERNEL else HIGHEST_ORDER
 
     def _after_library(self) -> Record:
         """Put the library's runs before the record, and move the plan to that axis."""
@@ -221,10 +220,8 @@ class Job:
                 f"{inits:,} origins with {leads:,} leads exceed {MAX_VALUES:,} values "
                 "per series; list fewer in lead, or give a later start"
             )
-        d = self.per_series["d"]
-        if isinstance(d, xr.DataArray):
-            d = 1 if d.chunks else int(d.fillna(1).values.max(initial=1))
-        if d and d * variables > checks.MAX_COORDINATES:
+        d = largest(self.per_series["d"], 1)
+        if d * variables > checks.MAX_COORDINATES:
             raise ValueError(
                 f"d={d} delays of {variables} variables exceed {checks.MAX_COORDINATES} "
                 "coordinates; give a smaller d"

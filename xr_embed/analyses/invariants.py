@@ -1,6 +1,6 @@
 """Two numbers that no choice of coordinates changes: Lyapunov exponent, correlation dimension."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -160,7 +160,7 @@ def correlation_dimension(
     >>> henon.embed.correlation_dimension().dimension.round(1).item()
     1.2
     """
-    from xr_embed.kernels.invariants.pair_counts import DIMENSIONS, RADII
+    from xr_embed.kernels.invariants.correlation_dimension import DIMENSIONS, RADII
 
     record = StateRecord(
         da, dim, step, state=state, weights=weights, components=components, pool=pool
@@ -205,13 +205,13 @@ def _thinning_lags(longest: int) -> Ints:
     return np.asarray(lags[lags <= longest])
 
 
-def _lyapunov(*batch: Any, **settings: Any) -> dict[str, Array]:
+def _lyapunov(*batch: Any, **settings: Any) -> Mapping[str, Array]:
     from xr_embed.kernels.invariants import exponent
 
     return exponent.lyapunov(*batch, **settings)
 
 
-def _dimension(*batch: Any, **settings: Any) -> dict[str, Array]:
+def _dimension(*batch: Any, **settings: Any) -> Mapping[str, Array]:
     from xr_embed.kernels.invariants.correlation_dimension import correlation_dimension
 
     return correlation_dimension(*batch, **settings)

@@ -56,6 +56,8 @@ def recurrence(
 
     Parameters
     ----------
+    tau : int, duration or DataArray, optional
+        The delay. By default that of `delay()`, up to a twentieth of the record.
     d : int or DataArray, optional
         The embedding dimension. By default the lowest that forecasts nearly as well as any, and 1
         for a joint state.
@@ -66,7 +68,7 @@ def recurrence(
         In place of `rate`: the distance, in the data's units, or those of the weighted state.
     theiler : int, duration or DataArray, optional
         Diagonal lines must be further than this from the line of identity. By default twice the
-        delay or the decorrelation time, whichever is longer.
+        delay or the decorrelation time, whichever is longer; for a joint state, as in `analogues`.
     metric : {"chebyshev", "euclidean"}
         The distance between vectors.
     components : int or "all", optional

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.anomalies import CycleName, chosen_cycles
+from xr_embed.analyses.cycles import CycleName, cycle_names, cycles_to_allow_for
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
@@ -172,7 +172,7 @@ def null_hypothesis(
     if kind not in ("auto", "anomaly", "seasonal"):
         checks.unused("cycle", cycle, "auto", "kind='anomaly' or 'seasonal'")
         return Null(kind, seed), {"kind": kind, "seed": seed}
-    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    cycles = cycles_to_allow_for(record.axis, cycle)
     if kind == "seasonal" and not cycles:
         raise ValueError(
             f"kind='seasonal' finds no cycle along {record.dim!r} with cycle={cycle!r}; "
@@ -183,7 +183,7 @@ def null_hypothesis(
             return Null("iaaft", seed), {"kind": "iaaft", "seed": seed}
         kind = "anomaly"
     null = Null(kind, seed, list(cycles.values()))
-    return null, {"kind": kind, "seed": seed, "cycle": " and ".join(cycles) or "none"}
+    return null, {"kind": kind, "seed": seed, "cycle": cycle_names(cycles)}
 
 
 def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import xarray as xr
 
-from xr_embed.analyses.anomalies import CycleName, chosen_cycles
+from xr_embed.analyses.cycles import CycleName, cycle_names, cycles_to_allow_for
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES
 from xr_embed.kernels import Floats
@@ -120,7 +120,7 @@ def transfer_entropy(
         checks.unused("k", k, 3, "estimator='kraskov'")
     if lag is not None:
         checks.unused("max_lag", max_lag, None, "lag=None")
-    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    cycles = cycles_to_allow_for(record.axis, cycle)
     settings = Settings(
         cycles=None if cycle in (None, False, "none") else list(cycles.values()),
         estimator=estimator,
@@ -135,7 +135,7 @@ def transfer_entropy(
         "estimator": estimator,
         "lag": settings.lag,
         "max_lag": settings.lag or settings.max_lag,
-        "cycle": " and ".join(cycles) or "none",
+        "cycle": cycle_names(cycles),
         **other_attrs(da, other, partner),
     }
     if estimator == "kraskov":
@@ -162,7 +162,7 @@ def chance_of_driving(
     """The default test's p-value, for a series or a state, with lags up to `reach` at least."""
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
-    cycles = chosen_cycles(record.axis, cycle) if record.axis.size else {}
+    cycles = cycles_to_allow_for(record.axis, cycle)
     settings = Settings(list(cycles.values()), least_reach=min(reach, _MAX_LAG))
     result = record.map_states(
         partial(_chance_for_states, settings=settings),

@@ -94,9 +94,8 @@ def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     if measure is not None:
         checks.choice("measure", measure, numbers)
         return [measure]
-    findings = [name for name in numbers if name not in {*template.attrs, *REDUCTION}] or list(
-        numbers
-    )
+    settings = {*template.attrs, *REDUCTION}
+    findings = [name for name in numbers if name not in settings] or list(numbers)
     return [name for name in findings if numbers[name] == numbers[findings[0]]]
 
 

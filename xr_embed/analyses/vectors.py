@@ -14,6 +14,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output, dimension_coords
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.whole_record import largest
 
 Label = Literal["last", "first"]
 
@@ -93,7 +94,7 @@ def delay_vectors(
     if isinstance(delay, int) and isinstance(size, int):
         even = _lags(np.array(delay), np.array(size), label, size).astype(np.int64)
         return _uniform(record, even, {"tau": delay, "d": size, "label": label})
-    return _per_series(record, delay, size, label, max_d or _largest(size))
+    return _per_series(record, delay, size, label, max_d or largest(size, _LAZY_MAX_D))
 
 
 def _listed_lags(record: Record, lags: Sequence[Span]) -> Ints:
@@ -167,12 +168,6 @@ def _per_series(
 
 def _outputs(record: Record) -> dict[str, Output]:
     return {_NAME: Output("delay vectors", (record.dim, "dim"), record.units)}
-
-
-def _largest(d: int | xr.DataArray) -> int:
-    if isinstance(d, int):
-        return d
-    return _LAZY_MAX_D if d.chunks is not None else int(np.nanmax(d.values, initial=1))
 
 
 def _lags(tau: Any, d: Any, label: Label, max_d: int) -> Floats:

@@ -42,7 +42,7 @@ class Adjusted(NamedTuple):
         return self.anomalies / np.where(self.spread > 0, self.spread, np.inf)
 
 
-def without_wild_values(values: Floats) -> Floats:
+def with_wild_values_clipped(values: Floats) -> Floats:
     """Draw in values so far out that one of them would outweigh all the rest."""
     x = values.reshape(-1, values.shape[-1])
     return np.clip(x, *fences(np.sort(x, axis=1), _WILD)).reshape(values.shape)

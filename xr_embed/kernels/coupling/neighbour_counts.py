@@ -59,9 +59,8 @@ def _by_lag(known: Floats, drivers: Floats, lags: Ints, k: int) -> Floats:
     vectors[:, :, :-1] = known
     for place, lag in enumerate(lags):
         vectors[:, place, -1, lag:] = drivers[:, : max(size - lag, 0)]
-    return conditional_information(vectors.reshape(-1, coordinates + 1, size), k).reshape(
-        len(drivers), -1
-    )
+    nats = conditional_information(vectors.reshape(-1, coordinates + 1, size), k)
+    return nats.reshape(len(drivers), len(lags))
 
 
 def conditional_information(vectors: Floats, k: int) -> Floats:

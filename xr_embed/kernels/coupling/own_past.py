@@ -59,9 +59,9 @@ class OwnPast(NamedTuple):
     def alike(self, drivers: Adjusted) -> Floats:
         """The drivers, treated as the series were."""
         series = drivers.anomalies if self.adjusted else drivers.plain
-        return (
-            np.array([_blur(each, _DRIVER_BLUR, 1) for each in series]) if self.blurred else series
-        )
+        if not self.blurred:
+            return series
+        return np.array([_blur(each, _DRIVER_BLUR, seed=1) for each in series])
 
 
 def usual_reach(samples: int) -> int:
@@ -103,9 +103,9 @@ def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
     is_a_map = model.fit.is_exact and model.linear_error > _NOISELESS * model.fit.total
     blurred = request.nonlinear and model.share_left <= _NOISELESS and not is_a_map
     if blurred:
-        series = np.vstack([_blur(model.series[0], _TARGET_BLUR, 0), model.series[1:]])
+        series = np.vstack([_blur(model.series[0], _TARGET_BLUR, seed=0), model.series[1:]])
         model = _model(series, spread, fitted, request, calendar)
-    return model and model._replace(adjusted=adjusted, blurred=blurred)
+    return None if model is None else model._replace(adjusted=adjusted, blurred=blurred)
 
 
 def _blur(x: Floats, share: float, seed: int) -> Floats:

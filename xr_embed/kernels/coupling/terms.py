@@ -6,6 +6,8 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 
+_LEVELS_OFF = 3  # standard deviations, beyond which a square hardly grows
+_WAVENUMBER = 2  # radians per standard deviation: about two turns across the usual values
 _LAGS_AND_DEGREES = ((1, 8), (2, 6), (3, 5), (4, 4), (6, 3))
 _BUMP_LAGS, _BUMP_WIDTHS, _BUMP_CENTRES = (1, 2, 3, 5), (0.25, 0.7), 40
 _SHIFT_PLACES = (4, 12, 36)  # along the record; the more places, the quicker each shift
@@ -17,7 +19,8 @@ def shapes(z: Floats) -> Floats:
 
     The last three are bounded, so that no few samples decide a fit.
     """
-    return np.stack([z, 9 * np.tanh(z / 3) ** 2, np.sin(2 * z), np.cos(2 * z)], axis=-2)
+    square = _LEVELS_OFF**2 * np.tanh(z / _LEVELS_OFF) ** 2
+    return np.stack([z, square, np.sin(_WAVENUMBER * z), np.cos(_WAVENUMBER * z)], axis=-2)
 
 
 def trend(times: Ints) -> Floats:

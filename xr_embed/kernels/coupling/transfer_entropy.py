@@ -11,7 +11,7 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import FINEST, summarise
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
-from xr_embed.kernels.coupling.adjustment import Adjusted, adjust, without_wild_values
+from xr_embed.kernels.coupling.adjustment import Adjusted, adjust, with_wild_values_clipped
 from xr_embed.kernels.coupling.neighbour_counts import counted_influence
 from xr_embed.kernels.coupling.own_past import Request, lagged, own_past, usual_reach
 from xr_embed.kernels.coupling.regression import ANY_FORM, LINEAR, influence
@@ -58,7 +58,7 @@ def prepare(values: Floats, settings: Settings, *, are_drivers: bool = True) -> 
     """`values` is over row, place and time."""
     summary = summarise(values.reshape(-1, values.shape[2]))
     if settings.estimator == "auto":
-        values = without_wild_values(values)
+        values = with_wild_values_clipped(values)
     if settings.estimator == "kraskov":
         values = values.copy()
         for place in range(values.shape[1]):  # the series of one estimate must not share a dither
@@ -160,7 +160,7 @@ def _by_neighbours(
     """
     found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
     own, series, times = variables.steady, drivers.steady, np.arange(drivers.plain.shape[1])
-    found[3], outcome = request.d, own[:1]
+    found[3], outcome = request.d or np.nan, own[:1]
     if request.d is None or len(own) > 1:
         if (model := own_past(variables, request)) is None:
             return found

@@ -85,7 +85,7 @@ def learn(
     samples, tau = prepared(values, stride, is_map=is_map), tau // stride
     if not (recipes := _recipes(samples, d, is_map)):
         return None
-    origins = samples.library(max(recipe.shape for recipe in recipes))
+    origins = samples.library(max(recipes, key=lambda each: each.shape.span).shape)
     runs = Runs(samples, origins, min(_BLOCK_PER_DELAY * tau, _LONGEST_BLOCK), seed)
     with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
         middling = recipes[len(recipes) // 2].shape

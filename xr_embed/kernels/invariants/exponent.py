@@ -5,15 +5,16 @@ from functools import partial
 import numpy as np
 
 from xr_embed.kernels import Bools, Ints
+from xr_embed.kernels.base.batches import Results
 from xr_embed.kernels.base.counts import Given, as_counts
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.invariants import agreement
-from xr_embed.kernels.invariants.correlation_dimension import Measures, where_unfolded
 from xr_embed.kernels.invariants.divergence import divergence
 from xr_embed.kernels.invariants.ensemble import learn
 from xr_embed.kernels.invariants.scaling import exponential_range
+from xr_embed.kernels.invariants.unfolded import where_unfolded
 from xr_embed.kernels.reconstruction.estimate import Estimate, estimate
 from xr_embed.kernels.reconstruction.settling import Policy, Settled, settle
 from xr_embed.kernels.reconstruction.verdicts import AMPLE_DELAYS, DEFAULT, DelayRule, Flag
@@ -24,7 +25,7 @@ _LEAST_PARTING, _EARLY_DELAYS = 1.0, 4  # e-folds, from the lags of one to so ma
 _STEPS_PER_ENSEMBLE = 5e9
 
 
-def lyapunov(signals: Signals, given: Given, lags: Ints, seed: int) -> Measures:
+def lyapunov(signals: Signals, given: Given, lags: Ints, seed: int) -> Results:
     return where_unfolded(signals, _settle(signals, given), partial(_measure, lags=lags, seed=seed))
 
 
@@ -47,7 +48,7 @@ def _is_lawful(found: Estimate) -> Bools:
     )
 
 
-def _measure(states: States, lags: Ints, seed: int) -> Measures:
+def _measure(states: States, lags: Ints, seed: int) -> Results:
     signals = states.signals()
     curve, floor = divergence(signals, states, lags, seed)
     # Until no coordinate is left of those that picked the neighbour, distances only rebound.

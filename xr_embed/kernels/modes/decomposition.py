@@ -172,7 +172,7 @@ def _periods(scores: Floats) -> Floats:
         power_before = np.append(0.0, np.cumsum(amplitude**2))
         octave = (power_before[stops] - power_before[starts]).argmax()
         peak = octave + amplitude[octave : stops[octave]].argmax()
-        before, at, after = amplitude[[abs(peak - 1), peak, starts[-1] - abs(starts[-2] - peak)]]
+        before, at, after = np.pad(amplitude, 1, "reflect")[peak : peak + 3]
         to_vertex = (after - before) / (4 * at - 2 * (before + after))  # of a parabola
         peaks[mode] = peak + np.clip(to_vertex, -0.5, 0.5)
     return np.where(peaks >= slowest, size / peaks, np.nan)

@@ -48,11 +48,8 @@ def forecast_errors(states: States, *, dimensions: int = 1, k: Ints | None = Non
     targets = np.take_along_axis(values, np.minimum(ahead, size - 1)[:, None], axis=2)
     library = states.complete(spare=dimensions - 1) & (ahead < size) & ~np.isnan(targets[:, 0])
     queries = library if size <= _MOST_FORECASTS else sample_of(library, _MOST_FORECASTS, 0)
-    simplex, times = (
-        Simplex.find(states, library, queries, dimensions=dimensions, k=k),
-        listed(queries),
-    )
-    squares = np.zeros(simplex.total.shape)
+    simplex = Simplex.find(states, library, queries, dimensions=dimensions, k=k)
+    times, squares = listed(queries), np.zeros(simplex.total.shape)
     for target in targets.transpose(1, 0, 2):
         actual = np.take_along_axis(target, times, axis=1)
         squares += (simplex.project(target) - actual[:, :, None]) ** 2

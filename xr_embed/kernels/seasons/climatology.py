@@ -12,12 +12,14 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.least_squares import back_substitute, eliminate
-from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
+from xr_embed.kernels.seasons.cycles import PARTS, Cycle, Harmonics
 from xr_embed.kernels.seasons.smoothing import weather_in_means
 
 _SAMPLES_PER_COEFFICIENT = 3
 _SAMPLES_PER_SPREAD = 8
+_PARTS_PER_HARMONIC = 3  # that have samples; a whole cycle then gets four
 _ROUNDING = 1e-13  # a spread this small, relative to the values, is none
+_STILL_USUAL = 10  # times that spread, from a mean that has none
 
 
 def anomalies(
@@ -52,11 +54,12 @@ def anomalies(
             short = todo & (_per_group(batch, base, cycle.groups) < cycle.enough)
         else:
             short = todo & (cycle is cycles[-1] and stated != "all")
-        parts = groups * 12 + cycle.parts
+        parts = groups * PARTS + cycle.parts
         if short.any():
             covered = _covered(batch, base, cycle.parts)
             affordable = (_per_group(batch, base, groups) // _SAMPLES_PER_COEFFICIENT - 1) // 2
-            harmonics = np.minimum(covered.sum(axis=1) // 3, affordable).clip(0).astype(np.int64)
+            harmonics = np.minimum(covered.sum(axis=1) // _PARTS_PER_HARMONIC, affordable)
+            harmonics = harmonics.clip(0).astype(np.int64)
             if isinstance(stated, int):
                 harmonics[:] = stated
             by_part = (harmonics > 0) & (_per_group(batch, base, parts) >= _SAMPLES_PER_SPREAD)
@@ -70,6 +73,11 @@ def anomalies(
         spread_groups = parts if per_date else groups
     fit(todo, np.empty((0, 2)), np.zeros(len(batch), np.int64), spread_groups, per_date)
     return out
+
+
+def less_mean_cycle(batch: Floats, cycles: Sequence[Cycle]) -> Floats:
+    """The anomalies from the whole record's cycles, with any trend left in."""
+    return anomalies(batch, cycles, 0, np.ones(batch.shape[1], np.bool_), standardize=False)
 
 
 def _subtract(
@@ -110,7 +118,7 @@ def _per_group(batch: Floats, base: Bools, groups: Ints) -> Floats:
 
 
 def _covered(batch: Floats, base: Bools, parts: Ints) -> Bools:
-    return _counts(batch, base, parts, 12) > 0
+    return _counts(batch, base, parts, PARTS) > 0
 
 
 @kernel
@@ -198,7 +206,7 @@ def _standardize(batch: Floats, rows: Ints, groups: Ints, base: Bools, out: Floa
             if variance[group] > noise:
                 x[t] /= np.sqrt(variance[group])
             else:  # no spread: the usual value is 0, and any other has no measure
-                x[t] = 0.0 if x[t] ** 2 <= 100 * noise else np.nan
+                x[t] = 0.0 if x[t] ** 2 <= _STILL_USUAL**2 * noise else np.nan
 
 
 @helper

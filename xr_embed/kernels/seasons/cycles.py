@@ -6,6 +6,8 @@ from xr_embed.kernels import Floats, Ints
 
 Harmonics = int | Literal["auto", "all"]
 
+PARTS = 12  # of any cycle, as a year has months
+
 
 class Cycle(NamedTuple):
     """Where each sample lies in a cycle."""
@@ -13,5 +15,5 @@ class Cycle(NamedTuple):
     groups: Ints  # equal for samples at the same place in this cycle and in all faster ones
     enough: float  # samples per group that justify a mean per group
     waves: Floats  # the cosine and sine of the phase
-    parts: Ints  # which twelfth of the cycle
+    parts: Ints  # which of its PARTS
     per_date: int = 0  # groups to a date, if they go by date, so that their means need smoothing

@@ -14,7 +14,7 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.draws import series_keys, uniform
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.series import FINEST, standardise, summarise
-from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.cycles import PARTS, Cycle
 from xr_embed.kernels.seasons.split import Split, split
 
 _SKEWED = 0.5  # a third moment that 100 Gaussian samples reach once in 25 times
@@ -71,7 +71,7 @@ def _seasons(cycles: Sequence[Cycle], size: int) -> list[Ints]:
     """The times that lie in the same twelfth of every cycle."""
     labels = np.zeros(size, np.int64)
     for cycle in cycles:
-        labels = 12 * labels + cycle.parts
+        labels = PARTS * labels + cycle.parts
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 

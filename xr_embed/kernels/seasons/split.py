@@ -12,10 +12,10 @@ from scipy.special import chdtri
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.base.least_squares import back_substitute, eliminate
+from xr_embed.kernels.base.least_squares import add_products, back_substitute, eliminate
 from xr_embed.kernels.base.series import standardise, summarise
-from xr_embed.kernels.seasons.climatology import anomalies
-from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.seasons.climatology import less_mean_cycle
+from xr_embed.kernels.seasons.cycles import PARTS, Cycle
 from xr_embed.kernels.seasons.spread import seasonal_spread
 
 _HIGHEST_DEGREE = 3  # follows a trend that speeds up, levels off, or does both
@@ -79,7 +79,7 @@ def split(x: Floats, cycles: Sequence[Cycle]) -> Split:
 def _without_cycles(x: Floats, cycles: Sequence[Cycle]) -> Floats:
     if not cycles:
         return x
-    residuals = anomalies(x, cycles, 0, np.ones(x.shape[1], np.bool_), False)
+    residuals = less_mean_cycle(x, cycles)
     terms = _terms(cycles)
     # Beside a walk or a trend, a cycle shows in the steps alone.
     is_clear = _is_clear(np.diff(x), np.diff(residuals), terms, _STEPS_AS_ONE)
@@ -94,7 +94,7 @@ def _without_seasonal_slopes(x: Floats, cycles: Sequence[Cycle]) -> Floats:
     time = np.where(np.isnan(x), np.nan, np.arange(x.shape[1]))
     summary = summarise(time)
     time = standardise(time, summary)
-    slopes = x * time - anomalies(x * time, cycles, 0, np.ones(x.shape[1], np.bool_), False)
+    slopes = x * time - less_mean_cycle(x * time, cycles)
     residuals = x - slopes * time
     is_long = summary.valid >= _SAMPLES_PER_SLOPE * _terms(cycles)
     helps = summarise(residuals).std < summarise(x).std  # in a few years, season and time are alike
@@ -130,7 +130,7 @@ def _terms(cycles: Sequence[Cycle]) -> int:
     slowest = cycles[-1]
     groups = slowest.groups
     if slowest.per_date:  # means by date are smoothed, to about one for each month
-        groups = groups % slowest.per_date * 12 + slowest.parts
+        groups = groups % slowest.per_date * PARTS + slowest.parts
     return int(np.count_nonzero(np.bincount(groups))) - 1
 
 
@@ -149,7 +149,7 @@ def _subtract_trend(x: Floats, spread: Floats, first: Ints, span: Ints, degrees:
     """Least squares in place, weighted by 1 / spread². Samples without a spread stay."""
     for row in range(len(x)):
         size = degrees[row] + 1
-        equations, powers = np.zeros((size + 1, size + 1)), np.ones(size + 1)
+        equations, powers = np.zeros((1, size + 1, size + 1)), np.ones(size + 1)
         for t in range(first[row], first[row] + span[row]):
             if spread[row, t] > 0 and not np.isnan(x[row, t]):
                 position = 2 * (t - first[row]) / span[row] - 1
@@ -157,12 +157,10 @@ def _subtract_trend(x: Floats, spread: Floats, first: Ints, span: Ints, degrees:
                 for i in range(1, size):
                     powers[i] = powers[i - 1] * position
                 powers[size] = x[row, t] * powers[0]
-                for i in range(size):
-                    for j in range(i, size + 1):
-                        equations[i, j] += powers[i] * powers[j]
+                add_products(equations, 0, powers)
         coefficients = np.zeros(size)
-        eliminate(equations, size, equations[0, 0])
-        back_substitute(equations, coefficients)
+        eliminate(equations[0], size, equations[0, 0, 0])
+        back_substitute(equations[0], coefficients)
         for t in range(first[row], first[row] + span[row]):
             position, trend = 2 * (t - first[row]) / span[row] - 1, 0.0
             for i in range(size - 1, -1, -1):
