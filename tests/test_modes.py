@@ -175,3 +175,10 @@ def test_sizes_past_the_limits_are_refused():
     assert "reconstruction" not in modes(large, state="cell", reconstruct=False)
     with pytest.raises(ValueError, match="d=2001 is out of range"):
         modes(large, d=2001)
+
+
+@pytest.mark.parametrize("n", [1, 3])
+def test_a_lone_spike_has_modes_though_all_are_as_strong(n):
+    spikes = xr.DataArray(273 + np.eye(400)[100:300:5], dims=("place", "time"))
+    found = spikes.embed.modes(n, d=100)
+    np.testing.assert_allclose(found.singular_value, 1, rtol=1e-6)

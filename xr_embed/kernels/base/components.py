@@ -148,7 +148,7 @@ def _first_scores(data: Floats, count: int) -> Floats:
     side = len(short)
     found = min(count, side)
     if side <= _LARGEST_GRAM:
-        _, vectors = scipy.linalg.eigh(short @ short.T, subset_by_index=(side - found, side - 1))
+        _, vectors = largest_eigenpairs(short @ short.T, found)
     else:
         scale = np.linalg.norm(data) ** -2  # ARPACK's tolerance has an absolute floor
         gram = LinearOperator((side, side), lambda v: short @ (v @ short) * scale, dtype=float)
@@ -157,6 +157,15 @@ def _first_scores(data: Floats, count: int) -> Floats:
     vectors = vectors[:, ::-1]
     scores[:, :found] = data.T @ vectors if is_wide else vectors
     return scores
+
+
+def largest_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
+    """The values in rising order, and the vectors as columns."""
+    side = len(symmetric)
+    values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=(side - count, side - 1))
+    if len(values) < count:  # LAPACK can come back short if the cut falls among equal values
+        values, vectors = np.linalg.eigh(symmetric)
+    return values[-count:], vectors[:, -count:]
 
 
 def _rough_scores(data: Floats, used: Bools, count: int) -> Floats:

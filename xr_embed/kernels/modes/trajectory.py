@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.census import slabs
+from xr_embed.kernels.base.components import largest_eigenpairs
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import FINEST
 
@@ -46,9 +46,7 @@ def leading_axes(x: Floats, present: Bools, tau: int, d: int, count: int) -> Spe
 
     if columns <= max(_DENSE_IF_FEW if len(x) <= _FEW_VARIABLES else _DENSE, 2 * count):
         covariance = _products(x, tau, d).reshape(d, len(x), d, len(x)) / pairs[:, None, :, None]
-        variance, axes = scipy.linalg.eigh(
-            covariance.reshape(columns, columns), subset_by_index=(columns - count, columns - 1)
-        )
+        variance, axes = largest_eigenpairs(covariance.reshape(columns, columns), count)
     else:
         multiply = _multiplier(x, tau, d, 1 / (pairs * total))
         # With the identity added, ARPACK's tolerance is the same for axes without variance.
