@@ -1,8 +1,11 @@
-"""Where an example saves its files."""
+"""Where an example saves its files, and how it keeps its pictures small."""
 
+import io
 import sys
 import tempfile
 from pathlib import Path
+
+from PIL import Image
 
 
 def output_folder():
@@ -11,3 +14,11 @@ def output_folder():
     folder.mkdir(parents=True, exist_ok=True)
     print(f"Saving to {folder}")
     return folder
+
+
+def save_small(figure, path, dpi=85):
+    """Save a PNG of 256 colours, which is about a third of the size."""
+    full = io.BytesIO()
+    figure.savefig(full, dpi=dpi, bbox_inches="tight", pad_inches=0.2)
+    picture = Image.open(full).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)

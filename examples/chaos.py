@@ -2,7 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from _folder import output_folder
+from _folder import output_folder, save_small
 
 import xr_embed
 
@@ -35,4 +35,4 @@ top.set_title(f"A forecast from {KNOWN} samples of one variable")
 bottom.set(title="The baselines", xlabel="steps after the record's end")
 for ax in (top, bottom):
     ax.legend(loc="upper left", ncols=4, frameon=False)
-figure.savefig(output_folder() / "chaos.png", dpi=90)
+save_small(figure, output_folder() / "chaos.png", dpi=90)

@@ -4,7 +4,7 @@ Data: NOAA Climate Prediction Center, public domain.
 """
 
 import matplotlib.pyplot as plt
-from _folder import output_folder
+from _folder import output_folder, save_small
 from _records import nino_34
 
 import xr_embed
@@ -20,9 +20,8 @@ skill = nino.embed.skill(12, start="1981")
 print(skill["rmse"].sel(lead=[1, 3, 6, 12]).to_pandas().round(2))
 print(skill[["skill_score", "p_value"]].sel(lead=[1, 3, 6, 12]).to_pandas().round(3))
 
-# The manual's picture is this one: python examples/el_nino.py docs/images
 figure, axes = plt.subplot_mosaic("ab;cc", figsize=(11, 7), layout="constrained")
 xr_embed.plot(skill["rmse"], ax=axes["a"])
 nino.embed.plot.skill(12, start="1981", by="month", ax=axes["b"])
 nino.embed.plot.forecast(12, ax=axes["c"])
-figure.savefig(folder / "el_nino.png", dpi=80)
+save_small(figure, folder / "el_nino.png", dpi=80)

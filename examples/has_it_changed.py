@@ -6,7 +6,7 @@ The data are generated: in a patch of the grid, the lag-1 coefficient rises from
 import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
-from _folder import output_folder
+from _folder import output_folder, save_small
 
 import xr_embed
 
@@ -30,4 +30,4 @@ test = grid.embed.rolling("20 years").trend("acf", max_lag=1).sel(lag=1)
 passed = xr_embed.q_values(test["p_value"]) <= 0.05
 print(f"{int(passed.sum())} cells pass, {int((passed & (rise > 0)).sum())} of them in the patch")
 xr_embed.plot(test.set_coords("p_value"), ax=right)
-figure.savefig(output_folder() / "rolling.png", dpi=80)
+save_small(figure, output_folder() / "rolling.png", dpi=80)

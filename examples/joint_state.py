@@ -5,7 +5,7 @@ from pathlib import Path
 import iris_sample_data
 import matplotlib.pyplot as plt
 import xarray as xr
-from _folder import output_folder
+from _folder import output_folder, save_small
 
 import xr_embed
 
@@ -28,4 +28,4 @@ middle.legend()
 
 sst.embed.plot.attractor(state=("latitude", "longitude"), ax=right)
 right.set_title("Tropical sea temperature (OSTIA)")
-figure.savefig(output_folder() / "joint.png", dpi=90)
+save_small(figure, output_folder() / "joint.png", dpi=90)

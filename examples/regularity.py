@@ -6,7 +6,7 @@ Data: generated; NOAA Climate Prediction Center, public domain.
 import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
-from _folder import output_folder
+from _folder import output_folder, save_small
 from _records import nino_34
 
 import xr_embed
@@ -20,7 +20,7 @@ records = [chaos.assign_attrs(long_name="Lorenz's x"), nino_34(), noise.rename("
 for ax, record in zip(axes, records, strict=True):
     record.embed.plot.recurrence(d=3, ax=ax)
     print(ax.get_title().replace("\n", ": "))
-figure.savefig(folder / "recurrence.png", dpi=80)
+save_small(figure, folder / "recurrence.png", dpi=80)
 
 r = np.linspace(3.5, 4, 250)
 orbits = xr_embed.systems.logistic(2000, r=xr.DataArray(r, {"r": r}))
@@ -31,4 +31,4 @@ axes[1].plot(r, orbits.embed.permutation_entropy(d=5), label="permutation entrop
 axes[1].plot(r, orbits.embed.sample_entropy(), label="sample entropy [nats]")
 axes[1].set(xlabel="r", xlim=r[[0, -1]], ylim=(-0.02, 0.9))
 axes[1].legend(loc="upper left", ncols=2)
-figure.savefig(folder / "entropy.png", dpi=90)
+save_small(figure, folder / "entropy.png", dpi=90)

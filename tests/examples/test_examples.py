@@ -13,20 +13,19 @@ EXAMPLES = ROOT / "examples"
 
 # For each script, something that it must print and a file that it must save.
 EXPECTED = {
-    "analogues.py": ("2099-06-01", "local_dimension.png"),
     "chaos.py": ("the default: valid for", "chaos.png"),
     "climate_grid.py": ("of 1813 cells have a dimension", "detrended.png"),
+    "cross_mapping.py": ("does x drive y? least p = 0.005", "cross_map.png"),
     "currencies.py": ("\n0 of ", "estimate.png"),
     "el_nino.py": ("persistence", "el_nino.png"),
     "field_forecast.py": ("coverage", "field_forecast.png"),
     "guide_pictures.py": ("predictable.png", "predictable.png"),
     "has_it_changed.py": ("in the patch", "rolling.png"),
     "joint_state.py": ("Saving to", "joint.png"),
+    "local_dimension.py": ("median dimension: 2.0", "local_dimension.png"),
     "many_files.py": ("of 96 cells have a dimension", "estimate.nc"),
-    "modes.py": ("variance", "modes.png"),
     "overview.py": ("overview.png", "overview.png"),
     "regularity.py": ("white noise: τ = 1", "entropy.png"),
-    "who_drives_whom.py": ("tourism", "cross_map.png"),
 }
 
 
