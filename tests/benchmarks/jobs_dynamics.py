@@ -111,6 +111,7 @@ def granger_job(lag, count=100, n=480):
 
 JOBS = [
     *(job(n) for job in (exponent_job, dimension_job) for n in (3000, 10_000)),
+    convergence_job("AR(1)", 120, 1, 3),
     convergence_job("AR(1)", 500, 1, 3),
     convergence_job("AR(1)", 3000, 1, 4),
     convergence_job("Lorenz", 10_000, 18, 3),

@@ -37,7 +37,7 @@ def model_job(model, system, library):
         partial(make, 20, 3000),
         lambda da: da.embed.hindcast(library=library, tau=tau, d=D, model=model, theta=theta),
         {"kEDM": partial(with_kedm, model, tau), "pyEDM": partial(with_pyedm, model, tau)},
-        3 if library == "fixed" else 1,  # the alternatives keep their fixed library
+        {"simplex": 3, "smap": 10}[model] if library == "fixed" else 1,  # theirs stays fixed
     )
 
 

@@ -7,6 +7,7 @@ from xr_embed.kernels import Floats
 NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding error
 _LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
 _SAMPLES_PER_TERM = 4
+_FIRST_STORE = 16  # terms of the basis; it doubles when it is full
 
 
 def squares(x: Floats) -> Floats:
@@ -22,7 +23,8 @@ class Stepwise:
 
     def __init__(self, target: Floats, weights: Floats, spared: int = 0) -> None:
         self.weights, self.residual, self.spared = weights, target * weights, spared
-        self.basis = np.empty((0, len(target)))
+        self._store = np.empty((_FIRST_STORE, len(target)))
+        self.basis = self._store[:0]
         self.add(np.ones((1, len(target))))
         self.total = self.error
 
@@ -40,7 +42,8 @@ class Stepwise:
 
     def unexplained(self, weighted: Floats) -> Floats:
         """What the basis leaves of some weighted terms."""
-        return np.asarray(weighted - (weighted @ self.basis.T) @ self.basis)
+        explained = (weighted @ self.basis.T) @ self.basis
+        return np.asarray(np.subtract(weighted, explained, out=explained))
 
     def add(self, terms: Floats) -> None:
         """Take every term that is no combination of those before it."""
@@ -53,18 +56,26 @@ class Stepwise:
         """Take up to `most` terms, the best first, while its squared t exceeds `evidence`."""
         weighted, samples = terms * self.weights, len(self.weights)
         floors, rests = NEGLIGIBLE * squares(weighted), self.unexplained(weighted)
-        sizes = squares(rests)
+        sizes, shared = squares(rests), rests @ self.residual
         floors = np.maximum(floors, _LOST_IN_SUBTRACTION * sizes)
         for _ in range(min(most, self.room, samples // _SAMPLES_PER_TERM - len(self.basis))):
-            gains = (rests @ self.residual) ** 2 / np.where(sizes > floors, sizes, np.inf)
+            gains = shared**2 / np.where(sizes > floors, sizes, np.inf)
             best = gains.argmax()
             if self.is_exact or gains[best] * (samples - len(self.basis)) <= evidence * self.error:
                 return
-            self._extend(self.unexplained(rests[best]))
-            sizes -= (rests @ self.basis[-1]) ** 2
+            coefficient = self._extend(self.unexplained(rests[best]))
+            along = rests @ self.basis[-1]  # the one pass over all terms
+            sizes -= along**2
+            shared -= coefficient * along
 
-    def _extend(self, rest: Floats) -> None:
+    def _extend(self, rest: Floats) -> float:
+        """Add a direction to the basis, and return the target's coefficient on it."""
         rest = self.unexplained(rest)  # one pass leaves rounding error along the basis
         direction = rest / np.sqrt(rest @ rest)
-        self.basis = np.vstack([self.basis, direction])
-        self.residual = self.residual - (direction @ self.residual) * direction
+        count, coefficient = len(self.basis), float(direction @ self.residual)
+        if count == len(self._store):
+            self._store = np.vstack([self._store, self._store])
+        self._store[count] = direction
+        self.basis = self._store[: count + 1]
+        self.residual = self.residual - coefficient * direction
+        return coefficient
