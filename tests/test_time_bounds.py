@@ -12,8 +12,8 @@ from tests.test_archive_layouts import days_of, means
 from tests.time_axes import series_on
 from xr_embed import open_archive
 from xr_embed.fronts.cli.main import main
-from xr_embed.mapping.partner import match_rows
 from xr_embed.mapping.time.axis import read_time_axis
+from xr_embed.mapping.time.matching import match_rows
 
 DOUBT = "may start or end their periods"
 

@@ -16,7 +16,9 @@ from tests.calls import CALLS
 from tests.random_series import red_noise
 from tests.test_every_method import grid
 from xr_embed.kernels.base import pieces
+from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.options import OPTIONS
+from xr_embed.mapping.record import Record
 from xr_embed.mapping.threads import run_batches
 
 
@@ -45,6 +47,27 @@ def test_work_runs_side_by_side(batches):
     with xr_embed.set_options(workers=2):
         run_batches(work, [range(1)] * batches)
     assert sorted(passed) == [0, 1]
+
+
+@pytest.mark.parametrize(("series", "threads"), [(1, 2), (2, 1)])
+def test_a_lone_dask_task_takes_the_idle_cores_quietly(series, threads, capsys, monkeypatch):
+    monkeypatch.setattr("dask.system.CPU_COUNT", 2)
+    meeting, seen = threading.Barrier(threads, timeout=60), set()
+
+    def meet(*_):
+        meeting.wait()
+        seen.add(threading.get_ident())
+
+    def function(x):
+        pieces.in_pieces(meet, 2, 1e12)
+        return x[:, 0]
+
+    da = xr.DataArray(np.ones((series, 200_000)), dims=("cell", "time")).chunk(cell=1)
+    with xr_embed.set_options(workers=2, progress=True):
+        result = Record(da, None, None).map(function, {"first": Output("first")})
+        result.compute(scheduler="synchronous")
+    assert len(seen) == threads
+    assert not capsys.readouterr().err
 
 
 def test_a_failure_cancels_the_running_batches():

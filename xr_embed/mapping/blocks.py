@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.mapping.threads import run_batches, worker_count
+from xr_embed.mapping.threads import as_task, run_batches, worker_count
 
 Array = NDArray[Any]
 BatchResult = Array | Sequence[Array] | Mapping[str, Array]
@@ -17,7 +17,7 @@ BatchFunction = Callable[..., BatchResult]
 
 _BATCH_SAMPLES = 1 << 17  # fits the cache, yet dwarfs the Python around each kernel call
 _WORTH_A_THREAD = 1 << 12
-_LARGEST = 1e145  # beyond this, sums of squares overflow; rasters mark gaps by -1.8e308
+LARGEST = 1e145  # beyond this, sums of squares overflow; rasters mark gaps by -1.8e308
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class BlockJob:
     timed: Sequence[bool]  # whether an output's first axis is time
     slots: Ints | None  # the rows' places on the even grid, if it has absent samples
     weight: float
-    threaded: bool
+    threads: int | None  # of a Dask task
     inner: int = 0  # the block's axes before time that belong to one series, as a state's do
     beside: Sequence[str] = ()  # keywords of arrays over (variable, time), which come first
 
@@ -84,12 +84,8 @@ class BlockJob:
             for result, output, timed in zip(results, outputs, self.timed, strict=True):
                 result[part] = output[:, self.slots] if timed and self.slots is not None else output
 
-        batches = self._batches(len(distinct), size * math.prod(series[:-1]))
-        if self.threaded:
-            run_batches(work, batches)
-        else:
-            for batch in batches:
-                work(batch)
+        with as_task(self.threads):
+            run_batches(work, self._batches(len(distinct), size * math.prod(series[:-1])))
         for result in results:
             result[empty[1:]] = result[empty[:1]]
         return tuple(result.reshape(cells + result.shape[1:]) for result in results)
@@ -97,7 +93,7 @@ class BlockJob:
     def _batches(self, count: int, length: int) -> list[range]:
         cost = self.weight * length
         samples = float(_BATCH_SAMPLES)
-        if self.threaded and (workers := worker_count()) > 1:
+        if (workers := worker_count()) > 1:
             samples = min(samples, max(count * cost / (2 * workers), _WORTH_A_THREAD))
         size = max(1, int(samples / max(cost, 1)))
         return [range(start, min(start + size, count)) for start in range(0, count, size)]
@@ -112,7 +108,7 @@ def _empty_series(block: Array) -> Ints:
 def on_grid(rows: Array, slots: Ints | None, size: int) -> Floats:
     """Give kernels their one signature. `rows` is a fresh copy, so it may be written to."""
     x: Floats = np.require(rows, "f8", ["C", "A", "W", "E"])
-    x[(x > _LARGEST) | (x < -_LARGEST)] = np.nan
+    x[(x > LARGEST) | (x < -LARGEST)] = np.nan
     if slots is None or len(slots) == size:
         return x
     grid = np.full((*x.shape[:-1], size), np.nan)

@@ -9,10 +9,9 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Ints
-from xr_embed.mapping.coordinates import unlabelled
-from xr_embed.mapping.partner import match_rows
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
+from xr_embed.mapping.time.matching import match_rows
 
 Predictors: TypeAlias = xr.DataArray | xr.Dataset | Sequence[xr.DataArray]
 
@@ -111,15 +110,7 @@ def _on_rows(
             f"forecast is issued at {origin}; cut the data to that period, or start within it"
         )
     by_slot = rows_by_slot(record.axis.size, slots, rows)
-    return record.aligned(name, _picked(second, by_slot[record.axis.slots], record.dim))
-
-
-def _picked(record: Record, rows: Ints, dim: Hashable) -> xr.DataArray:
-    """Some rows, with NaN for -1, along `dim` and with no coordinate there."""
-    data = unlabelled(record.data, record.dim).rename({record.dim: dim})
-    if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():  # then no copy is needed
-        return data.isel({dim: slice(rows[0], rows[-1] + 1)})
-    return data.isel({dim: rows.clip(0)}).where(xr.Variable([dim], rows >= 0))
+    return record.aligned(name, second.picked(by_slot[record.axis.slots], record.dim))
 
 
 class Prefixed(NamedTuple):
@@ -159,4 +150,4 @@ def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Pr
 
 
 def _on_grid(record: Record, size: int, dim: Hashable) -> xr.DataArray:
-    return _picked(record, rows_by_slot(size, record.axis.slots), dim)
+    return record.picked(rows_by_slot(size, record.axis.slots), dim)

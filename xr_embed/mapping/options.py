@@ -20,7 +20,8 @@ class set_options:
     """Set how many threads work and whether they show progress, for good or inside a `with` block.
 
     Dask data is run by its scheduler, and draws no bar. There `workers`, as it stands at the call,
-    only sets the number of blocks to aim for when the data is rechunked: four to a worker.
+    sets the number of blocks to aim for when the data is rechunked: four to a worker. If there are
+    fewer blocks than workers, their tasks share the threads.
 
     Parameters
     ----------

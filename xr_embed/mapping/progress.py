@@ -12,8 +12,8 @@ _SECONDS_BEFORE_BAR = 2
 
 
 @contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[int], object]]:
-    if not _is_wanted():
+def progress_bar(total: int, *, hidden: bool) -> Iterator[Callable[[int], object]]:
+    if hidden or not _is_wanted():
         yield lambda _: None
         return
     from tqdm import tqdm

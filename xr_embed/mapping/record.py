@@ -12,6 +12,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import BatchFunction, BlockJob
 from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
+from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.metadata import (
     Output,
@@ -21,8 +22,10 @@ from xr_embed.mapping.metadata import (
     write_zeros_too,
 )
 from xr_embed.mapping.pairing import paired
-from xr_embed.mapping.partner import PairJob, Partner, match_rows
+from xr_embed.mapping.partner import PairJob, Partner
+from xr_embed.mapping.threads import threads_per_task
 from xr_embed.mapping.time.axis import Span, Step, read_time_axis
+from xr_embed.mapping.time.matching import match_rows
 from xr_embed.mapping.time.weekdays import unless_weekdays_only
 from xr_embed.mapping.time.window_axis import WINDOW, WindowStep
 from xr_embed.wording import advice
@@ -89,14 +92,15 @@ class Record:
         """Check a second array, and keep its rows that lie `lag` steps after a slot of this one."""
         second = self.second("other", other, step)
         slots, rows = match_rows(self.axis, second.axis, lag)
-        unbroken = len(rows) and (np.diff(rows) == 1).all()  # then no copy is needed
-        data = second.data.drop_vars(
-            [n for n, c in second.data.coords.items() if second.dim in c.dims]
-        )
-        data = data.isel({second.dim: slice(rows[0], rows[-1] + 1) if unbroken else rows})
-        data = data.rename({second.dim: _TIME})
-        data = self.aligned("other", data)
+        data = self.aligned("other", second.picked(rows, _TIME))
         return Partner(data, slots if len(slots) else np.zeros(1, np.int64), prepare)
+
+    def picked(self, rows: Ints, dim: Hashable) -> xr.DataArray:
+        """Some rows, with NaN for -1, along `dim` and with no coordinate there."""
+        data = unlabelled(self.data, self.dim).rename({self.dim: dim})
+        if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():  # then no copy is needed
+            return data.isel({dim: slice(rows[0], rows[-1] + 1)})
+        return data.isel({dim: rows.clip(0)}).where(xr.Variable([dim], rows >= 0))
 
     def lag_coords(
         self, lags: Ints, dim: str = "lag", name: str = "lag"
@@ -155,7 +159,7 @@ class Record:
         inputs += [(_time_renamed(a, self.dim), [a.dims[-2], _TIME]) for a in beside.values()]
         inputs += [(xr.DataArray(value).variable, []) for value in given.values()]
         arrays, core_dims = [each for each, _ in inputs], [dims for _, dims in inputs]
-        if lazy := any(each.chunks is not None for each in arrays):
+        if any(each.chunks is not None for each in arrays):
             samples = self.axis.size * math.prod(sizes[dim] for dim in self.inner)
             footprint = max(samples, sum(map(math.prod, shapes)))
             core, small = {dim for dims in core_dims for dim in dims}, worth_a_task(weight)
@@ -178,7 +182,7 @@ class Record:
             timed=timed,
             slots=self.axis.slots if len(self.axis.slots) < self.axis.size else None,
             weight=weight,
-            threaded=not lazy,
+            threads=threads_per_task(arrays),
             inner=len(self.inner),
             beside=list(beside),
         )

@@ -1,11 +1,14 @@
-"""Batches of in-memory work on all cores, with a progress bar and a prompt answer to Ctrl-C."""
+"""Batches of work on all cores, with a progress bar and a prompt answer to Ctrl-C."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from threading import Event
+
+import xarray as xr
 
 from xr_embed.kernels.base import pieces
 from xr_embed.mapping.options import OPTIONS
@@ -14,12 +17,33 @@ from xr_embed.mapping.progress import progress_bar
 Tasks = Sequence[Callable[[], object]]
 
 _is_nested = ContextVar("is_nested", default=False)
+_task_threads: ContextVar[int | None] = ContextVar("task_threads", default=None)
 
 
 def worker_count() -> int:
     from dask.system import CPU_COUNT
 
+    if (threads := _task_threads.get()) is not None:
+        return min(threads, int(CPU_COUNT))  # a cluster's worker may have fewer cores
     return OPTIONS.workers or int(CPU_COUNT)
+
+
+def threads_per_task(arrays: Sequence[xr.Variable]) -> int | None:
+    """For arrays that are chunked alike: few blocks share the workers out. None if in memory."""
+    if all(each.chunks is None for each in arrays):
+        return None
+    blocks = {dim: len(sizes) for each in arrays for dim, sizes in each.chunksizes.items()}
+    return max(worker_count() // math.prod(blocks.values()), 1)
+
+
+@contextmanager
+def as_task(threads: int | None) -> Iterator[None]:
+    """Batches here take so many threads, and draw no bar. None changes nothing."""
+    token = _task_threads.set(threads or _task_threads.get())
+    try:
+        yield
+    finally:
+        _task_threads.reset(token)
 
 
 def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None:
@@ -28,11 +52,11 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
     The pieces of all batches share a second pool, so that one slow batch still uses every core.
     """
     if _is_nested.get():  # the threads and the bar are there already
-        pieces.runner.get()([partial(within_a_batch()(work), batch) for batch in batches])
+        pieces.runner.get()([partial(_within_a_batch()(work), batch) for batch in batches])
         return
     cancelled = Event()
     with (
-        progress_bar(sum(map(len, batches))) as advance,
+        progress_bar(sum(map(len, batches)), hidden=_task_threads.get() is not None) as advance,
         _threads() as spread_batches,
         _threads() as spread_pieces,
     ):
@@ -51,7 +75,7 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
                 return
             token = pieces.runner.set(run_pieces)
             try:
-                with within_a_batch():
+                with _within_a_batch():
                     work(batch)
             finally:
                 pieces.runner.reset(token)
@@ -64,8 +88,8 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
 
 
 @contextmanager
-def within_a_batch() -> Iterator[None]:
-    """Here, as in a Dask task, further batches run as pieces and start no threads of their own."""
+def _within_a_batch() -> Iterator[None]:
+    """Here further batches run as pieces and start no threads of their own."""
     token = _is_nested.set(True)
     try:
         yield

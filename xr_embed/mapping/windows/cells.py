@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import xarray as xr
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.chunks import whole_series, worth_a_task
 from xr_embed.mapping.coordinates import coords_within
-from xr_embed.mapping.threads import within_a_batch
+from xr_embed.mapping.threads import as_task, threads_per_task
 from xr_embed.mapping.windows.job import Layout
 
 CellFunction = Callable[
@@ -50,7 +49,7 @@ class _CellJob:
     shells: Sequence[_Shell]
     cells: Sequence[Hashable]
     names: Sequence[Hashable]  # of the outputs
-    is_task: bool
+    threads: int | None  # of a Dask task
 
     def __call__(self, *blocks: Array) -> Array | tuple[Array, ...]:
         arrays = [
@@ -58,7 +57,7 @@ class _CellJob:
             for shell, block in zip(self.shells, blocks, strict=True)
         ]
         sizes = {dim: size for array in arrays for dim, size in array.sizes.items()}
-        with within_a_batch() if self.is_task else nullcontext():
+        with as_task(self.threads):
             found = self.function(arrays, {dim: sizes[dim] for dim in self.cells})
         results = tuple(found[name].data for name in self.names)
         return results if len(results) > 1 else results[0]
@@ -79,11 +78,11 @@ def map_cells(
         for at, array in enumerate(arrays)
     ]
     whole = [[dim for dim in each.dims if dim not in cells] for each in variables]
-    if is_lazy := any(each.chunks is not None for each in variables):
+    if any(each.chunks is not None for each in variables):
         produced = sum(math.prod(layout.sizes.values()) for layout in outputs.values())
         variables = _in_blocks(variables, cells, produced, weight)
     results = xr.apply_ufunc(
-        _CellJob(function, shells, cells, list(outputs), is_lazy),
+        _CellJob(function, shells, cells, list(outputs), threads_per_task(variables)),
         *variables,
         input_core_dims=whole,
         output_core_dims=[list(layout.sizes) for layout in outputs.values()],
