@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
@@ -24,6 +25,7 @@ if numba.config.DISABLE_JIT:
 compiling.listen()
 
 F = TypeVar("F", bound=Callable[..., Any])
+ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
 
 # Serial and nogil, because Numba's own thread pools survive neither Dask's threads nor a fork.
 # No fastmath: it makes isnan false. NumPy's error model turns 0/0 into NaN and not an exception.

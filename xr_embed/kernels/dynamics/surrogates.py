@@ -18,7 +18,7 @@ from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import Summary, standardise, summarise
 from xr_embed.kernels.dynamics.infill import fill_gaps
-from xr_embed.kernels.seasons.climatology import anomalies
+from xr_embed.kernels.seasons.climatology import less_mean_cycle
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.null_model import null_model
 
@@ -41,8 +41,7 @@ class Null(NamedTuple):
     alike: bool = False  # whether all series that span the same times get the same phases
 
     def without_cycles(self, x: Floats) -> Floats:
-        everywhere = np.ones(x.shape[-1], np.bool_)
-        return anomalies(_apart(x), self.cycles, 0, everywhere, False).reshape(x.shape)
+        return less_mean_cycle(_apart(x), self.cycles).reshape(x.shape)
 
 
 def each_piece(series: int, length: int, count: int, use: Callable[[Ints, Ints], object]) -> None:
@@ -272,9 +271,8 @@ def _shuffled(x: Floats, keys: Ints) -> Floats:
                 if np.isnan(x[row, variable, i]):
                     continue
                 j = source[i]
-                while np.isnan(
-                    x[row, variable, j]
-                ):  # going on round the cycle uses each value once
+                # Going on round the cycle uses each value once.
+                while np.isnan(x[row, variable, j]):
                     j = source[j]
                 result[row, variable, i] = x[row, variable, j]
     return result

@@ -64,7 +64,8 @@ class Automatic:
             if size < len(whole.leads):
                 stages = Stages(replace(whole, leads=whole.leads[columns]), stages.phases)
             candidates = np.array(list(self._candidates(stages, columns)))
-            priors = priors if at else np.zeros((len(whole.x), len(candidates)))
+            if at == 0:
+                priors = np.zeros((len(whole.x), len(candidates)))
             low, high = (np.clip(each, floor, ceiling) for each in limits.plausible(stages.task))
             # Without a latest sample, or with a lead longer than the past, there is no forecast.
             possible = stages.task.leads <= whole.origins[..., None]

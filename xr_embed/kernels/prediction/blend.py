@@ -22,7 +22,7 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.prediction.task import Task
 
 _TEMPER = 1 / 3  # the exponent for each independent error
-_FEWEST = 6.0  # independent errors; a lead that has fewer borrows from the guide
+FEWEST_ERRORS = 6.0  # independent ones; a lead that has fewer borrows its weights
 _GUIDE_SHARE = 1 / 6  # of the past
 _OVERLAP_POWER = 0.95  # of the lead: errors within so many samples count as one
 _MEMORY = 400.0  # independent errors: older ones fade
@@ -148,7 +148,7 @@ def _blend(
                 is_stale |= np.isnan(value) != np.isnan(weights[i])
             if is_stale:
                 _compare(sums, mass, weights)
-                borrowed = max(_FEWEST - count, 0.0) if lead > guide else 0.0
+                borrowed = max(FEWEST_ERRORS - count, 0.0) if lead > guide else 0.0
                 _weigh(weights, count, priors[row], borrowed, held[at])
                 news = 0.0
             total = shares = 0.0

@@ -10,6 +10,7 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction import kernel_model
+from xr_embed.kernels.prediction.blend import FEWEST_ERRORS
 from xr_embed.kernels.prediction.plan import Fixed
 from xr_embed.kernels.prediction.step_forms import Form
 from xr_embed.kernels.prediction.task import Task
@@ -17,7 +18,6 @@ from xr_embed.kernels.prediction.task import Task
 _FEWEST_SAMPLES = 200
 # Over a linear map, in the logarithm of the error. A climate index can gain 0.13 by luck.
 _CLEAR_GAIN = 0.3
-_FEWEST = 6.0  # independent errors; a lead that has fewer borrows from its prior
 _MEMORY = 50.0  # independent errors: older ones fade
 _CREDIBLE, _PRECISE = 2.5, 0.1  # of the blend's largest error; that of the series' spread
 # Least squares would blur the orbits that are right for the sake of those that are lost. Between
@@ -66,7 +66,7 @@ def _favour(
         row, column = item // len(leads), item % len(leads)
         lead, due, previous = leads[column], 0, -1
         # Earlier blends had too little to learn from, and would speak for any orbit.
-        earliest = min(start // 2, start - 2 * _FEWEST * lead)
+        earliest = min(start // 2, start - 2 * FEWEST_ERRORS * lead)
         count = shared = squares = largest = 0.0
         for at in range(origins.shape[1]):
             while due < at and origins[row, due] + lead <= min(origins[row, at], limit):
@@ -83,14 +83,14 @@ def _favour(
             pull = orbits[row, at, column] - blended[row, at, column]
             if not np.isnan(pull) and _is_credible(pull, largest, count, precise[row]):
                 weight = min(max(shared / squares, 0.0), 1.0) if squares else 0.0
-                weight += (priors[row, column] - weight) * max(1 - count / _FEWEST, 0.0)
+                weight += (priors[row, column] - weight) * max(1 - count / FEWEST_ERRORS, 0.0)
                 result[row, at, column] += _bolder(weight) * pull
     return result
 
 
 @helper
 def _is_credible(pull: float, largest: float, count: float, precise: float) -> bool:
-    return count < _FEWEST or largest > precise or abs(pull) <= _CREDIBLE * largest
+    return count < FEWEST_ERRORS or largest > precise or abs(pull) <= _CREDIBLE * largest
 
 
 @helper

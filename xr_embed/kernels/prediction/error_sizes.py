@@ -65,10 +65,8 @@ def _expected_sizes(
 
             spans[row, column, at] = span
             prior = _SEASON_PRIOR * np.sqrt(span)
-            seasons[at], surges[at] = (
-                _season(roots, visits, turns, origins[row, at] + lead, prior),
-                0,
-            )
+            seasons[at] = _season(roots, visits, turns, origins[row, at] + lead, prior)
+            surges[at] = 0
             if usual > 0:
                 surge, weight = recent / (recent_season * usual) - 1, _LASTING_WEIGHT * span
                 surges[at] = seasons[at] * min(surge, _LARGEST_SURGE)

@@ -11,7 +11,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.prediction.normal import add_products, dot, padded, solve
+from xr_embed.kernels.prediction.normal import add_to_gram, dot, padded, solve
 from xr_embed.kernels.prediction.plan import Phase
 
 _SWELLING = 4  # harmonics of the day that grow and shrink with the year
@@ -114,7 +114,7 @@ def _fit(x: Floats, waves: Waves, pairs: int, first: int, design: Floats, cycle:
         if valid < size + 2:
             continue
         gram[:] = 0.0
-        add_products(design, 1.0, gram)
+        add_to_gram(design, 1.0, gram)
         penalties[:] = _PROBE * valid
         penalties[0] = _LEAST_PENALTY * valid
         # Over a single cycle, a trend and a sawtooth are the same.

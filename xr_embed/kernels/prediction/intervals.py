@@ -10,11 +10,12 @@ from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, smaller, splat, store, where
 
 _FEWEST_ORIGINS, _LONGEST_WINDOW = 250, 5_000
+_EXPECTED_MISSES, _ERRORS_PER_LEAD = 5, 20
 
 
 def calibration_size(level: float) -> int:
-    """How many forecasts from before the start it takes for five to miss their interval."""
-    return min(max(_FEWEST_ORIGINS, round(5 / (1 - level))), _LONGEST_WINDOW)
+    """How many forecasts from before the start it takes for a few to miss their interval."""
+    return min(max(_FEWEST_ORIGINS, round(_EXPECTED_MISSES / (1 - level))), _LONGEST_WINDOW)
 
 
 @kernel
@@ -38,7 +39,8 @@ def spread_origins(usable: Bools, share: float, count: int) -> Ints:
 
 def windows(leads: Ints, level: float) -> Ints:
     """How many of the latest errors count. Those at a long lead overlap, so more are needed."""
-    return np.minimum(np.maximum(2 * calibration_size(level), 20 * leads), _LONGEST_WINDOW)
+    wanted = np.maximum(2 * calibration_size(level), _ERRORS_PER_LEAD * leads)
+    return np.minimum(wanted, _LONGEST_WINDOW)
 
 
 def half_widths(errors: Floats, origins: Ints, leads: Ints, level: float) -> Floats:

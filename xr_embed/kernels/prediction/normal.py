@@ -19,7 +19,7 @@ def padded(columns: int) -> int:
 
 
 @kernel
-def add_products(design: Floats, sign: float, gram: Floats) -> None:
+def add_to_gram(design: Floats, sign: float, gram: Floats) -> None:
     """Add `sign * design.T @ design` to `gram`."""
     rows, width = design.shape
     block = np.empty(WIDTH * WIDTH)
@@ -72,3 +72,15 @@ def solve(gram: Floats, penalties: Floats, work: Floats, coefficients: Floats) -
         if coefficients[k]:
             squares -= penalties[k] * coefficients[k] ** 2
     return float(max(squares, 0.0))
+
+
+@helper
+def moments(x: Floats, first: int, last: int) -> tuple[int, float, float]:
+    """The valid samples in a stretch, their mean, and their sum of squares about it."""
+    count, mean, squares = 0, 0.0, 0.0
+    for t in range(first, last + 1):
+        if not np.isnan(x[t]):
+            count, step = count + 1, x[t] - mean
+            mean += step / count
+            squares += step * (x[t] - mean)
+    return count, mean, squares

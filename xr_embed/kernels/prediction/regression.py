@@ -7,12 +7,12 @@ over targets up to it, and up to `limit`, so later samples cannot even change it
 """
 
 from enum import IntEnum
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.lanes import (
     HELD_ROWS,
     WIDTH,
@@ -35,8 +35,7 @@ from xr_embed.kernels.search.states import States
 _COLLINEAR = 1e-12  # of a coordinate's sum of squares: what is left below this is rounding error
 _CHUNK = 128  # library rows that stay in the fastest cache
 _LAST_EXPONENT = 200.0  # smaller weights do not count, and would end in slow subnormal numbers
-_ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
-_ROUNDING = 1e-14  # likewise: a ridge without which nearly collinear delays can make a fit explode
+_ROUNDING = 1e-14  # a ridge without which nearly collinear delays can make a fit explode
 _LEAST_REMAINDER = 1e-3  # of a rolling sum's peak; below it, subtraction has cost too many digits
 
 
@@ -203,7 +202,7 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
         peaks = np.zeros((d + 1) * WIDTH)
         z = scratch(d + 2 + WIDTH)
         sums[:], z[:] = 0.0, 0.0
-        oldest = end = _ZERO  # of the pairs in the sums
+        oldest = end = ZERO  # of the pairs in the sums
         for column, origin in enumerate(problem.origins[row]):
             depth = min(depths[origin], delays) if origin >= 0 else 0
             if depth < (1 if wanted == Wanted.SHORTENED else delays):
@@ -246,7 +245,7 @@ def least_aic(problem: Problem) -> Ints:
         sums, factor, inverses, explained = _workspace(d)
         z = scratch(d + 2 + WIDTH)
         sums[:], z[:] = 0.0, 0.0
-        _add_pairs(series, problem.leads, _Pairs(_ZERO, size, _ZERO, size), 1.0, z, sums)
+        _add_pairs(series, problem.leads, _Pairs(ZERO, size, ZERO, size), 1.0, z, sums)
         for a in range(d + 1):
             store(sums, _at(a, d + 2, d), load(sums, _at(a, d + 1, d)))
         _solve(sums, factor, inverses, explained, d)
@@ -359,15 +358,13 @@ def smap(problem: Problem, theta: Floats, result: Floats, start: int, stop: int)
         if not problem.states.active[row]:
             continue
         series = _series(problem, row)
-        d, whole = (
-            series.delays * series.variables,
-            _lay_out(series, problem.leads[column], n, z, times),
-        )
+        d = series.delays * series.variables
+        whole = _lay_out(series, problem.leads[column], n, z, times)
         available = 0
         for packet in range(max(start - task * packets, 0), min(stop - task * packets, packets)):
             own = problem.origins[row, packet * WIDTH : (packet + 1) * WIDTH]
             store(sizes, 0, splat(0.0))
-            size = _ZERO
+            size = ZERO
             for lane in range(len(own)):
                 while available < whole and times[available] <= own[lane]:
                     available += 1
@@ -394,7 +391,6 @@ def smap(problem: Problem, theta: Floats, result: Floats, start: int, stop: int)
                 _back_substitute(factor, inverses, fitted, d)
                 lowest = 1
             for lane in range(len(own)):
+                place = packet * WIDTH + lane
                 for a in range(lowest, d + 1 if sizes[lane] else 0):
-                    result[row, packet * WIDTH + lane, column, a - lowest] = fitted[
-                        a * WIDTH + lane
-                    ]
+                    result[row, place, column, a - lowest] = fitted[a * WIDTH + lane]

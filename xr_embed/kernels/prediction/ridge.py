@@ -16,7 +16,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, splat, store
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction.normal import add_products, dot, padded, solve
+from xr_embed.kernels.prediction.normal import add_to_gram, dot, moments, padded, solve
 
 _PLAIN, _LATEST, _SEASON = 0, 1, 2  # what a term is multiplied by; each further wave adds 1
 _OWN_LAGS = (1, 2, 3, 5, 8, 12, 18, 27, 48, 96, 256)  # the ends of the ranges behind the latest
@@ -93,13 +93,8 @@ def forecasts(problem: Problem) -> Floats:
 
 
 @helper
-def _moments(x: Floats, first: int, last: int) -> tuple[float, float]:
-    count, mean, squares = 0, 0.0, 0.0
-    for t in range(first, last + 1):
-        if not np.isnan(x[t]):
-            count, step = count + 1, x[t] - mean
-            mean += step / count
-            squares += step * (x[t] - mean)
+def _mean_and_spread(x: Floats, first: int, last: int) -> tuple[float, float]:
+    count, mean, squares = moments(x, first, last)
     return mean, np.sqrt(squares / count) if count else 0.0
 
 
@@ -161,7 +156,7 @@ def _equations(
             count += 1
     for at in range(0, width * width, WIDTH):
         store(gram, at, load(whole, at))
-    add_products(lacking[:count], -1.0, gram)
+    add_to_gram(lacking[:count], -1.0, gram)
     for j in range(size):
         gram[j, size] = products[j]
     gram[size, size] = squares
@@ -189,21 +184,19 @@ def _forecasts(
 ) -> None:
     first, known = problem.first, problem.last - problem.first + 1
     size = len(terms.prior) + 2  # with the time and the constant
-    design, own = (
-        np.zeros((problem.x.shape[1] - first, width)),
-        np.empty(problem.x.shape[1] - first),
-    )
+    design = np.zeros((problem.x.shape[1] - first, width))
+    own = np.empty(len(design))
     whole, gram, work = np.empty((width, width)), np.empty((width, width)), np.empty((width, width))
     penalties, coefficients = np.empty(size), np.empty(size)
     for row in range(start, stop):
-        mean, spread = _moments(problem.x[row], first, problem.last)
+        mean, spread = _mean_and_spread(problem.x[row], first, problem.last)
         if not spread:
             continue
         for i in range(len(own)):
             own[i] = (problem.x[row, first + i] - mean) / spread
         _lay_out(problem, row, own, terms, design)
         whole[:] = 0.0
-        add_products(design[:known], 1.0, whole)
+        add_to_gram(design[:known], 1.0, whole)
         for column, lead in enumerate(problem.leads):
             _equations(design[:known], own, lead, size, whole, gram)
             targets = gram[size - 1, size - 1]

@@ -31,6 +31,8 @@ _WINDOW, _ORIGINS = 5_000, 192  # the most samples and origins that a choice loo
 _SAMPLES_PER_DIMENSION, _SAMPLES_PER_DELAY, _SAMPLES_PER_THETA = 8, 80, 10
 _SAMPLES_PER_LEAD = 8  # fewer leave too few independent errors to choose by
 _HIGHEST_SIMPLEX = 8
+_WINDOW_PER_LEAD = 10  # at least
+_SHARES_OF_MEMORY = (0, 1 / 4, 1 / 2, 1)  # of the decorrelation time, to try as delays
 _PROBED_COORDINATES = 3  # beyond the latest sample of each variable
 _LONG_ORDER = 12  # an autoregression that needs so many lags may want to see further still
 _MILD_THETA, _THETAS = 0.5, (2.0, 4.0, 8.0, 16.0, 32.0)
@@ -80,7 +82,7 @@ def _k(fixed: Fixed) -> Ints | int:
 def _validation(past: Task) -> Task:
     """Origins in the later half of each series' latest samples, and three of the leads."""
     leads = past.leads[np.unique(len(past.leads) * np.array([0, 2, 4]) // 5)]
-    x, joint, window = past.x, past.joint, max(_WINDOW, 10 * int(leads[-1]))
+    x, joint, window = past.x, past.joint, max(_WINDOW, _WINDOW_PER_LEAD * int(leads[-1]))
     if x.shape[1] > window:
         last = x.shape[1] - np.isnan(x[:, ::-1]).argmin(axis=1)
         samples = last[:, None] + np.arange(-window, 0)
@@ -221,7 +223,7 @@ class _Search:
         most = self.valid // _SAMPLES_PER_DELAY
         memory = first_below(target, DECORRELATED, most)
         memory = np.where(memory > 0, memory, most)
-        return np.maximum(np.rint(np.outer([0, 1 / 4, 1 / 2, 1], memory)), 1).astype(np.int64)
+        return np.asarray(np.rint(np.outer(_SHARES_OF_MEMORY, memory)).clip(1), np.int64)
 
     def _highest(self, tau: Ints, coordinates: Ints | int) -> Ints:
         """The most delays that the record has room for, within a number of coordinates."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.prediction.normal import moments
 from xr_embed.kernels.prediction.task import Task
 
 _QUICK, _SLOW = 0.3, 0.08  # the weights of the latest sample in two smoothed levels
@@ -67,9 +68,8 @@ def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Floats) -
                 levels[_MEAN, row, at] = base + total / count
                 levels[_QUICK_LEVEL, row, at] = base + quick
                 levels[_SLOW_LEVEL, row, at] = base + slow
-                levels[_DRIFT, row, at] = (quick - total / count) / max(
-                    quick_time - times / count, 1
-                )
+                elapsed = max(quick_time - times / count, 1)
+                levels[_DRIFT, row, at] = (quick - total / count) / elapsed
                 levels[_DELAY, row, at] = origin - quick_time
 
 
@@ -78,14 +78,12 @@ def _memory(x: Floats, first: int, last: int) -> Floats:
     """The correlation of successive samples, from 0 to 1, less its bias (Kendall 1954)."""
     result = np.zeros(len(x))
     for row in range(len(x)):
-        count = pairs = average = squares = steps = 0.0
-        for t in range(first, last + 1):
-            if not np.isnan(x[row, t]):
-                count, departure = count + 1, x[row, t] - average
-                average += departure / count
-                squares += departure * (x[row, t] - average)
-                if t > first and not np.isnan(x[row, t - 1]):
-                    pairs, steps = pairs + 1, steps + (x[row, t] - x[row, t - 1]) ** 2
+        count, _, squares = moments(x[row], first, last)
+        pairs = steps = 0.0
+        for t in range(first + 1, last + 1):
+            step = x[row, t] - x[row, t - 1]
+            if not np.isnan(step):
+                pairs, steps = pairs + 1, steps + step**2
         if pairs and squares > 0:
             correlation = max(1 - steps / pairs / (2 * squares / count), 0.0)
             result[row] = min(correlation + (1 + 3 * correlation) / count, 1.0)

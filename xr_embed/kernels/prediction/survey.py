@@ -68,10 +68,8 @@ def _choose(past: Task, fixed: Fixed, orders: Ints, rows: Ints) -> dict[int, Cho
     choices = {anchor: Choice.none(len(past.x)) for anchor in _ladder(past.leads[-1]).tolist()}
     before = Choice.none(len(rows))
     for anchor, choice in choices.items() if rows.size else ():
-        band, is_nonlinear = (
-            replace(past.take(rows), leads=np.array([anchor])),
-            _is_nonlinear(before),
-        )
+        band = replace(past.take(rows), leads=np.array([anchor]))
+        is_nonlinear = _is_nonlinear(before)
         found = selection.challenger(band, fixed.take(rows), orders[rows], is_nonlinear)
         choice.put(rows, before.where(is_nonlinear & ~_is_nonlinear(found), found))
         before = found

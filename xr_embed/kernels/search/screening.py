@@ -83,4 +83,4 @@ def _axes(vectors: Floats, centre: Floats, scale: float) -> Floats | None:
 
 
 def _squares(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+    return np.asarray(np.vecdot(rows, rows))

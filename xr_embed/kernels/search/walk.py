@@ -9,12 +9,10 @@ The distance in one more dimension is the last one plus a term for each variable
 serves a range of dimensions. Work item `row * blocks + b` is query block b of a row.
 """
 
-from typing import cast
-
 import numpy as np
 
 from xr_embed.kernels import Bools
-from xr_embed.kernels.base.jit import kernel_with
+from xr_embed.kernels.base.jit import ZERO, kernel_with
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.search.measuring import measure_groups, report
 from xr_embed.kernels.search.noting import (
@@ -34,7 +32,6 @@ _DEEPEST = 64  # nodes waiting in a walk; one per level of the tree
 # the turns of an exact cycle. A row starts with the allowance of a few packets.
 _MOST_MEASURED, _PACKETS_IN_HAND = 10, 8
 _NO_LIMIT = 2**62
-_NO_GROUPS = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
 
 
 def _search(
@@ -102,7 +99,7 @@ def _search(
             progress.best[rank] = np.inf
 
         levels = count_levels(packet.blocks, tree.leaf_blocks)
-        stack[0, 0], stack[0, 1], pending, groups = 1, 0, 1, _NO_GROUPS
+        stack[0, 0], stack[0, 1], pending, groups = 1, 0, 1, ZERO
         while pending and allowance >= 0:
             pending -= 1
             node, level, needed = stack[pending, 0], stack[pending, 1], packet.lowest + further
@@ -129,7 +126,7 @@ def _search(
                 allowance = measure_groups(
                     sketch, packet, progress, library, queries, spans, groups, allowance, _CHEBYSHEV
                 )
-                groups = _NO_GROUPS
+                groups = ZERO
 
         if allowance >= 0:
             waiting[item] = False
