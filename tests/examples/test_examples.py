@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import nbformat
 import pytest
@@ -46,16 +47,33 @@ def test_script(script, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["saved"]
 
 
-def test_notebook(tmp_path):
-    """The cells run as one script, because a kernel under nbclient can stall with widgets."""
+def test_notebook(tmp_path, monkeypatch):
+    """Runs under a real kernel, and then moves each slider to both its ends.
+
+    `interact` must capture no error, which it would keep to itself, and no figure. nbclient sends
+    captured output back on the socket where it awaits the kernel's reply, and a reply that arrives
+    just then lies unread until the timeout. A notice of compilation comes well before the reply.
+    """
+    from nbclient import NotebookClient
+
+    monkeypatch.delenv("MPLBACKEND")
     notebook = nbformat.read(EXAMPLES / "lorenz.ipynb", as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
-    # A slider keeps an error to itself, so also call what it calls, at the ends of its range.
-    ends = "explore(10, 28, 8 / 3, 18, 3); explore(1, 5, 4, 1, 2); explore(20, 120, 0.5, 80, 6)"
-    draw = "for number in plt.get_fignums(): plt.figure(number).savefig(f'{number}.png')"
-    command = [sys.executable, "-c", "\n".join([*(cell.source for cell in cells), ends, draw])]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert run.returncode == 0, run.stderr
-    assert "status ok" in run.stdout
-    assert len(list(tmp_path.glob("*.png"))) >= 7
+    moves = """
+        for end in ("min", "max"):
+            for control in explore.widget.kwargs_widgets:
+                before = picture.value
+                control.value = getattr(control, end)
+                assert picture.value != before, control
+        assert not plt.get_fignums()
+    """
+    notebook.cells.append(nbformat.v4.new_code_cell(dedent(moves)))
+    NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
+
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert any("status ok" in output.get("text", "") for output in outputs)
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+    widgets = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"]
+    (captured,) = (w["state"] for w in widgets.values() if w["model_name"] == "OutputModel")
+    assert {output["output_type"] for output in captured["outputs"]} <= {"stream"}
