@@ -68,6 +68,17 @@ def follower(memory=0.0):
     return make
 
 
+def alike_and_slow(push=0.2):
+    """The driver has much in common with the other's own past, as climate indices have."""
+
+    def make(rng, shape):
+        x, y = same_step(rng, shape)
+        x = remembered(x, 0.9)
+        return x, remembered(y + push * later(x, 1), 0.8)
+
+    return make
+
+
 def feedback(forth=0.25, back=-0.25, memory=0.6):
     def make(rng, shape):
         x, y = rng.normal(size=(2, *shape))

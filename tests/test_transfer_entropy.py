@@ -215,6 +215,85 @@ def test_arrays_broadcast_and_stay_lazy(estimator):
     xr.testing.assert_identical(lazy.compute(), result)
 
 
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_each_driver_is_tested_on_the_period_that_it_shares(estimator):
+    driver, driven = (each[0] for each in coupled.drawn(coupled.alike_and_slow(), 1))
+    spans = [slice(None), slice(360, None), slice(120, 360), slice(432), slice(120, 360)]
+    panel = xr.concat([driver[each] for each in spans], "driver", join="outer")
+    settings = {"estimator": estimator, "surrogates": 0}
+    result = driven.embed.transfer_entropy(panel, **settings)
+    assert (result.status == 0).all()
+    for place, span in enumerate(spans):
+        alone = driven.embed.transfer_entropy(driver[span], **settings)
+        xr.testing.assert_equal(result.isel(driver=place), alone)
+        xr.testing.assert_allclose(
+            alone, driven[span].embed.transfer_entropy(driver[span], **settings)
+        )
+
+
+def test_a_panel_of_different_spans_pairs_each_two_on_their_own_period():
+    driver, driven = (each[0] for each in coupled.drawn(coupled.alike_and_slow(), 1))
+    records = [driver, driven[120:360], driver[200:], driven[:432]]
+    panel = xr.concat(records, "series", join="outer")
+    result = panel.embed.transfer_entropy(panel.rename(series="driver"))
+    for row, place in np.ndindex(4, 4):
+        x, y = xr.align(records[row], records[place])
+        xr.testing.assert_allclose(
+            result.isel(series=row, driver=place), x.embed.transfer_entropy(y)
+        )
+
+
+def test_a_longer_record_of_darwin_hides_nothing_of_el_nino():
+    soi = xr.load_dataarray(real_file("SOI_Darwin.nc"))
+    values = np.loadtxt(real_file("elnino.dat"), skiprows=1)[:, -1]
+    nino = xr.DataArray(values, {"time": xr.date_range("1950", periods=len(values), freq="MS")})
+    whole, cut = (x.embed.transfer_entropy(nino) for x in (soi, soi.sel(time=nino.time)))
+    xr.testing.assert_allclose(whole, cut)
+    assert whole.p_value < 0.001
+
+
+def test_a_long_gap_in_the_driver_is_no_part_of_the_period():
+    driver, driven = coupled.drawn(coupled.alike_and_slow(), 2)
+    driver[:, 100:300] = np.nan
+    results = (x.embed.transfer_entropy(driver) for x in (driven, driven.where(driver.notnull())))
+    xr.testing.assert_equal(*results)
+
+
+def test_a_stated_lag_reaches_beyond_the_end_of_the_driver():
+    x, y = textbook(200)
+    x[:50], x[120:] = np.nan, np.nan
+    found = y.embed.transfer_entropy(x, estimator="gaussian", lag=40, d=2, cycle=None)
+    np.testing.assert_allclose(found.transfer_entropy, naive.gaussian(y.values, x.values, 40, 2))
+
+
+def test_the_status_is_that_of_the_shared_period():
+    da, other, given = noise(cell=4), noise(1), noise(2, cell=4)
+    other[75:], da[0, :75], da[1, :75], given[2, :75] = np.nan, np.nan, 2.0, np.nan
+    result = da.embed.transfer_entropy(other, given=given)
+    assert reasons(result) == ["too_short", "constant", "too_short", "ok"]
+
+
+def test_cross_mapping_tells_the_direction_on_the_shared_period():
+    driver, driven = coupled.drawn(coupled.alike_and_slow(), 10, n=960)
+    whole, cut = (
+        x.embed.cross_map(driver[:, 480:], library_sizes=10**6, surrogates=19).p_value
+        for x in (driven, driven[:, 480:])
+    )
+    assert (cut <= 0.05).any()
+    np.testing.assert_allclose(whole, cut)
+
+
+@pytest.mark.parametrize("cycle", ["auto", "none", None])
+def test_cross_mapping_takes_out_what_transfer_entropy_does(cycle):
+    x, y = coupled.drawn(coupled.seasonal(period=9.3), 6, freq=None)
+    direction = y.embed.transfer_entropy(x, cycle=cycle).p_value
+    both = y.embed.cross_map(x, library_sizes=10**6, surrogates=1, cycle=cycle).p_value
+    assert (direction < 0.05).any() == (cycle != "auto")  # the period misleads if it stays
+    # One surrogate gives 1/2 or 1.
+    assert ((both == np.maximum(direction, 0.5)) | (both == 1)).all()
+    assert (both < 1).any()
+
+
 def test_a_panel_gives_its_one_link_after_q_values():
     panel = noise(asset=10, n=500)
     panel[3] += 0.4 * panel[7].shift(time=2, fill_value=0)

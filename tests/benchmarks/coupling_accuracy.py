@@ -1,6 +1,6 @@
 """Print how often the tests of coupling find an influence, in each direction.
 
-python -m tests.benchmarks.coupling_accuracy [tuned held_back real grid]
+python -m tests.benchmarks.coupling_accuracy [tuned held_back spans real grid]
 """
 
 import sys
@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 import xr_embed
+from tests import coupled
 from tests.benchmarks.coupling_cases import HELD_BACK, TUNED
 from tests.benchmarks.dynamics_accuracy import row, table
 from tests.coupled import drawn
@@ -47,6 +48,25 @@ def held_back():
     study(HELD_BACK)
 
 
+def spans():
+    """Drivers that cover only the middle of a record of 80 years."""
+    n, covers = 960, (0.25, 0.5, 0.9)
+    cases = {
+        "drives: linear": coupled.forced(),
+        "drives: slow, and correlated": coupled.alike_and_slow(),
+        "does not: slow, and correlated": coupled.alike_and_slow(0),
+        "does not: correlated walks": coupled.correlated_walks,
+        "does not: a shared season": coupled.seasonal(),
+        "does not: a shared jump": coupled.apart(coupled.stepping),
+    }
+    table("Case", *(f"{each:.0%}{by}" for each in covers for by in ("", ", `cross_map`")))
+    from_middle = xr.DataArray(abs(np.arange(n) - (n - 1) / 2), dims="time")
+    for name, make in cases.items():
+        driver, driven = drawn(make, PAIRS, n, seed=SEED)
+        parts = (driver.where(from_middle < each * n / 2) for each in covers)
+        row(name, *(share for part in parts for share in shares(driven, part, None)))
+
+
 def real():
     indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
     table("Link", "Bits", "Lag", "p", "p of `cross_map`")
@@ -81,6 +101,6 @@ def grid():
 
 
 if __name__ == "__main__":
-    for part in (tuned, held_back, real, grid):
+    for part in (tuned, held_back, spans, real, grid):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

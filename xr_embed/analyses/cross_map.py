@@ -94,6 +94,9 @@ def cross_map(
         How many surrogates of `other` to test the full library's correlation against. Skill alone
         does not tell the direction, so `p_value` is the larger of that test's and that of
         `transfer_entropy`.
+    cycle : {"auto", "annual", "daily", "none"} or int
+        The cycle that the surrogates keep, as in `anomalies`, and that the test of direction
+        allows for, as in `transfer_entropy`. With "none" that test takes the series as they are.
     dim : hashable, optional
         The time dimension. Found by default.
     step : duration, number or "index", optional

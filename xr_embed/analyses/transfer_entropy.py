@@ -10,6 +10,7 @@ from xr_embed.analyses.cycles import CycleName, cycle_names, cycles_to_allow_for
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES
 from xr_embed.kernels import Floats
+from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import Predictors, as_variables, predictor_arrays, with_data
@@ -63,7 +64,7 @@ def transfer_entropy(
     ----------
     other : DataArray
         The supposed driver. It pairs with this array by time stamp, and broadcasts against it in
-        the other dimensions.
+        the other dimensions. Each pair is tested on the period that it shares.
     given : DataArray, Dataset or list of DataArrays, optional
         Possible common drivers, up to 32 series. They pair with either array along its
         dimensions, and each position along any other dimension is one more series.
@@ -122,7 +123,7 @@ def transfer_entropy(
         checks.unused("max_lag", max_lag, None, "lag=None")
     cycles = cycles_to_allow_for(record.axis, cycle)
     settings = Settings(
-        cycles=None if cycle in (None, False, "none") else list(cycles.values()),
+        cycles=_to_take_out(cycles, cycle),
         estimator=estimator,
         lag=None if lag is None else record.count("lag", lag, 1, _MAX_LAG),
         max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, _MAX_LAG),
@@ -163,7 +164,7 @@ def chance_of_driving(
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
     cycles = cycles_to_allow_for(record.axis, cycle)
-    settings = Settings(list(cycles.values()), least_reach=min(reach, _MAX_LAG))
+    settings = Settings(_to_take_out(cycles, cycle), least_reach=min(reach, _MAX_LAG))
     result = record.map_states(
         partial(_chance_for_states, settings=settings),
         {"p_value": _OUTPUTS["p_value"]},
@@ -172,6 +173,11 @@ def chance_of_driving(
         in_levels=False,
     )
     return result["p_value"].variable
+
+
+def _to_take_out(cycles: dict[str, Cycle], cycle: CycleName | int | None) -> list[Cycle] | None:
+    """None leaves even the lines of the spectrum, which an empty list does not."""
+    return None if cycle in (None, False, "none") else list(cycles.values())
 
 
 def _drivers(record: Record, other: xr.DataArray, step: Step, settings: "Settings") -> Partner:

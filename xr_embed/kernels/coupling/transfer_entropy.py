@@ -1,6 +1,8 @@
 """Transfer entropy from each driver to each series of a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +15,15 @@ from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.coupling.adjustment import Adjusted, adjust, with_wild_values_clipped
 from xr_embed.kernels.coupling.neighbour_counts import counted_influence
-from xr_embed.kernels.coupling.own_past import Request, lagged, own_past, usual_reach
+from xr_embed.kernels.coupling.own_past import (
+    FEWEST_SAMPLES,
+    Request,
+    lagged,
+    own_past,
+    usual_reach,
+)
 from xr_embed.kernels.coupling.regression import ANY_FORM, LINEAR, influence
+from xr_embed.kernels.coupling.shared_period import covered, shared_periods
 from xr_embed.kernels.dynamics.surrogates import Null
 from xr_embed.kernels.reconstruction.kraskov import without_ties
 from xr_embed.kernels.seasons.cycles import Cycle
@@ -44,19 +53,38 @@ class Settings(NamedTuple):
 class Prepared(NamedTuple):
     """Series by row and place. A single row serves all rows of a batch."""
 
+    values: Floats  # as they came
     series: Adjusted
     present: Bools
     varying: Bools
 
     def take(self, rows: Ints) -> "Prepared":
-        if len(self.present) == 1:
-            return self
-        return Prepared(self.series.at(rows), self.present[rows], self.varying[rows])
+        return self if len(self.present) == 1 else self.at(rows)
+
+    def at(self, index: int | Ints) -> "Prepared":
+        series = self.series.at(index)
+        return Prepared(self.values[index], series, self.present[index], self.varying[index])
+
+    def within(self, row: int, period: Bools, settings: Settings) -> "Prepared":
+        """A row of drivers. Two series must lose their cycles over the same period to match."""
+        if np.isnan(self.values[row][:, ~period]).all():
+            return self.at(row)
+        return prepare(np.where(period, self.values[row], np.nan)[None], settings).at(0)
+
+
+class _Group(NamedTuple):
+    """The drivers that share one period with a row, and so one model of its own past."""
+
+    row: int
+    places: Ints
+    values: Floats  # the row's, by variable and time, with NaN outside that period
+    drivers: Prepared
+    d: int | None
 
 
 def prepare(values: Floats, settings: Settings, *, are_drivers: bool = True) -> Prepared:
     """`values` is over row, place and time."""
-    summary = summarise(values.reshape(-1, values.shape[2]))
+    original = values
     if settings.estimator == "auto":
         values = with_wild_values_clipped(values)
     if settings.estimator == "kraskov":
@@ -66,8 +94,7 @@ def prepare(values: Floats, settings: Settings, *, are_drivers: bool = True) -> 
             values[:, place] = without_ties(signals, 0 if are_drivers else 1 + place)
     with one_thread():
         series = adjust(values, settings.cycles, only_if_shown=settings.estimator == "kraskov")
-    shape = values.shape[:2]
-    return Prepared(series, summary.valid.reshape(shape) > 0, summary.std.reshape(shape) > 0)
+    return Prepared(original, series, *_present_and_varying(original))
 
 
 def transfer_entropy(
@@ -79,36 +106,33 @@ def transfer_entropy(
 ) -> dict[str, Floats | Ints]:
     """Return results by row and driver. `given` is over row, variable and time."""
     values = x[:, None] if given is None else np.concatenate([x[:, None], given], axis=1)
-    series, present, varying = prepare(values, settings, are_drivers=False)
+    present, varying = _present_and_varying(values)
     has_data = present[:, 0] & (given is None or present[:, 1:].any(axis=1))
     has_past = np.ones(len(x), np.bool_) if d is None else ~np.isnan(d)
+    rows = np.flatnonzero(has_data & varying[:, 0] & has_past)
 
     found = np.full((len(_NAMES), len(x), other.present.shape[1]), np.nan)
-    method = _by_neighbours if settings.estimator == "kraskov" else _by_regression
-    with one_thread():
-        for row in np.flatnonzero(has_data & varying[:, 0] & has_past).tolist():
-            theirs = row if len(other.present) > 1 else 0
-            useful = other.varying[theirs]
-            if not useful.any():
-                continue
-            variables, drivers = series.at(row).at(varying[row]), other.series.at(theirs)
-            drivers = drivers if useful.all() else drivers.at(useful)
-            samples = int(np.count_nonzero(~np.isnan(x[row])))
-            lags = settings.lags(samples)
-            request = Request(
-                d=None if d is None else int(d[row]),
-                given_lags=max(int(lags[-1]), usual_reach(samples)),
-                nonlinear=settings.estimator != "gaussian",
-                cycles=settings.cycles or (),
-            )
-            results = method(variables, drivers, request, lags, settings)
-            known = _is_known(drivers.plain, variables.plain) & ~np.isnan(results[0])
-            results[:3, known] = _no_influence(lags)
-            found[:, row, useful] = results
+    is_constant = ~varying[:, :1] | ~other.varying
+    groups = _groups(values, rows, other, settings, d)
+    while batch := list(islice(groups, len(x))):
+        parts = prepare(np.array([each.values for each in batch]), settings, are_drivers=False)
+        with one_thread():
+            for place, group in enumerate(batch):
+                part, drivers = parts.at(place), group.drivers
+                if (present[group.row] & ~part.present).any():
+                    continue  # the series, or one that is given, lies outside the period
+                useful = drivers.varying & part.varying[0]
+                if np.count_nonzero(~np.isnan(part.values[0])) >= FEWEST_SAMPLES:
+                    is_constant[group.row, group.places] = ~useful
+                if useful.any():
+                    series = drivers.series if useful.all() else drivers.series.at(useful)
+                    found[:, group.row, group.places[useful]] = _influences(
+                        part.series.at(part.varying), series, group.d, settings
+                    )
     found[:, np.isnan(found[0])] = np.nan
     reasons = {
         Status.NO_DATA: ~has_data[:, None] | ~other.present,
-        Status.CONSTANT: ~varying[:, :1] | ~other.varying,
+        Status.CONSTANT: is_constant,
         Status.NO_PARAMETERS: np.broadcast_to(~has_past[:, None], found.shape[1:]),
         Status.TOO_SHORT: np.isnan(found[0]),
     }
@@ -126,10 +150,57 @@ def chance_for_states(
     return {"p_value": np.minimum(signals.variables * np.fmin.reduce(chances), 1.0)}
 
 
+def _present_and_varying(values: Floats) -> tuple[Bools, Bools]:
+    summary, shape = summarise(values.reshape(-1, values.shape[2])), values.shape[:2]
+    return summary.valid.reshape(shape) > 0, summary.std.reshape(shape) > 0
+
+
+def _groups(
+    values: Floats, rows: Ints, other: Prepared, settings: Settings, d: Floats | None
+) -> Iterator[_Group]:
+    """Each row's drivers, by the period that they share with it.
+
+    A stated lag and past say which samples beyond the ends of either series still form pairs.
+    """
+
+    @lru_cache(maxsize=1)  # rows mostly have the same drivers, and the same period
+    def drivers_within(theirs: int, period: bytes, before: int) -> tuple[Prepared, Bools]:
+        drivers = other.within(theirs, np.frombuffer(period, np.bool_), settings)
+        return drivers, covered(~np.isnan(drivers.values), before, after=settings.lag or 0)
+
+    for row in rows.tolist():
+        theirs, known = row if len(other.present) > 1 else 0, ~np.isnan(values[row])
+        length = None if d is None else int(d[row])
+        period = covered(known[0], before=settings.lag or 0, after=0)
+        before = max((length or 0) - (settings.lag or 1), 0)
+        drivers, periods = drivers_within(theirs, period.tobytes(), before)
+        for times, places in shared_periods(known.any(axis=0), periods):
+            chosen = drivers if len(places) == len(periods) else drivers.at(places)
+            yield _Group(row, places, np.where(times, values[row], np.nan), chosen, length)
+
+
+def _influences(
+    variables: Adjusted, drivers: Adjusted, d: int | None, settings: Settings
+) -> Floats:
+    """By name and driver."""
+    samples = int(np.count_nonzero(~np.isnan(variables.plain[0])))
+    lags = settings.lags(samples)
+    request = Request(
+        d=d,
+        given_lags=max(int(lags[-1]), usual_reach(samples)),
+        nonlinear=settings.estimator != "gaussian",
+        cycles=settings.cycles or (),
+    )
+    method = _by_neighbours if settings.estimator == "kraskov" else _by_regression
+    found = method(variables, drivers, request, lags, settings)
+    known = _is_known(drivers.plain, variables.plain) & ~np.isnan(found[0])
+    found[:3, known] = _no_influence(lags)
+    return found
+
+
 def _by_regression(
     variables: Adjusted, drivers: Adjusted, request: Request, lags: Ints, settings: Settings
 ) -> Floats:
-    """By name and driver."""
     found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
     if (model := own_past(variables, request)) is None:
         return found
@@ -153,10 +224,9 @@ def _by_regression(
 def _by_neighbours(
     variables: Adjusted, drivers: Adjusted, request: Request, lags: Ints, settings: Settings
 ) -> Floats:
-    """Likewise.
+    """Neighbours need few coordinates, so a regression sums up a past that is long or open.
 
-    Neighbours need few coordinates. So where the past is long or open, a regression sums it up:
-    its forecast joins the conditions, and its error takes the place of the next value.
+    Its forecast joins the conditions, and its error takes the place of the next value.
     """
     found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
     own, series, times = variables.steady, drivers.steady, np.arange(drivers.plain.shape[1])
