@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.colors import ListedColormap
 
 import xr_embed
 from xr_embed.fronts.plots import coasts
@@ -79,6 +80,17 @@ def test_plain_axes_get_coasts_in_their_own_longitudes(lon):
     cape_st_vincent = (lon[0] + 11, 37)
     assert np.nanmin(np.hypot(*(coast_of(ax) - cape_st_vincent).T)) < 0.3
     assert ax.get_ylim() == (25, 55)
+
+
+@pytest.mark.parametrize("shade", ["0", "0.15", "0.5", "1"])
+def test_coasts_stand_out_on_any_colour(shade):
+    pytest.importorskip("mpl_toolkits.basemap_data")
+    ax = plt.figure(dpi=150).add_subplot()
+    xr_embed.plot(result(lat=[30, 40, 50], lon=[-20, 0, 20]), ax=ax)
+    ax.collections[0].set_cmap(ListedColormap([shade]))
+    ax.figure.canvas.draw()
+    across_portugal = [colour_at(ax, (lon, 40.5))[0] for lon in np.linspace(-11, -7, 100)]
+    assert abs(np.array(across_portugal) - float(shade)).max() > 0.25
 
 
 def test_no_coast_runs_along_a_cut_or_across_the_map(crs):

@@ -127,6 +127,31 @@ def test_data_that_shares_a_name_with_a_result_is_analysed(x):
         xr_embed.plot(x.rename("tau"))
 
 
+@pytest.mark.parametrize("keeps_attrs", [False, True])
+@pytest.mark.parametrize("beside", ["horizon", "p_value"])
+def test_a_derived_variable_gets_a_panel(beside, keeps_attrs):
+    scores = stations().embed.skill(lead=1).sel(forecaster="auto", lead=1)
+    gain = 100 * scores.skill_score.drop_attrs(deep=False)
+    gain.attrs = scores.skill_score.attrs if keeps_attrs else {}
+    left, _ = xr_embed.plot(xr.Dataset({"gain": gain, beside: scores[beside]})).axes
+    np.testing.assert_allclose([bar.get_width() for bar in left.patches], gain)
+
+
+def test_a_variable_that_is_added_to_a_result_gets_a_panel():
+    found = mixed_grid().embed.estimate()
+    span = (found.tau * (found.d - 1)).drop_attrs(deep=False)
+    figure = xr_embed.plot(found.assign(span=span, crs=0))
+    assert [ax.get_title() for ax in figure.axes][2:] == ["status", "span"]
+
+
+def test_a_variable_that_has_no_place_is_named():
+    delay, curves = stations().embed.delay(), stations().embed.acf(5)
+    for result in (delay, curves):
+        with pytest.warns(UserWarning, match="no place for gain") as caught:
+            xr_embed.plot(xr.Dataset({result.name: result, "gain": noise(year=3)}))
+        assert caught[0].filename == __file__
+
+
 @pytest.mark.parametrize("name", ["ami", "cao", "attractor", "estimate", "forecast", "skill"])
 def test_names_appear_as_typed(name):
     words = rendered_words(getattr(stations().embed.plot, name)())
@@ -382,6 +407,15 @@ def test_the_reported_slope_lies_over_the_fitted_range(method, slope, scale):
 def test_summary_of_nothing_gives_the_reason(value, verdict):
     figure = xr.DataArray(np.full(100, value), dims="time").embed.plot.summary()
     assert f"no d: {verdict}" in figure.axes[0].get_title()
+
+
+@pytest.mark.parametrize("size", [(12, 7.2), (8, 5), (12, 9)])
+def test_a_summary_has_room_for_its_third_label(size):
+    spots = xr.DataArray(pd.read_csv(real_file("sunspots.csv")).SUNACTIVITY.values, dims="time")
+    figure = spots.embed.plot.summary()
+    figure.set_size_inches(size)
+    figure.canvas.draw()
+    assert figure.axes[4].zaxis.label.get_window_extent().x1 < figure.bbox.x1
 
 
 @pytest.mark.parametrize(

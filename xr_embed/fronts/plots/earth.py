@@ -20,6 +20,7 @@ _OUTSIDE_TROPICS = 10  # degrees: a region beyond this latitude lies in one hemi
 _WIDEST_CONE = 140  # degrees of longitude
 _NARROWEST_CONE = 15  # a smaller region shows no curvature
 _COAST: dict[str, Any] = {"color": "0.15", "linewidth": 0.5, "zorder": 2.5}
+_HALO: dict[str, Any] = {"foreground": "white", "linewidth": 1.5, "alpha": 0.7}  # for dark colours
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,11 @@ def frame_plain(ax: Axes, region: Region) -> None:
 
 def _draw_coasts(ax: Axes, x: Floats, y: Floats) -> None:
     from matplotlib.lines import Line2D
+    from matplotlib.patheffects import withStroke
 
     if np.isfinite(x).any():
-        ax.add_artist(Line2D(x, y, gid="coasts", **_COAST))  # which leaves the limits as they are
+        line = Line2D(x, y, gid="coasts", path_effects=[withStroke(**_HALO)], **_COAST)
+        ax.add_artist(line)  # which leaves the limits as they are
 
 
 def _degrees() -> Any:

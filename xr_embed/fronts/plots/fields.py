@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING
 
 import xarray as xr
@@ -32,10 +32,12 @@ _HEADLINES = (
 )
 
 
-def headlines(result: xr.Dataset, ax: Place) -> Figure:
-    """Draw the variables of a result that matter most."""
+def headlines(result: xr.Dataset, ax: Place, added: Collection[Hashable] = ()) -> Figure:
+    """Draw the variables of a result that matter most, and any that the caller has `added`."""
     names = leading_names(result)
     beside = [name for name in ("flags", "lower", "upper") if name in result and name not in names]
+    if further := set(added) - {*names, *beside}:
+        names = [name for name in result.data_vars if name in {*names, *further}]
     return fields(result.set_coords(beside)[names].compute(), ax)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ from xr_embed.fronts.plots import (
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.windowed import window_dim
 from xr_embed.mapping import checks
+from xr_embed.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -104,7 +106,8 @@ def plot(
     Parameters
     ----------
     result : DataArray or Dataset
-        It is recognised by the names of its variables and dimensions.
+        It is recognised by the names of its variables and dimensions. Beside maps and charts of
+        one value per series, variables of your own over the same dimensions get panels too.
     mark : number or DataArray, optional
         The delay to mark on `acf` and `ami`, or the dimension on `fnn` and `cao`. By default
         `acf` marks its first lag below 1/e and `ami` its first minimum.
@@ -126,20 +129,22 @@ def plot(
     canvas.require_matplotlib()
     found = as_dataset(result)
     _check_numbers(found)
+    kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
+    if mark is None and _is_one_value_each(found, kind, dim):
+        return _side_by_side(found, ax)
+    if any(fields.is_result(each) for each in found.values()):
+        _warn_left_out([name for name in _added(found) if not fields.is_result(found[name])], 3)
     if mark is None and window_dim(found):
         return windows.through_time(found, ax)
-    kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
     if kind in _MARKED:
         return canvas.figure_of(KINDS[kind].draw(found.compute(), ax, _checked_mark(mark)))
     if mark is not None:
         raise ValueError(f"mark={mark!r} is for curves of {', '.join(_MARKED)}; leave it out")
     if series := [found[name] for name in _SERIES if name in found.data_vars]:
         return canvas.figure_of(curves.record(series[0], ax, dim))
-    if kind is None:
+    if kind is None:  # such as the scores of modes, by themselves
         first = found[fields.leading_names(found)[0]]
-        if time := times.dated_dim(first, dim):  # such as the scores of modes, by themselves
-            return canvas.figure_of(curves.record(first, ax, time))
-        return fields.headlines(found, ax)
+        return canvas.figure_of(curves.record(first, ax, times.dated_dim(first, dim)))
     return canvas.figure_of(KINDS[kind].draw(found if kind in _LARGE else found.compute(), ax))
 
 
@@ -149,6 +154,38 @@ def as_dataset(result: xr.DataArray | xr.Dataset) -> xr.Dataset:
     if not isinstance(result, xr.Dataset):
         raise TypeError(f"result is a {type(result).__name__}; give a DataArray or a Dataset")
     return result
+
+
+def _is_one_value_each(result: xr.Dataset, kind: str | None, dim: Hashable | None) -> bool:
+    if window_dim(result) or result.keys() & set(_SERIES):
+        return False
+    if kind is None:
+        return not times.dated_dim(result[fields.leading_names(result)[0]], dim)
+    return KINDS[kind].draw is fields.headlines
+
+
+def _side_by_side(result: xr.Dataset, ax: Place) -> Figure:
+    dims, added = set(result[fields.leading_names(result)[0]].dims), _added(result)
+    alike = [n for n in added if set(result[n].dims) == dims and result[n].dtype.kind in "biuf"]
+    _warn_left_out([name for name in added if name not in alike], 4)
+    return fields.headlines(result, ax, alike)
+
+
+def _added(result: xr.Dataset) -> list[Hashable]:
+    """The variables that the caller chose: all of a Dataset that was put together by hand.
+
+    In one of ours, those without our attributes, except a file's own, such as a grid mapping.
+    """
+    if "time_step" not in result.attrs:
+        return list(result.data_vars)
+    ours = [set(each.dims) for each in result.data_vars.values() if fields.is_result(each)]
+    return [n for n, da in result.items() if not fields.is_result(da) and set(da.dims) in ours]
+
+
+def _warn_left_out(names: list[Hashable], stacklevel: int) -> None:
+    if names:
+        message = f"this plot has no place for {listed(names)}; use xarray's own .plot() for that"
+        warnings.warn(message, stacklevel=stacklevel)
 
 
 def _check_numbers(result: xr.Dataset) -> None:

@@ -19,6 +19,7 @@ from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOSAIC = ((0, 0, 0, 0, 4, 4), (1, 1, 2, 2, 3, 3))
@@ -59,8 +60,15 @@ def summary(
     axes[0].set_title(
         labels.joined([labels.selection(series), _verdict(found)], "\n"), **canvas.AS_TYPED
     )
-    axes[4].set_anchor("W")  # leaves room for the third label
+    if shown == 3:
+        _leave_room_on_the_right(axes[4])
     return canvas.figure_of(axes[0])
+
+
+def _leave_room_on_the_right(ax: Axes) -> None:
+    """Layouts overlook the third label of 3-D axes, but make way for a blank in its place."""
+    ax.set_anchor("W")
+    ax.annotate(" ", (1, 0.5), (3, 0), xycoords="axes fraction", textcoords="offset fontsize")
 
 
 def _verdict(found: xr.Dataset) -> str:
