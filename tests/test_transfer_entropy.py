@@ -259,6 +259,16 @@ def test_a_long_gap_in_the_driver_is_no_part_of_the_period():
     xr.testing.assert_equal(*results)
 
 
+def test_short_gaps_in_the_driver_cost_only_their_share_of_the_evidence():
+    driver, driven = coupled.drawn(coupled.alike_and_slow(), 30, n=960)
+    gappy = driver.where(np.random.default_rng(0).random(driver.shape) > 0.2)
+    whole, left = (
+        np.log(driven.embed.transfer_entropy(each, estimator="gaussian", lag=1).p_value).mean()
+        for each in (driver, gappy)
+    )
+    assert 0.75 < left / whole < 1
+
+
 def test_a_stated_lag_reaches_beyond_the_end_of_the_driver():
     x, y = textbook(200)
     x[:50], x[120:] = np.nan, np.nan

@@ -18,6 +18,7 @@ from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
 
 _LEAST_KEPT = 1e-3  # of an error's variance, lest one that is fitted exactly be divided by 0
 _NEARLY_EXACT = 0.1  # as the share of the squared error that a driver leaves
+_RIDGE = 1e-10  # for a term of the own past that vanishes wherever the driver is known
 _HALF_SHARE = 6  # so many lags after the first, a lag has half its share of the test's level
 
 
@@ -40,7 +41,7 @@ class Influence(NamedTuple):
 
 
 class _Terms(NamedTuple):
-    """By driver, lag, term and time. A gap in a driver counts as its mean."""
+    """By driver, lag, term and time. They are 0 where a driver is missing."""
 
     values: Floats
     rests: Floats  # what the own past leaves of them
@@ -118,11 +119,23 @@ def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> _Terms:
     values, present = _gather(shapes, lags, model.times, model.fit.weights, latest)
     flat = values.reshape(len(values), -1, len(latest))
     rests = model.fit.unexplained(flat).reshape(values.shape)
+    if (gappy := np.isnan(shapes[:, 0, model.times - 1]).any(axis=1)).any():
+        for place in range(len(lags)):
+            at = gappy, place
+            rests[at] = _unexplained_where_present(model, values[at], present[at])
     rests[squares(rests) <= NEGLIGIBLE * squares(values)] = 0
     samples, residual = np.count_nonzero(present, axis=2), model.fit.residual
     variance = present @ residual**2 / samples
     covariance = _gram(rests) * variance[..., None, None]
     return _Terms(values, rests, present, samples, rests @ residual, covariance)
+
+
+def _unexplained_where_present(model: OwnPast, values: Floats, present: Bools) -> Floats:
+    """A fit to the gaps as well would leave part of the own past in the terms, as noise."""
+    basis = model.fit.basis * present[:, None]
+    gram = _gram(basis) + _RIDGE * np.eye(basis.shape[1])
+    coefficients = np.linalg.solve(gram, basis @ values.swapaxes(1, 2))
+    return np.asarray(values - coefficients.swapaxes(1, 2) @ basis)
 
 
 def _gram(rows: Floats) -> Floats:
