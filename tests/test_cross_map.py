@@ -12,10 +12,10 @@ from tests.coupled import coupled_maps
 from tests.test_every_method import refuse_to_compute
 from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.signals import Signals
-from xr_embed.kernels.dynamics.cross_map import Plan, _libraries, cross_map
-from xr_embed.kernels.dynamics.recovery import prepare
-from xr_embed.kernels.dynamics.surrogates import Null
+from xr_embed.kernels.coupling.cross_map import Plan, _libraries, cross_map
+from xr_embed.kernels.coupling.recovery import prepare
 from xr_embed.kernels.search import simplex
+from xr_embed.kernels.significance.surrogates import Null
 from xr_embed.mapping import partner
 
 QUICK = {"tau": 1, "d": 2, "library_sizes": [30, 10_000], "samples": 2}

@@ -386,3 +386,9 @@ def test_bad_arguments(settings, error, message):
 def test_warm_water_drives_el_nino():
     indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
     assert indices.Nino34.embed.transfer_entropy(indices.WWV).p_value < 0.01
+
+
+def test_a_record_past_the_limit_is_refused():
+    da = xr.DataArray(np.zeros(1_000_001), dims="time")
+    with pytest.raises(ValueError, match="limit for transfer entropy is 1,000,000"):
+        da.embed.transfer_entropy(da)

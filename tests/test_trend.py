@@ -14,7 +14,7 @@ from tests.test_every_method import grid, refuse_to_compute
 from tests.test_rolling import monthly, slices
 from xr_embed import as_words, rolling
 from xr_embed.analyses import trend
-from xr_embed.kernels.dynamics.kendall import kendall_tau
+from xr_embed.kernels.significance.kendall import kendall_tau
 
 
 def significant(da, window):

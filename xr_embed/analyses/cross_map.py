@@ -23,7 +23,7 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 
 if TYPE_CHECKING:
-    from xr_embed.kernels.dynamics.recovery import Targets
+    from xr_embed.kernels.coupling.recovery import Targets
 
 _MAX_SAMPLES = 1_000
 _MAX_SIZES = 1_000
@@ -118,7 +118,7 @@ def cross_map(
     >>> x.embed.cross_map(y, library_sizes=[20, 3200]).corr.round(1).values
     array([0.9, 1. ])
     """
-    from xr_embed.kernels.dynamics.cross_map import Plan
+    from xr_embed.kernels.coupling.cross_map import Plan
 
     record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
     sizes = _library_sizes(library_sizes, record.axis.size)
@@ -200,12 +200,12 @@ def _library_sizes(given: int | Iterable[int] | None, length: int) -> Ints:
 
 
 def _prepare(values: Floats) -> "Targets":
-    from xr_embed.kernels.dynamics.recovery import prepare
+    from xr_embed.kernels.coupling.recovery import prepare
 
     return prepare(values)
 
 
 def _cross_map(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics.cross_map import cross_map
+    from xr_embed.kernels.coupling.cross_map import cross_map
 
     return cross_map(*batch, **settings)

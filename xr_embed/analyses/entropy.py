@@ -109,22 +109,13 @@ def sample_entropy(
     """
     record = StateRecord(da, dim, step)
     radius = checks.number("radius", radius, above=0, below=math.inf)
-    check_length(record, "sample entropy", _MOST_SAMPLES)
+    record.check_length("sample entropy", _MOST_SAMPLES)
     return record.map_states(
         partial(_sample_entropy, radius=radius),
         {"sample_entropy": Output("sample entropy in nats")},
         per_series=_stated(tau=record.lag("tau", tau, 1), d=record.dimension("d", d)),
         parameters={"radius": radius},
     )["sample_entropy"]
-
-
-def check_length(record: Record, measure: str, most: int) -> None:
-    """Refuse a record that is too long for a measure that compares all pairs of its samples."""
-    if record.axis.size > most:
-        raise ValueError(
-            f"the record spans {record.axis.size:,} samples, and the limit for {measure} is "
-            f"{most:,}, as it compares all pairs; select a part, or take a coarser step"
-        )
 
 
 def _stated(**settings: PerSeries) -> dict[str, PerSeries]:

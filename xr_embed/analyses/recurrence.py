@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.dimension import Metric
-from xr_embed.analyses.entropy import check_length
 from xr_embed.analyses.keywords import documented
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
@@ -135,7 +134,7 @@ def _measure(
     side: int | None = None,
 ) -> xr.Dataset:
     """`side` asks for the matrix, in pixels of so many samples."""
-    check_length(record, "recurrence", _MOST_SAMPLES)
+    record.check_length("recurrence", _MOST_SAMPLES)
     checks.choice("metric", metric, get_args(Metric))
     rate = checks.number("rate", rate, above=0, below=1)
     per_series = record.embedding(tau, d, theiler)

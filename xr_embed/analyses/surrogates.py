@@ -20,7 +20,7 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, state_dims
 
 if TYPE_CHECKING:
-    from xr_embed.kernels.dynamics.surrogates import Null
+    from xr_embed.kernels.significance.surrogates import Null
 
 Kind = Literal["auto", "anomaly", "iaaft", "fourier", "shuffle", "seasonal"]
 
@@ -165,7 +165,7 @@ def null_hypothesis(
     record: Record, kind: Kind, seed: int, cycle: CycleName | int
 ) -> tuple["Null", dict[str, object]]:
     """Check the arguments that define surrogates; also return them as a result's parameters."""
-    from xr_embed.kernels.dynamics.surrogates import Null
+    from xr_embed.kernels.significance.surrogates import Null
 
     checks.choice("kind", kind, get_args(Kind))
     seed = checks.seed(seed)
@@ -198,13 +198,13 @@ def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:
 
 
 def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
-    from xr_embed.kernels.dynamics.surrogates import several
+    from xr_embed.kernels.significance.surrogates import several
 
     rows, *state, size = x.shape
     return several(x.reshape(rows, -1, size), range(n), null).reshape(rows, size, *state, n)
 
 
 def _nonlinearity(*batch: Any, **settings: Any) -> dict[str, Array]:
-    from xr_embed.kernels.dynamics.nonlinearity import nonlinearity
+    from xr_embed.kernels.significance.nonlinearity import nonlinearity
 
     return nonlinearity(*batch, **settings)

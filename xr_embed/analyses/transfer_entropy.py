@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Estimator = Literal["auto", "gaussian", "kraskov"]
 
+_MOST_SAMPLES = 1_000_000  # the terms to choose from take kilobytes for each
 _MAX_LAG = 1_000
 _MAX_GIVEN = 32
 
@@ -116,6 +117,7 @@ def transfer_entropy(
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
     record = Record(da, dim, step)
+    record.check_length("transfer entropy", _MOST_SAMPLES)
     checks.choice("estimator", estimator, get_args(Estimator))
     if estimator != "kraskov":
         checks.unused("k", k, 3, "estimator='kraskov'")

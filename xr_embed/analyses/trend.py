@@ -29,7 +29,7 @@ from xr_embed.mapping.windows.plan import Plan
 from xr_embed.wording import counted
 
 if TYPE_CHECKING:
-    from xr_embed.kernels.dynamics.surrogates import Null
+    from xr_embed.kernels.significance.surrogates import Null
 
 _FEWEST_WINDOWS = 3  # two always rise or fall
 # Of IAAFT. Kendall's tau hardly depends on the fine spectrum that later ones spend their time on.
@@ -134,7 +134,7 @@ class _Test:
     def _tested(
         self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int], at_once: int
     ) -> dict[str, Floats | Ints]:
-        from xr_embed.kernels.dynamics.surrogates import as_low, p_value
+        from xr_embed.kernels.significance.surrogates import as_low, p_value
 
         tau, windows = self._taus(arrays, cells)
         rivals = np.zeros(tau.shape, np.int64)
@@ -163,7 +163,7 @@ class _Test:
         self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int]
     ) -> tuple[Floats, Ints]:
         """With the number of windows that have a value; both over (*cells, measure, ...)."""
-        from xr_embed.kernels.dynamics.kendall import kendall_tau
+        from xr_embed.kernels.significance.kendall import kendall_tau
 
         measures = [each.transpose(..., WINDOW).data for each in self.job(arrays, cells).values()]
         values = np.stack(measures, axis=len(cells), dtype=float)
@@ -173,7 +173,7 @@ class _Test:
 
     def _surrogates(self, series: xr.DataArray, rows: Ints, numbers: range) -> xr.DataArray:
         """`rows` are the series' by slot. The variables of a state are scrambled alike."""
-        from xr_embed.kernels.dynamics.surrogates import several
+        from xr_embed.kernels.significance.surrogates import several
 
         grid, slots = self.job.windows.grid, np.flatnonzero(rows >= 0)
         state = [dim for dim in self.state if dim in series.dims]

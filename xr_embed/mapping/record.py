@@ -239,6 +239,13 @@ class Record:
         chunked = {name: fit_chunks(each, variables) for name, (each, _) in labels.items()}
         return xr.Dataset(variables, xr.Coordinates(chunked, indexes), attrs)
 
+    def check_length(self, measure: str, most: int) -> None:
+        if self.axis.size > most:
+            raise ValueError(
+                f"the record spans {self.axis.size:,} samples, and the limit for {measure} is "
+                f"{most:,}; select a part, or take a coarser step"
+            )
+
     def check_names(
         self, names: Iterable[Hashable], arguments: Iterable[xr.DataArray] = (), *, keep_time: bool
     ) -> None:

@@ -1,1 +1,1 @@
-"""Whether one series drives another: transfer entropy and its tests."""
+"""What drives what: transfer entropy and cross-mapping."""

@@ -11,11 +11,11 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.coupling.own_past import FEWEST_SAMPLES
-from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece, p_value
 from xr_embed.kernels.reconstruction.kraskov import digamma_table
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.significance.surrogates import Null, as_low, draw, each_piece, p_value
 
 _STRIDE = 32  # vectors; to look at a few too many is quicker than a bisection
 

@@ -139,9 +139,9 @@ def _model(
     others = lagged(given, times, given_lags)
     if len(given):
         fit.add(others[:, 0])
-        fit.add_best(others.reshape(-1, len(times)), _FOR_A_LAG, len(given) * given_lags)
+        fit.add_best([others.reshape(-1, len(times))], _FOR_A_LAG, len(given) * given_lags)
     trend = terms.trend(times)
-    fit.add_best(trend, _FOR_A_TREND, len(trend))
+    fit.add_best([trend], _FOR_A_TREND, len(trend))
     if request.nonlinear:
         _add_changes(fit, times, request.cycles)
     linear_error = fit.error
@@ -185,7 +185,7 @@ def _add_changes(fit: Stepwise, times: Ints, cycles: Sequence[Cycle]) -> None:
     if cycles:  # the series has lost a cubic along with them
         growth = (cycle.waves[times].T * terms.trend(times)[0] for cycle in cycles)
         changes = np.vstack([terms.less_trend(changes, times), *growth])
-    fit.add_best(changes, _FOR_A_CHANGE, _MOST_CHANGES)
+    fit.add_best([changes], _FOR_A_CHANGE, _MOST_CHANGES)
 
 
 def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats) -> None:
@@ -203,9 +203,8 @@ def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats)
         terms.products(own[:_SHORT_PAST], 3),
         seasonal,
     ]
-    fit.add_best(np.concatenate(simple), _FOR_A_SHAPE, _MOST_SHAPES)
+    fit.add_best(simple, _FOR_A_SHAPE, _MOST_SHAPES)
     if not fit.is_exact and fit.error < _CLEARLY_BETTER * linear_error:
         # With these, a driver can complete a quadratic map.
         fit.add(terms.products(own[:2], 2)[: fit.room])
-        many = np.concatenate([*simple, terms.of_a_state(own)])
-        fit.add_best(many, _FOR_A_STATE, _MOST_STATE_TERMS)
+        fit.add_best([*simple, *terms.of_a_state(own)], _FOR_A_STATE, _MOST_STATE_TERMS)

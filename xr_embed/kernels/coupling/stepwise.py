@@ -1,5 +1,7 @@
 """Least squares that grows by a term at a time, on an orthonormal basis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from xr_embed.kernels import Floats
@@ -7,6 +9,7 @@ from xr_embed.kernels import Floats
 NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding error
 _LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
 _SAMPLES_PER_TERM = 4
+_TERMS_AT_ONCE = 64  # a copy of all would be much of a long record's memory
 _FIRST_STORE = 16  # terms of the basis; it doubles when it is full
 
 
@@ -52,10 +55,13 @@ class Stepwise:
             if rest @ rest > NEGLIGIBLE * (term @ term):
                 self._extend(rest)
 
-    def add_best(self, terms: Floats, evidence: float, most: int) -> None:
+    def add_best(self, groups: Sequence[Floats], evidence: float, most: int) -> None:
         """Take up to `most` terms, the best first, while its squared t exceeds `evidence`."""
-        weighted, samples = terms * self.weights, len(self.weights)
-        floors, rests = NEGLIGIBLE * squares(weighted), self.unexplained(weighted)
+        rests, samples = np.concatenate(groups), len(self.weights)
+        rests *= self.weights
+        floors = NEGLIGIBLE * squares(rests)
+        for at in range(0, len(rests), _TERMS_AT_ONCE):
+            rests[at : at + _TERMS_AT_ONCE] = self.unexplained(rests[at : at + _TERMS_AT_ONCE])
         sizes, shared = squares(rests), rests @ self.residual
         floors = np.maximum(floors, _LOST_IN_SUBTRACTION * sizes)
         for _ in range(min(most, self.room, samples // _SAMPLES_PER_TERM - len(self.basis))):

@@ -50,7 +50,7 @@ def products(coordinates: Floats, degree: int) -> Floats:
     return np.array([*made.values()][len(coordinates) :])
 
 
-def of_a_state(lags: Floats) -> Floats:
+def of_a_state(lags: Floats) -> list[Floats]:
     """Polynomials and Gaussian bumps, enough to follow a map or flow closely."""
     samples = lags.shape[1]
     # The lags of a smooth series are nearly equal, and their differences hold the state.
@@ -63,4 +63,4 @@ def of_a_state(lags: Floats) -> Floats:
         distances += (coordinate - coordinate[centres, None]) ** 2
         if count in _BUMP_LAGS:
             terms += [np.exp(-distances / (2 * count * width**2)) for width in _BUMP_WIDTHS]
-    return np.concatenate(terms)
+    return terms

@@ -24,9 +24,9 @@ from xr_embed.kernels.coupling.own_past import (
 )
 from xr_embed.kernels.coupling.regression import ANY_FORM, LINEAR, influence
 from xr_embed.kernels.coupling.shared_period import covered, shared_periods
-from xr_embed.kernels.dynamics.surrogates import Null
 from xr_embed.kernels.reconstruction.kraskov import without_ties
 from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.significance.surrogates import Null
 
 _VALUES_AT_ONCE = 1 << 17  # of the drivers' terms, which then stay in the cache
 _STEPS_PER_VALUE = 200

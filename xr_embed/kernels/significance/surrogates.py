@@ -17,10 +17,10 @@ from xr_embed.kernels.base.draws import mix, series_keys, uniform
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.series import Summary, standardise, summarise
-from xr_embed.kernels.dynamics.infill import fill_gaps
 from xr_embed.kernels.seasons.climatology import less_mean_cycle
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.null_model import null_model
+from xr_embed.kernels.significance.infill import fill_gaps
 
 Spectra = NDArray[np.complex128]
 

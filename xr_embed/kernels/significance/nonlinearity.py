@@ -8,11 +8,11 @@ from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status
-from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece, p_value
 from xr_embed.kernels.reconstruction.self_forecast import forecast_errors, sufficient_dimension
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.seasons.null_model import null_model
+from xr_embed.kernels.significance.surrogates import Null, as_low, draw, each_piece, p_value
 
 _SHARE_KEPT = 0.85  # at least
 _SAME_MISMATCH = 1e-6  # ties in rounded data go to the first stretch, in any units

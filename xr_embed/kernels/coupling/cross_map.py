@@ -17,11 +17,11 @@ from xr_embed.kernels.base.series import listed, sample_of
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.coupling.own_past import usual_reach
-from xr_embed.kernels.dynamics.recovery import Family, Targets, Weights, correlations, in_lanes
-from xr_embed.kernels.dynamics.surrogates import Null, as_low, draw, each_piece, p_value
+from xr_embed.kernels.coupling.recovery import Family, Targets, Weights, correlations, in_lanes
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.simplex import Simplex
 from xr_embed.kernels.search.states import States
+from xr_embed.kernels.significance.surrogates import Null, as_low, draw, each_piece, p_value
 
 _MOST_ESTIMATES = 30_000  # a correlation over so many is good to the third digit
 _STEPS_PER_SAMPLE = 10_000  # of a search; it also keeps a piece within the cache

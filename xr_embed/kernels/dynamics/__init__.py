@@ -1,1 +1,0 @@
-"""Surrogates, and the tests that rest on them: nonlinearity, trends and cross-mapping."""

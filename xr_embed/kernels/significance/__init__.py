@@ -1,0 +1,1 @@
+"""Surrogates, and the tests of nonlinearity and of trends that rest on them."""
