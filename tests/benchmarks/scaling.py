@@ -20,7 +20,7 @@ import xarray as xr
 import xr_embed
 from tests.benchmarks.interfaces import KINDS, panel, seconds
 from tests.benchmarks.job import red_noise
-from xr_embed.kernels.base.lanes import WIDTH, load, load_tile, splat, store
+from xr_embed.kernels.base.lanes import HELD_ROWS, WIDTH, load, load_held_rows, load_tile, store
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
@@ -107,13 +107,21 @@ def graph():
 
 def start_up():
     estimate = "import xr_embed; xr_embed.systems.lorenz(3200).embed.estimate()"
-    with tempfile.TemporaryDirectory() as cache:
-        variables = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    forecast = (
+        "import numpy as np, xarray as xr, xr_embed\n"
+        "months = {'time': xr.date_range('1980', periods=480, freq='MS')}\n"
+        "xr.DataArray(np.random.default_rng(0).normal(size=480), months).embed.forecast(12)"
+    )
+    chaos = "import xr_embed; xr_embed.systems.lorenz(3200).sel(component='x').embed.forecast(50)"
+    with tempfile.TemporaryDirectory() as folder:
 
-        def python(*words):
-            subprocess.run([sys.executable, *words], env=variables, check=True, capture_output=True)
+        def python(*words, cache="estimate"):
+            variables = {"NUMBA_CACHE_DIR": f"{folder}/{cache}", "PYTHONDONTWRITEBYTECODE": ""}
+            command = [sys.executable, *words]
+            subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
 
-        print(f"first estimate: {seconds(partial(python, '-c', estimate)):.1f} s")
+        for name, code in {"estimate": estimate, "forecast": forecast, "chaos": chaos}.items():
+            print(f"first {name}: {seconds(partial(python, '-c', code, cache=name)):.1f} s")
         commands = [("-c", "import xarray"), ("-c", estimate), ("-m", "xr_embed", "--help")]
         rounds = [[seconds(partial(python, *words)) for words in commands] for _ in range(7)]
         bare, later, usage = np.min(rounds, axis=0)
@@ -123,22 +131,22 @@ def start_up():
 @numba.njit
 def sums_and_products(numbers, steps):
     """As many as the processor can do: all in registers, and none waits for another."""
-    sums = products = load_tile(numbers, 0)
-    operand = load(numbers, 0)
+    sums, products, operand = load_held_rows(numbers, 0), load_tile(numbers, 0), load(numbers, 0)
     for _ in range(steps):
         sums, products = sums + operand, products * operand
-    store(numbers, 0, sums * splat(0.0) + products)
+    store(numbers, 0, sums)
+    store(numbers, WIDTH**2, products)
 
 
 def limit():
-    """Billions of float64 operations a second; the sweep has 4.25 for each pair and coordinate."""
+    """Billions of operations a second, in eight lanes. A fused one counts once."""
     x, steps = red_noise(1, 8000).values, 10**8
     states = States.delays(Signals.scalar(x), 1, 1, spare=9)
     swept = best(partial(nearest, states, dimensions=10, strategy="sweep"))
-    bare = best(partial(sums_and_products, np.ones(WIDTH**2), steps))
-    print(
-        f"sweep {42.5 * x.size**2 / swept / 1e9:.0f}, limit {2 * steps * WIDTH**2 / bare / 1e9:.0f}"
-    )
+    bare = best(partial(sums_and_products, np.ones(2 * WIDTH**2, np.float32), steps))
+    # Each pair and coordinate takes a difference, a square and a minimum.
+    print(f"sweep, float32: {30 * x.size**2 / swept / 1e9:.0f}", end=", ")
+    print(f"limit {steps * (HELD_ROWS + WIDTH) * WIDTH / bare / 1e9:.0f}")
     long = red_noise(20, 30_000)
     pairs = long.size * 500 / best(partial(long.embed.ami, 499))
     print(f"histogram: {pairs / 1e9:.2f} billion pairs a second")
