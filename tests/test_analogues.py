@@ -308,3 +308,11 @@ def test_sizes_past_the_limits_are_refused():
         analogues(long, d=2, state="cell", components="all")
     with pytest.raises(ValueError, match="or chunk the data"):
         analogues(cells(np.broadcast_to(0.0, long.shape)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"d": 8}, {"tau": 40, "d": 6}])
+def test_analogues_of_a_walk_overlap_neither_it_nor_each_other(settings):
+    walk = xr.DataArray(np.random.default_rng(5).normal(size=5000).cumsum(), dims="time")
+    found = walk.embed.analogues(5, at=4999, **settings).squeeze("time")
+    ages = np.sort(np.append(found.age, 0))
+    assert np.diff(ages).min() > (found.d - 1) * found.tau

@@ -61,7 +61,7 @@ def analogues(
     theiler : int, duration or DataArray, optional
         Analogues are further apart in time than this; 0 gives plain nearest neighbours. By
         default twice the delay or the state's decorrelation time, whichever is longer, up to a
-        25th of the record.
+        25th of the record, but no shorter than a delay vector.
     components : int or "all", optional
         How many leading components stand for the state. By default it keeps all its variables,
         unless it holds over 2^27 values, when it gets 100.

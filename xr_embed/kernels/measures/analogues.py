@@ -23,7 +23,7 @@ _NEIGHBOURS_PER_EVENT = 3  # a query that needs more goes on to the blocked sear
 def analogues(signals: Signals, given: Given, *, plan: Plan) -> Results:
     """`analogue` is a slot of the record, or of the library's `run`."""
     levels = with_exact_ties(signals)
-    states, status, used = settle(levels, given, Policy.EVENTS)
+    states, status, used = settle(levels, given, Policy.APART)
     time, distance = np.full((2, signals.rows, len(plan.at), plan.k), np.nan)
     for row in np.flatnonzero(states.active).tolist():
         status[row] = _one_row(states, row, plan, time[row], distance[row])

@@ -26,6 +26,7 @@ class Policy(Enum):
     ANY_SERIES = auto()  # noise and walks too: a delay that fits the record, and a d that forecasts
     CROSS_MAP = auto()  # likewise, but no window for a series without memory
     EVENTS = auto()  # as ANY_SERIES, but a window as long as the whole state's memory
+    APART = auto()  # likewise, and no shorter than a vector, so that no two events overlap
 
 
 class Settled(NamedTuple):
@@ -43,7 +44,7 @@ def settle(
         found = estimate(signals, given)
         given, status = Given(found.tau, found.d, found.theiler), found.status
 
-    looked_at = _some_variables(signals) if policy is Policy.EVENTS else signals
+    looked_at = _some_variables(signals) if policy in (Policy.EVENTS, Policy.APART) else signals
     tau = _open_delay(looked_at, policy) if given.tau is None else as_counts(given.tau)
     tau *= signals.varying
     if given.theiler is None:
@@ -58,6 +59,11 @@ def settle(
         d = sufficient_dimension(signals, tau, theiler)
     if policy is not Policy.UNFOLDED:
         d *= tau > 0
+    if policy is Policy.APART and given.theiler is None:
+        longest, steps = _longest_event(signals), np.maximum(d - 1, 0)
+        if given.tau is None:
+            tau = np.minimum(tau, np.maximum(longest // np.maximum(steps, 1), 1))
+        theiler = np.maximum(theiler, steps * tau)
 
     if status is None:
         status = first_reason(
@@ -93,10 +99,14 @@ def _open_delay(signals: Signals, policy: Policy) -> Ints:
     return np.where(tau > 0, np.minimum(tau, longest), longest)
 
 
+def _longest_event(signals: Signals) -> Ints:
+    return np.maximum(signals.length // _EVENTS_PER_SPAN, 1)
+
+
 def _open_window(signals: Signals, tau: Ints, policy: Policy) -> Ints:
-    if policy is Policy.EVENTS:
+    if policy in (Policy.EVENTS, Policy.APART):
         # The state's own memory counts: a field's slowest cell follows the seasons.
-        longest = np.maximum(signals.length // _EVENTS_PER_SPAN, 1)
+        longest = _longest_event(signals)
         memory = first_below(signals, DECORRELATED, longest)
         return np.where(memory > 0, np.clip(2 * tau, memory, longest), longest)
     window = theiler_window(signals, tau)
