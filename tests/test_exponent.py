@@ -109,6 +109,19 @@ def test_a_long_record_is_learnt_from_excerpts(monkeypatch):
     assert 0 < max(sizes) < 70_000
 
 
+def test_only_the_best_forms_learn_from_all_states(monkeypatch):
+    counts, fit = [], step_map.fit
+
+    def counting(*arguments):
+        found = fit(*arguments)
+        counts.append(len(found.times))
+        return found
+
+    monkeypatch.setattr(step_map, "fit", counting)
+    assert_finds(series(with_noise(lorenz(3000)[0])).embed.lyapunov(), LORENZ, 0.2)
+    assert sum(count > 640 for count in counts) == 3
+
+
 @pytest.mark.parametrize("d", [None, 3])
 def test_noise_and_cycles_learn_no_map_and_get_no_exponent(monkeypatch, d):
     monkeypatch.setattr(exponent, "learn", pytest.fail)
@@ -151,6 +164,8 @@ def test_weak_evidence_of_chaos_needs_maps_that_agree_closely(samples, have_part
         ([0.9, 1.0, 1.1], 1.0, 1.0, 5, Status.TOO_SHORT),
         ([0.9, 1.0, 1.1], 1.0, np.nan, 100, Status.TOO_SHORT),
         ([0.9, 1.0, 1.1], 0.0, 1.0, 100, Status.MODELS_DISAGREE),
+        ([0.9, 1.0, 1.1], 0.3, 1.0, 100, Status.OK),
+        ([0.9, 1.0, 1.1], 0.3, 1.0, 40, Status.MODELS_DISAGREE),
         ([0.9, 1.0, 1.1], 1.0, -0.1, 100, Status.MODELS_DISAGREE),
         ([0.9, 1.0, 1.1], 1.0, 9.0, 100, Status.MODELS_DISAGREE),
         ([0.0, 1.0, 4.0], 1.0, 1.0, 100, Status.MODELS_DISAGREE),
@@ -163,3 +178,24 @@ def test_witnesses_must_agree(own, share, guided, samples, status):
     verdict = agreement.of_flow(members, np.nan, samples, have_parted=True)
     assert verdict.status == status
     assert (verdict.lower < verdict.exponent < verdict.upper) == (status == Status.OK)
+
+
+@pytest.mark.parametrize(
+    ("own", "share", "guided", "error", "expected"),
+    [
+        ([0.6, 0.8, 1.0], 1.0, 1.2, 0.05, 1.1),
+        ([0.6, 0.8, 1.0], 1.0, 1.2, 0.001, 0.8),
+        ([0.6, 0.8, 1.0], 0.5, 1.2, 0.05, 0.8),
+        ([0.6, 0.8, 1.0], 1.0, -1.0, 0.05, Status.MODELS_DISAGREE),
+        ([-0.2, -0.1, 0.01], 1.0, 1.2, 0.05, Status.NO_DIVERGENCE),
+    ],
+)
+def test_rates_along_the_record_count_for_blurred_maps_that_stay_near(
+    own, share, guided, error, expected
+):
+    members = Members(np.array(own), *(np.full(3, each) for each in (share, guided, error)))
+    verdict = agreement.of_flow(members, np.nan, 100, have_parted=True)
+    if isinstance(expected, Status):
+        assert verdict.status == expected
+    else:
+        assert verdict.exponent == pytest.approx(expected)

@@ -1,6 +1,6 @@
 """Print the figures of docs/lyapunov.md.
 
-python -m tests.benchmarks.exponents classics systems
+python -m tests.benchmarks.exponents classics systems tori
 python -m tests.benchmarks.exponents dysts --folder FOLDER [--whole-state] [--half tuned]
 
 The orbits of dysts, which must be installed, are kept in FOLDER. No rule was chosen on the
@@ -74,6 +74,15 @@ def systems():
         )
 
 
+def tori(count=100):
+    """Three frequencies, mixed nonlinearly: too few samples to fill the torus, and no chaos."""
+    rng = np.random.default_rng(SEEDS[0])
+    a, b, c = rng.uniform(0.05, 0.3, (3, count, 1)) * np.arange(SAMPLES)
+    exponents = batch(np.exp(np.sin(a) + np.sin(b) * np.cos(c))).embed.lyapunov().exponent.values
+    table("Series", "Answered")
+    row("3-tori", f"{np.isfinite(exponents).sum()} of {count}")
+
+
 def dysts(options):
     flows, variables = list(chaotic_flows(options.folder)), None if options.whole_state else 1
     halves = {"tuned": flows[::2], "held out": flows[1::2]}
@@ -101,11 +110,16 @@ def dysts(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("studies", nargs="+", choices=["classics", "systems", "dysts"])
+    parser.add_argument("studies", nargs="+", choices=["classics", "systems", "tori", "dysts"])
     parser.add_argument("--folder", type=Path, default=Path("dysts-orbits"))
     parser.add_argument("--whole-state", action="store_true")
     parser.add_argument("--half", choices=["tuned", "held out"])
     options = parser.parse_args()
-    studies = {"classics": classics, "systems": systems, "dysts": partial(dysts, options)}
+    studies = {
+        "classics": classics,
+        "systems": systems,
+        "tori": tori,
+        "dysts": partial(dysts, options),
+    }
     for study in options.studies:
         studies[study]()

@@ -10,7 +10,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.status import Status
-from xr_embed.kernels.invariants.ensemble import Members
+from xr_embed.kernels.invariants.ensemble import KEPT, Members
 
 _LEAST_DOUBT = 0.1  # noise alone lowers an exponent by nearly so much
 _FINITE_RECORD = 1.2  # over the root of the e-folds that the record spans
@@ -22,7 +22,10 @@ _CONCLUSIVE_RISE = 2.5  # e-folds along its straight stretch
 _MOST_DOUBT = 0.65  # beyond, errors of a factor of two are common
 # E-folds over the record. The shear about a torus and the errors of its maps give some.
 _FEWEST_FOLDS, _AMPLE_FOLDS = 6.0, 12.0
+# Maps of a thinly sampled torus give more yet, the more of their orbits stray from the record.
+_FOLDS_IF_ALL_STRAY = 100.0
 _UNANIMOUS, _NEARLY_ALL = 0.2, 0.9  # a departure of the maps' rates, and a share of their orbits
+_BLURRED = 0.02  # a forecast error, in standard deviations
 _LEAST_SHARE = 0.05  # of a map's orbits that must stay near the record
 _FAR_BELOW = 4.0  # a rate that is lower still, or negative, departs no more than by this factor
 
@@ -68,11 +71,22 @@ def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) 
     exponent = _median(own)
     if exponent <= 0 and own.max() * samples >= _FEWEST_FOLDS:  # some contract, and some do not
         return declined(Status.MODELS_DISAGREE)
-    departures = [_departure(own, exponent), _SECOND_WITNESS * _departure(second, exponent)]
-    is_unanimous = max(departures) < _UNANIMOUS and members.share.mean() > _NEARLY_ALL
-    if not is_unanimous and not (have_parted and exponent * samples >= _AMPLE_FOLDS):
+    stay_near = members.share.mean() > _NEARLY_ALL
+    is_unanimous = max(_departures(own, second, exponent)) < _UNANIMOUS and stay_near
+    ample = _AMPLE_FOLDS
+    if len(members.own) < KEPT:  # the blunter maps, which would dissent on a torus, are absent
+        ample += _FOLDS_IF_ALL_STRAY * (1 - members.share.mean())
+    if not is_unanimous and not (have_parted and exponent * samples >= ample):
         return declined(Status.MODELS_DISAGREE)
-    return _bounded(exponent, [*departures, _POOR_FORECASTS * members.forecast_error[0]], samples)
+    error = members.forecast_error[0]
+    # Noise blurs the maps' folds, so their own orbits read low and often settle on a cycle.
+    # If few stray, the rates along the record have little spurious growth, and count too.
+    if exponent > 0 and error > _BLURRED and stay_near:
+        exponent = _median(np.append(own, members.guided))
+        if exponent <= 0:
+            return declined(Status.MODELS_DISAGREE)
+    doubts = [*_departures(own, second, exponent), _POOR_FORECASTS * error]
+    return _bounded(exponent, doubts, samples)
 
 
 def declined(status: Status) -> Verdict:
@@ -101,6 +115,10 @@ def _known(rates: Floats | list[float]) -> Floats:
 
 def _median(rates: Floats) -> float:
     return float(np.median(known)) if len(known := _known(rates)) else np.nan
+
+
+def _departures(own: Floats, second: Floats, exponent: float) -> list[float]:
+    return [_departure(own, exponent), _SECOND_WITNESS * _departure(second, exponent)]
 
 
 def _departure(rates: Floats, exponent: float) -> float:

@@ -3,10 +3,14 @@
 No one form suits every system. Few delays leave noise in the state. Many have directions that
 the record never explores, in which a map may stretch perturbations at a spurious rate. Jitter on
 the states that it learns from teaches it to contract there, but blurs the finest folds.
+
+A flow's maps are first drafted from a few of its states, at a tenth of the cost. The other
+states average noise away and fill in a rough attractor. Only the best forms learn from them.
 """
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +37,10 @@ class _Recipe(NamedTuple):
 class _Attempt(NamedTuple):
     error: float  # as in `Members`
     step: StepMap | None
+    recipe: _Recipe
 
 
+_ERROR = attrgetter("error")
 _FINE, _FIRM = 0.003, 0.02  # ridges
 # Their `d` counts coordinates.
 _FOR_FLOWS = (
@@ -56,7 +62,8 @@ _FOR_MAPS = (
     _Recipe(Shape(1, 2, 1.0), 0.01, _FINE),
     _Recipe(Shape(1, 3, 1.5), 0.003, _FINE),
 )
-_KEPT = 5
+KEPT, _REFITTED = 5, 3
+_DRAFT_STATES, _ALL_STATES = 640, 8_192  # the first are the most that `step_map` fits exactly
 _LEAST_RIDGE = 1e-9
 _FEWEST_STATES = 100
 _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
@@ -92,16 +99,21 @@ def learn(
         noise = local_error**2 if is_map else _linear_leftover(samples, origins, middling)
         noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
         attempt = partial(_attempt, samples, noise, runs, _LEADS_PER_DELAY * tau, seed)
-        attempts = _attempts(attempt, recipes, None if is_map else mirror_level(samples.values))
+        if is_map:  # short states need few centres, and are cheap
+            attempts = [attempt(_ALL_STATES, each) for each in recipes]
+        else:
+            drafts = _drafts(partial(attempt, _DRAFT_STATES), recipes, mirror_level(samples.values))
+            has_more = len(origins) > _DRAFT_STATES
+            attempts = _refined(partial(attempt, _ALL_STATES), drafts) if has_more else drafts
         rows = []
-        for error, step in sorted(attempts, key=lambda each: each.error)[:_KEPT]:
+        for error, step, _ in sorted(attempts, key=_ERROR)[:KEPT]:
             if step:
                 (own, share), guided = runs.own_rate(step), runs.guided_rate(step)
                 rows.append([own / stride, share, guided / stride, error])
     return Members(*np.transpose(rows)) if rows else None
 
 
-def _attempts(
+def _drafts(
     attempt: Callable[[_Recipe], _Attempt], recipes: list[_Recipe], mirror: float | None
 ) -> list[_Attempt]:
     """A symmetry about the level `mirror` doubles the record, if it helps one of the maps."""
@@ -113,6 +125,19 @@ def _attempts(
         if mirrored.error < first.error:
             first, others = mirrored, [each.mirrored(mirror) for each in others]
     return [first, *map(attempt, others)]
+
+
+def _refined(attempt: Callable[[_Recipe], _Attempt], drafts: list[_Attempt]) -> list[_Attempt]:
+    """Learn the best forms anew. Other drafts stay only if they beat one of the new maps.
+
+    A form keeps its better map alone, since two maps of one form would agree too readily.
+    """
+    drafts = sorted(drafts, key=_ERROR)
+    best, others = drafts[:_REFITTED], drafts[_REFITTED:]
+    refits = [attempt(each.recipe) for each in best]
+    worst = max(map(_ERROR, refits))
+    better = [min(pair, key=_ERROR) for pair in zip(refits, best, strict=True)]
+    return better + [each for each in others if each.error < worst]
 
 
 def _recipes(samples: Samples, d: int, is_map: bool) -> list[_Recipe]:
@@ -134,20 +159,20 @@ def _linear_leftover(samples: Samples, origins: Ints, shape: Shape) -> float:
 
 
 def _attempt(
-    samples: Samples, noise: float, runs: Runs, leads: int, seed: int, recipe: _Recipe
+    samples: Samples, noise: float, runs: Runs, leads: int, seed: int, most: int, recipe: _Recipe
 ) -> _Attempt:
     """Learn the map from jittered states to the samples as they are, and forecast with it."""
     values, variables = samples.values, samples.variables
     rng = np.random.default_rng([seed, recipe.shape.d])
     jittered = values + recipe.jitter * rng.normal(size=values.shape)
     ridge = max(recipe.ridge * (noise + recipe.jitter**2), _LEAST_RIDGE)
-    fit = step_map.fit(Samples(np.hstack([jittered, values]), variables), recipe.shape, ridge)
+    fit = step_map.fit(Samples(np.hstack([jittered, values]), variables), recipe.shape, ridge, most)
     if fit is None:
-        return _Attempt(np.inf, None)
+        return _Attempt(np.inf, None, recipe)
     both = fit.map()
     step = both._replace(
         weights=both.weights[variables:],
         linear=both.linear[variables:],
         intercepts=both.intercepts[variables:],
     )
-    return _Attempt(float(np.exp(np.log(runs.forecast_errors(step, leads)).mean())), step)
+    return _Attempt(float(np.exp(np.log(runs.forecast_errors(step, leads)).mean())), step, recipe)

@@ -6,8 +6,23 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.base.lanes import WIDTH, Lanes, larger, load, smaller, splat, store, where
+from xr_embed.kernels.base.lanes import (
+    HELD_ROWS,
+    WIDTH,
+    Lanes,
+    larger,
+    least_row,
+    load,
+    load_as_held_rows,
+    scratch,
+    smaller,
+    splat,
+    store,
+    where,
+)
 from xr_embed.kernels.prediction.orbits import StepMap
+
+_NOWHERE = 1e100  # centres there fill the last tile; unlike infinity, it gives no NaN
 
 
 class Stretch(NamedTuple):
@@ -65,6 +80,16 @@ def _products(matrix: Floats, row: int, values: Floats, changes: Floats) -> tupl
     return value, change
 
 
+@helper
+def _by_direction(centres: Floats) -> Floats:
+    count, directions = centres.shape
+    places = np.full((directions, -(-count // WIDTH) * WIDTH), _NOWHERE)
+    for centre in range(count):
+        for direction in range(directions):
+            places[direction, centre] = centres[centre, direction]
+    return places
+
+
 @kernel
 def _advance(step: StepMap, values: Floats, changes: Floats, distances: Floats) -> None:
     """Fill in the NaN among `values`, and all `changes` that follow the first state.
@@ -72,10 +97,11 @@ def _advance(step: StepMap, values: Floats, changes: Floats, distances: Floats) 
     Both are by group of lanes, time and variable together, and lane. A name that starts with `d`
     is the differential of the term of `StepMap`'s formula that has the rest of that name.
     """
-    variables, directions, centres = step.variables, len(step.projection), len(step.centres)
-    state, dstate = np.empty(step.linear.shape[1] * WIDTH), np.empty(step.linear.shape[1] * WIDTH)
-    position, dposition = np.empty(directions * WIDTH), np.empty(directions * WIDTH)
-    nearness, dnearness = np.empty(centres * WIDTH), np.empty(centres * WIDTH)
+    places = _by_direction(step.centres)
+    variables, (directions, centres) = step.variables, places.shape
+    state, dstate = scratch(step.linear.shape[1]), scratch(step.linear.shape[1])
+    position, dposition = scratch(directions), scratch(directions)
+    nearness, dnearness = scratch(centres), scratch(centres)
     for group in range(len(values)):
         x, dx, furthest = values[group], changes[group], splat(0.0)
         for time in range(step.lags[-1] + 1, len(x) // variables):
@@ -92,13 +118,15 @@ def _advance(step: StepMap, values: Floats, changes: Floats, distances: Floats) 
                 store(dposition, direction * WIDTH, dalong)
 
             least = splat(np.inf)
-            for centre in range(centres):
-                square = half_dsquare = splat(0.0)
-                for direction in range(directions):
-                    gap = load(position, direction * WIDTH) - splat(step.centres[centre, direction])
+            for centre in range(0, centres, HELD_ROWS):
+                gap = load(position, 0) - load_as_held_rows(places, centre)
+                square, half_dsquare = gap * gap, gap * load(dposition, 0)
+                for direction in range(1, directions):
+                    place = load_as_held_rows(places, direction * centres + centre)
+                    gap = load(position, direction * WIDTH) - place
                     square = square + gap * gap
                     half_dsquare = half_dsquare + gap * load(dposition, direction * WIDTH)
-                near, least = splat(1.0) / (splat(1.0) + square), smaller(square, least)
+                near, least = splat(1.0) / (splat(1.0) + square), smaller(least_row(square), least)
                 store(nearness, centre * WIDTH, near)
                 store(dnearness, centre * WIDTH, splat(-2.0) * near * near * half_dsquare)
             furthest = larger(furthest, least)
