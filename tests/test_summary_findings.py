@@ -105,3 +105,21 @@ def test_the_exponent_comes_with_its_interval(ds, printed):
     found = xr.load_dataset("out.nc")
     ends = f"{float(found.lower):.3g} to {float(found.upper):.3g}"
     assert f"Exponent {float(found.exponent):.3g} nats per sample; interval {ends}" in words
+
+
+def test_the_forecast_is_printed(ds, printed):
+    rows = [row.split() for row in printed("forecast in.nc --var sea --lead 3").splitlines()]
+    assert ["Forecast", "lead", "for", "forecast", "lower", "upper"] in rows
+    for lead in (1, 2, 3):
+        at = xr.load_dataset("out.nc").sel(lead=lead)
+        values = [f"{float(at[name]):g}" for name in ("forecast", "lower", "upper")]
+        assert [str(lead), f"2015-0{lead}-01", *values] in rows
+
+
+@pytest.mark.parametrize("count", [10, 11])
+def test_forecasts_of_several_series_are_those_of_the_longest_lead(ds, printed, count):
+    (ds.sea + 100 * xr.DataArray(np.arange(count), dims="site")).to_netcdf("sites.nc")
+    words = printed("forecast sites.nc --lead 3 --model persistence")
+    assert words.count("2015-03-01") == (10 if count == 10 else 1)
+    assert "2015-01-01" not in words
+    assert f"{float(ds.sea[-1]) + 100 * (count - 1):g}" in words

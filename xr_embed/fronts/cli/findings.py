@@ -146,10 +146,38 @@ def _modes(result: xr.Dataset) -> Iterator[str]:
     yield from aligned(rows)
 
 
+def _forecast(result: xr.Dataset) -> Iterator[str]:
+    """A row for each of a few series and leads, or the range of many at the longest lead."""
+    issued = result["forecast"]
+    if "init" in issued.dims or not issued.count():  # a hindcast has too many to list
+        return
+    ahead = result.sortby("lead")
+    dims = lines.series_dims(issued, "lead")
+    count = issued.size // issued.sizes["lead"]
+    if count > _MOST_ROWS:
+        last = ahead["forecast"].isel(lead=-1)
+        yield f"for {labels.text(last['valid_time'].values[()])}: {spread(last.values) or 'none'}"
+        return
+    names = [name for name in ("forecast", "lower", "upper") if name in result]
+    # Counted from the end, so that a single row is that of the longest lead.
+    leads = -1 - lines.evenly(issued.sizes["lead"], _MOST_ROWS // count)[::-1]
+    shown = ahead[names].isel(lead=leads).compute()
+    rows = [["", "lead", "for", *names]]
+    for series, index in labels.named_indexes(shown, dims):
+        for lead in range(len(leads)):
+            at = shown.isel(index).isel(lead=lead)
+            when = [labels.text(at[name].values[()]) for name in ("lead", "valid_time")]
+            rows.append([series, *when, *(median(at[name], "g") for name in names)])
+    yield from aligned(rows if dims else [row[1:] for row in rows])
+    if "lower" in names:
+        yield f"lower and upper bound the {100 * issued.attrs['level']:g}% interval"
+
+
 # The first of these variables that a result has decides.
 _REPORTS: dict[str, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     "kendall_tau": ("Trend", _trend),
     "skill_score": ("Scores", score_table),
+    "forecast": ("Forecast", _forecast),
     "transfer_entropy": ("Links", influence),
     "corr": ("Links", influence),
     "exponent": ("Exponent", _exponent),
