@@ -137,3 +137,15 @@ def test_p_values_mark_their_threshold():
     assert line.get_xdata() == [0.05, 0.05]
     mesh = xr_embed.plot(p.expand_dims(y=30)).axes[0].collections[-1]
     assert mesh.norm([0.02, 0.05, 0.051]).tolist() == [1, 1, 2]
+
+
+def test_longitudes_on_small_maps_of_the_world_stand_apart(crs):
+    world = result(lat=np.arange(-90, 91, 30), lon=np.arange(0, 360, 30))
+    figure = xr_embed.plot(xr.Dataset(dict.fromkeys("abc", world)))
+    figure.canvas.draw()
+    [graticule] = [each for each in figure.axes[0].artists if hasattr(each, "xlabel_artists")]
+    boxes = [each.get_window_extent() for each in graticule.xlabel_artists if each.get_visible()]
+    below = sorted((box.x0, box.x1) for box in boxes)
+    gaps = np.diff(np.ravel(below))[1::2]
+    assert len(gaps) >= 2
+    assert gaps.min() * 72 / figure.dpi > 3

@@ -450,3 +450,43 @@ def test_real_stations():
         words = rendered_words(file.tasmax[:, :2000].embed.plot.estimate())
     assert ">Kugluktuk<" in words
     assert "seasonal" in words
+
+
+def test_skill_of_a_few_series_does_not_depend_on_their_units():
+    da = noise(asset=3, time=120).cumsum("time")
+    plain, scaled = (
+        each.embed.plot.skill(2, model="linear")
+        for each in (da, da * xr.DataArray([1, 128, 1 / 128], dims="asset"))
+    )
+    assert scaled.get_ylabel() == "rmse over that of persistence"
+    np.testing.assert_allclose(*([line.get_ydata() for line in ax.lines] for ax in (plain, scaled)))
+    assert da[:1].embed.plot.skill(2, model="linear").get_ylabel() == "root-mean-square error"
+
+
+def test_the_model_lies_over_the_baselines():
+    ax = noise(asset=11, time=120).embed.plot.skill(2, model="linear")
+    [model] = [line for line in ax.lines if line.get_label().startswith("linear")]
+    assert all(line.zorder < model.zorder for line in ax.lines if line is not model)
+
+
+def test_a_long_title_stays_within_the_figure():
+    name = "Near-Surface Maximum Daily Air Temperature anomalies in $ or $"
+    figure = xr_embed.plot(stations().embed.acf(1).sel(lag=1).assign_attrs(input_name=name))
+    figure.canvas.draw()
+    [title] = figure.texts
+    assert title.get_text().replace("\n", " ").startswith(name)
+    assert title.get_window_extent().width < figure.bbox.width
+
+
+@pytest.mark.parametrize("values", [[-0.00374, 0.1, 0.5, 0.9], [-0.00374, -0.1, -0.5, -0.912]])
+def test_the_values_of_a_chart_keep_clear_of_names_and_bars(values):
+    [ax] = xr_embed.plot(stations().embed.acf(1).sel(lag=1).copy(data=values)).axes
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.texts] == list(map(str, values))
+    for text, bar in zip(ax.texts, ax.patches, strict=True):
+        assert bar.get_window_extent().xmax < text.get_window_extent().x0 < ax.bbox.x1
+
+
+def test_a_map_without_a_status_does_not_say_why_a_cell_is_blank():
+    ax = xr_embed.plot(mixed_grid().embed.acf(1).sel(lag=1)).axes[0]
+    assert legend_of(ax) == ["no value"]

@@ -290,3 +290,9 @@ def test_a_chart_of_trends_takes_its_series_as_one_family():
     _, chances = xr_embed.plot(found).axes
     assert chances.get_title("left") == "q-value"
     assert words_of(chances.texts) == ["0.06", "0.004", "0.67", "0.9"]
+
+
+def test_the_modes_of_a_few_series_give_each_period():
+    waves = np.sin(2 * np.pi * np.arange(400) / np.array([[10], [20], [np.inf]]))
+    figure = xr.DataArray(waves, dims=["station", "time"]).embed.plot.modes(1, d=40)
+    assert figure.axes[1].get_title().endswith("periods 10 samples, 20 samples, none")

@@ -129,7 +129,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
 
         A grid gives maps of the skill score, dotted where it passes a false discovery rate of 5%,
         and of the horizon. With `by`, a series gives its skill score by month or season and lead.
-        Over ten other series give the median and quartiles of the error over persistence's.
+        Several other series give the error over persistence's; over ten, its median and quartiles.
         For another score, draw it from the result: ``xr_embed.plot(result["corr"])``.
 
         Examples

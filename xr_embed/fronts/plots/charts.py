@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -20,6 +20,7 @@ MAX_ROWS = 60
 _ROWS_NAMED_IF_MORE = 20
 _LEAST_CHANCE = 1e-4  # smaller ones would squeeze the scale where it matters
 _ROOM_FOR_WORDS = 60  # the end of that scale
+_BESIDE_A_BAR: dict[str, Any] = {"va": "center", "size": "small", "color": "0.25"}
 
 
 def chart(result: xr.Dataset, ax: Place, names: list[str] | None = None) -> list[Axes]:
@@ -61,8 +62,13 @@ def _value_column(ax: Axes, da: xr.DataArray, values: Floats, with_words: bool) 
         words = [
             "none" if np.isnan(v) else f"{v:g}" if whole else labels.rounded(v) for v in values
         ]
-        bars = ax.barh(rows, np.nan_to_num(values), 0.7, xerr=_interval(da), ecolor="0.25")
-        ax.bar_label(bars, words, padding=3, fontsize="small", color="0.25")
+        lengths, reach = np.nan_to_num(values), _interval(da)
+        ax.barh(rows, lengths, 0.7, xerr=reach, ecolor="0.25")
+        # Always to the right, since to the left they would run into the names.
+        ends = np.maximum(lengths if reach is None else lengths + reach[1], 0)
+        for row, (word, end) in enumerate(zip(words, ends, strict=True)):
+            ax.annotate(word, (end, row), (3, 0), textcoords="offset points", **_BESIDE_A_BAR)
+        ax.use_sticky_edges = bool(lengths.min() >= 0)  # or zero could be the right edge
     else:
         ax.plot(values, rows, ".", markersize=3)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole))

@@ -101,7 +101,9 @@ def frame_projected(ax: Any, region: Region, lon: Floats, lat: Floats) -> None:
         alpha=0.35,
         linewidth=0.4,
     )
-    graticule.xlabel_style = graticule.ylabel_style = {"size": "small"}
+    # Cartopy drops a label whose box meets another's, so a wider box keeps them apart.
+    graticule.xlabel_style = {"size": "small", "bbox": {"pad": 2, "visible": False}}
+    graticule.ylabel_style = {"size": "small"}
     graticule.right_labels = False
     graticule.xlocator.set_params(nbins=6)
     graticule.ylocator.set_params(nbins=5)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_LETTERS_PER_INCH = 12  # of a title
 # The first row whose leading variable a result has says which of its variables to draw.
 _HEADLINES = (
     ("exponent", "status"),
@@ -82,5 +84,6 @@ def titled(panel: Axes, ax: Place, title: str) -> Figure:
     """A panel's figure, which gets the title unless it is the caller's."""
     figure = canvas.figure_of(panel)
     if ax is None and title:
+        title = textwrap.fill(title, int(_LETTERS_PER_INCH * figure.get_figwidth()))
         figure.suptitle(title, fontsize="medium", **canvas.AS_TYPED)
     return figure

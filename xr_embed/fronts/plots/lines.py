@@ -124,6 +124,8 @@ def _each_series(
     from matplotlib.lines import Line2D
 
     kinds: list[dict[str, Any]] = [{"ls": dashes} for _, dashes in zip(rows, cycle(_DASHES))]
+    for kind in kinds[1:]:  # the first curve of a series stands out from the rest
+        kind |= {"linewidth": 0.9, "marker": "", "zorder": 1.9}
     if len(x) == 1 < len(rows):  # a single point shows no dashes
         kinds = [{"marker": shape, "ls": ""} for _, shape in zip(rows, cycle(_SHAPES))]
     handles: list[Artist] = []
@@ -160,14 +162,17 @@ def _spreads(
     bands = {"25-75%": (1, 3, 0.3), "5-95%": (0, 4, 0.12)}
     if len(rows) > 1:
         del bands["5-95%"]  # overlapping bands hide each other
-    for name, y in rows.items():
+    for i, (name, y) in enumerate(rows.items()):
         known = np.isfinite(y)
         levels = np.full((5, len(x)), np.nan)
         if (held := known.any(axis=0)).any():
             levels[:, held] = np.nanpercentile(y[:, held], [5, 25, 50, 75, 95], axis=0)
         median = f"median of {known.any(axis=1).sum():,} series"
         label = f"{name}: {median}" if len(rows) > 1 else median
-        [line] = ax.plot(x, levels[2], label=label, **style_for(x))
+        style = style_for(x)
+        if i:  # the first lies on top, and the others show round it where they coincide
+            style |= {"zorder": 1.9, "markersize": 4 + 2 * i, "mfc": "none", "ls": "--"}
+        [line] = ax.plot(x, levels[2], label=label, **style)
         handles.append(line)
         for low, high, alpha in bands.values():
             ax.fill_between(x, levels[low], levels[high], color=line.get_color(), alpha=alpha, lw=0)

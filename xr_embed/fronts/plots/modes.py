@@ -122,6 +122,10 @@ def _score(ax: Axes, mode: xr.Dataset, is_last: bool) -> None:
 def _title(mode: xr.Dataset) -> str:
     shares = ", ".join(f"{each:.1%}" for each in mode["variance"].values.ravel())
     title, period = f"mode {mode['mode'].item()}: {shares} of the variance", mode["period"]
-    if period.size == 1 and np.isfinite(period):
-        title += f", period {labels.span(float(f'{period.item():.3g}'), period)}"
+    if np.isfinite(period).any():
+        spans = [
+            labels.span(float(f"{each:.3g}"), period) if np.isfinite(each) else "none"
+            for each in period.values.ravel()
+        ]
+        title += (", period " if period.size == 1 else "\nperiods ") + ", ".join(spans)
     return title if mode["variance"].count() else f"mode {mode['mode'].item()}: none"

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SCORES = ("rmse", "mae", "corr", "skill_score")
 
 _LEADS_ALONE, _LEADS_IN_A_ROW = 3, 2  # of maps
+_WIDEST_LINEAR = 4  # of ratios; over less, a logarithmic axis has too few ticks
 
 
 def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
@@ -70,16 +71,22 @@ def _by_forecaster(score: xr.DataArray) -> dict[str, xr.DataArray]:
 
 def _over_lead(score: xr.DataArray, ax: Place) -> Axes:
     y_label, models = labels.quantity(score), _by_forecaster(score)
-    # Series in different units, such as prices, can share a band only as ratios.
     many = lines.are_many(next(iter(models.values())), "lead", len(models))
-    if many and score.name in ("rmse", "mae") and "persistence" in models and len(models) > 1:
-        baseline = models.pop("persistence")
-        models = {name: each / baseline.where(baseline > 0) for name, each in models.items()}
+    series = lines.series_dims(score, "forecaster", "lead", score.attrs.get("by"), *SWEPT)
+    several = many or any(score.sizes[dim] > 1 for dim in series)
+    # Series in different units, such as prices, can share an axis only as ratios.
+    if several and score.name in ("rmse", "mae") and "persistence" in models and len(models) > 1:
+        baseline = models["persistence"]
+        ratios = score / baseline.where(baseline > 0)
+        models = _by_forecaster(ratios)
         y_label = f"{score.name} over that of persistence"
         ax = canvas.panel(ax)
-        ax.axhline(1, **canvas.GUIDE)
-        ax.set_yscale("log", base=2)
-        ax.yaxis.set_major_formatter("{x:g}")
+        if many:
+            del models["persistence"]
+            ax.axhline(1, **canvas.GUIDE)
+        if ratios.max() > _WIDEST_LINEAR:
+            ax.set_yscale("log", base=2)
+            ax.yaxis.set_major_formatter("{x:g}")
     return curves.over_counts(models, "lead", labels.samples("lead", score), y_label, ax)
 
 
