@@ -21,8 +21,10 @@ from xr_embed.kernels.invariants.map_runs import Runs
 from xr_embed.kernels.invariants.preparation import prepared
 from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import StepMap
-from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread
+from xr_embed.kernels.prediction.step_map import MOST_EXACT, MOST_STATES
+from xr_embed.kernels.prediction.step_samples import Samples, Shape
 from xr_embed.kernels.prediction.symmetry import mirror_level
+from xr_embed.kernels.prediction.thinning import scattered
 
 
 class _Recipe(NamedTuple):
@@ -63,7 +65,6 @@ _FOR_MAPS = (
     _Recipe(Shape(1, 3, 1.5), 0.003, _FINE),
 )
 KEPT, _REFITTED = 5, 3
-_DRAFT_STATES, _ALL_STATES = 640, 8_192  # the first are the most that `step_map` fits exactly
 _LEAST_RIDGE = 1e-9
 _FEWEST_STATES = 100
 _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
@@ -100,11 +101,11 @@ def learn(
         noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
         attempt = partial(_attempt, samples, noise, runs, _LEADS_PER_DELAY * tau, seed)
         if is_map:  # short states need few centres, and are cheap
-            attempts = [attempt(_ALL_STATES, each) for each in recipes]
+            attempts = [attempt(MOST_STATES, each) for each in recipes]
         else:
-            drafts = _drafts(partial(attempt, _DRAFT_STATES), recipes, mirror_level(samples.values))
-            has_more = len(origins) > _DRAFT_STATES
-            attempts = _refined(partial(attempt, _ALL_STATES), drafts) if has_more else drafts
+            drafts = _drafts(partial(attempt, MOST_EXACT), recipes, mirror_level(samples.values))
+            has_more = len(origins) > MOST_EXACT
+            attempts = _refined(partial(attempt, MOST_STATES), drafts) if has_more else drafts
         rows = []
         for error, step, _ in sorted(attempts, key=_ERROR)[:KEPT]:
             if step:
@@ -153,7 +154,7 @@ def _recipes(samples: Samples, d: int, is_map: bool) -> list[_Recipe]:
 
 def _linear_leftover(samples: Samples, origins: Ints, shape: Shape) -> float:
     """The mean squared error of a linear map, which for a flow is about the noise's variance."""
-    times = spread(origins, _LINEAR_STATES)
+    times = scattered(origins, _LINEAR_STATES)
     states, targets = samples.states(times, shape), samples.values[times + 1]
     return float(np.mean((targets - states @ np.linalg.lstsq(states, targets)[0]) ** 2))
 

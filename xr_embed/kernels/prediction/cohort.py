@@ -18,6 +18,7 @@ from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed,
 from xr_embed.kernels.prediction.screening import without_wild_values
 from xr_embed.kernels.prediction.survey import Survey
 from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.prediction.thinning import scattered_origins
 
 # Of the samples before the start, the share that is forecast too, for the errors that the first
 # intervals and weights need. The rest is the first library.
@@ -107,11 +108,11 @@ def _earlier_origins(x: Floats, plan: Plan, blended: bool) -> Ints:
     usable = ~np.isnan(x[:, : plan.start])
     count = min(intervals.calibration_size(plan.level), plan.start)
     if not blended:
-        return intervals.spread_origins(usable, _CALIBRATED_SHARE, count)
+        return scattered_origins(usable, _CALIBRATED_SHARE, count)
     valid, seen = usable.sum(axis=1, keepdims=True), usable.cumsum(axis=1)
     usable &= seen > (1 - _BLENDED_SHARE) * valid
     latest = usable & (seen > valid - count)
-    parts = [intervals.spread_origins(each, 1.0, count) for each in (usable & ~latest, latest)]
+    parts = [scattered_origins(each, 1.0, count) for each in (usable & ~latest, latest)]
     return _packed(np.hstack(parts))
 
 

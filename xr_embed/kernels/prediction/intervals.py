@@ -1,11 +1,10 @@
-"""The origins that calibrate an interval, and the plain interval of a named model."""
+"""The plain interval of a named model, and how many errors any interval goes by."""
 
 import math
 
 import numpy as np
 
-from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.draws import GOLDEN
+from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, smaller, splat, store, where
 
@@ -16,25 +15,6 @@ _EXPECTED_MISSES, _ERRORS_PER_LEAD = 5, 20
 def calibration_size(level: float) -> int:
     """How many forecasts from before the start it takes for a few to miss their interval."""
     return min(max(_FEWEST_ORIGINS, round(_EXPECTED_MISSES / (1 - level))), _LONGEST_WINDOW)
-
-
-@kernel
-def spread_origins(usable: Bools, share: float, count: int) -> Ints:
-    """Up to `count` of the last `share` of each series' usable samples, after -1 for the rest."""
-    origins, candidates = np.full((len(usable), count), -1), np.empty(usable.shape[1], np.int64)
-    for row in range(len(usable)):
-        found = 0
-        for i in range(usable.shape[1]):
-            candidates[found] = i
-            found += usable[row, i]
-        pool = int(found * share)
-        taken = min(pool, count)
-        for at in range(taken):
-            low, high = at * pool // taken, (at + 1) * pool // taken
-            # Not an even stride, which could meet a cycle at the same phase every time.
-            pick = low + int((high - low) * (at * GOLDEN % 1))
-            origins[row, count - taken + at] = candidates[found - pool + pick]
-    return origins
 
 
 def windows(leads: Ints, level: float) -> Ints:

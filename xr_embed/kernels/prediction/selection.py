@@ -11,7 +11,6 @@ from xr_embed.kernels.base.counts import as_counts
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.prediction import models
 from xr_embed.kernels.prediction.contest import Candidate, Margin, least_error_dimension
-from xr_embed.kernels.prediction.intervals import spread_origins
 from xr_embed.kernels.prediction.plan import (
     HIGHEST_ORDER,
     LINEAR,
@@ -24,6 +23,7 @@ from xr_embed.kernels.prediction.plan import (
 )
 from xr_embed.kernels.prediction.regression import Wanted
 from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.prediction.thinning import scattered_origins
 from xr_embed.kernels.reconstruction.correlation import first_below
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
 
@@ -90,7 +90,7 @@ def _validation(past: Task) -> Task:
         if joint is not None:
             samples = samples[:, None]
             joint = np.where(samples < 0, np.nan, np.take_along_axis(joint, samples.clip(0), 2))
-    origins = spread_origins(~np.isnan(x), 0.5, min(_ORIGINS, x.shape[1] // 2 + 1))
+    origins = scattered_origins(~np.isnan(x), 0.5, min(_ORIGINS, x.shape[1] // 2 + 1))
     return Task(x, origins, leads, x.shape[1] - 1, x.shape[1] - 1, joint=joint)
 
 

@@ -12,8 +12,9 @@ from xr_embed.kernels.prediction import step_map
 from xr_embed.kernels.prediction.orbits import follow
 from xr_embed.kernels.prediction.plan import KERNEL_DELAYS
 from xr_embed.kernels.prediction.step_map import Fit
-from xr_embed.kernels.prediction.step_samples import Samples, Shape, spikes, spread, without_spikes
+from xr_embed.kernels.prediction.step_samples import Samples, Shape, spikes, without_spikes
 from xr_embed.kernels.prediction.symmetry import mirror_level
+from xr_embed.kernels.prediction.thinning import scattered
 
 # Many delays average noise away, but fold the attractor more tightly. The first that fits in a
 # record is the probe.
@@ -109,7 +110,7 @@ class Trial:
             stretch[: max(int(len(stretch) * _TRIED_SHARE), WIDTH)]
             for stretch in np.array_split(usable, _STRETCHES)
         ]
-        self.origins = np.hstack([spread(each, WIDTH) for each in tried])
+        self.origins = np.hstack([scattered(each, WIDTH) for each in tried])
         self._outcomes, self._spread = self.observed(_TRIAL_LEADS), np.nanstd(self.target)
 
     @classmethod

@@ -11,11 +11,12 @@ from scipy import linalg
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.orbits import StepMap
-from xr_embed.kernels.prediction.step_samples import Samples, Shape, spread
+from xr_embed.kernels.prediction.step_samples import Samples, Shape
+from xr_embed.kernels.prediction.thinning import scattered
 
 FEWEST_STATES = 6
-_MOST_EXACT = 640  # states; beyond, the expansion is quicker
-_MOST_STATES = 8_192  # spread over a longer library
+MOST_EXACT = 640  # states; beyond, the expansion is quicker
+MOST_STATES = 8_192  # spread over a longer library
 _CENTRES_PER_ROOT, _MOST_CENTRES = 10, 512  # for the square root of the number of states
 _CENTRES_PER_COORDINATE = 48
 _DIRECTIONS = 10  # principal ones, in which distances are measured; the rest is mostly noise
@@ -29,9 +30,9 @@ _SYMMETRY = 0.999  # the prior correlation between a state's future and its mirr
 _STRAY = 0.5  # from the nearest centre, in the units of `Shape.width`
 
 
-def fit(samples: Samples, shape: Shape, ridge: float, most: int = _MOST_STATES) -> "Fit | None":
+def fit(samples: Samples, shape: Shape, ridge: float, most: int = MOST_STATES) -> "Fit | None":
     """On up to `most` states; None if they are too few or do not vary."""
-    times = spread(samples.library(shape), most)
+    times = scattered(samples.library(shape), most)
     states = samples.states(times, shape)
     if len(times) < FEWEST_STATES or not np.ptp(states, axis=0).any():
         return None
@@ -57,7 +58,7 @@ class Fit:
         self.scales = np.full(states.shape[1] + 1, np.sqrt(_LEVEL + ridge))
         self.scales[:-1] = np.sqrt((_SLOPES + ridge) / np.mean(departures**2))
         self.plain = np.column_stack([departures, np.ones(len(times))]) * self.scales
-        self.is_exact = len(times) <= _MOST_EXACT and np.isfinite(shape.width)
+        self.is_exact = len(times) <= MOST_EXACT and np.isfinite(shape.width)
 
     def map(self) -> StepMap:
         return self._map(0, 0, 2 * _CENTRES_PER_ROOT)
@@ -84,7 +85,7 @@ class Fit:
             return self._assemble(kept, weights, self.plain[kept].T @ weights)
         count = round(centres_per_root * np.sqrt(len(kept)))
         count = min(count, _CENTRES_PER_COORDINATE * len(self.middle), _MOST_CENTRES)
-        return self._expanded(kept, spread(kept, count if np.isfinite(self.shape.width) else 1))
+        return self._expanded(kept, scattered(kept, count if np.isfinite(self.shape.width) else 1))
 
     @cached_property
     def _system(self) -> Floats:

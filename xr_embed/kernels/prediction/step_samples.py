@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.prediction.intervals import spread_origins
 
 _LONGEST_BRIDGE = 3  # missing samples in a row
 _TALL, _ABRUPT = 1.5, 5.0  # a spike's height: in standard deviations, and in the steps beside it
@@ -94,10 +93,3 @@ def spikes(values: Floats, spreads: Floats | float) -> Bools:
 def without_spikes(values: Floats, spreads: Floats | float) -> Floats:
     """By time and channel: a spike in one makes a gap in all."""
     return np.where(spikes(values, spreads).any(axis=1, keepdims=True), np.nan, values)
-
-
-def spread(times: Ints, most: int) -> Ints:
-    """Not an even stride, which could meet a cycle at the same phase every time."""
-    if len(times) <= most:
-        return times
-    return np.asarray(times[spread_origins(np.ones((1, len(times)), np.bool_), 1.0, most)[0]])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.prediction.step_samples import spread
+from xr_embed.kernels.prediction.thinning import scattered
 
 _WINDOW, _FEWEST_WINDOWS, _MOST_WINDOWS = 32, 96, 512
 _CLOSEST = 5  # one in so many windows, the best matched, decide
@@ -20,7 +20,7 @@ def mirror_level(values: Floats) -> float | None:
     if values.shape[1] > 1 or len(values) < _WINDOW:
         return None
     windows = sliding_window_view(values[:, 0], _WINDOW)
-    windows = windows[spread(np.flatnonzero(~np.isnan(windows).any(axis=1)), _MOST_WINDOWS)]
+    windows = windows[scattered(np.flatnonzero(~np.isnan(windows).any(axis=1)), _MOST_WINDOWS)]
     if len(windows) < _FEWEST_WINDOWS:
         return None
     levels = windows.mean(axis=1)
