@@ -12,6 +12,7 @@ from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.search import neighbours, tree
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
+from xr_embed.kernels.search.subsets import nearest_members
 
 either_strategy = pytest.mark.parametrize("strategy", ["sweep", "pruned"])
 
@@ -159,3 +160,18 @@ def test_a_record_too_long_for_float32_times_gets_the_same(strategy, monkeypatch
 def test_plain_delays_copy_nothing():
     x = red_noise(0, (2, 50))
     assert np.shares_memory(delays(x, 3, 4).values, x)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_one_ranking_serves_each_library_as_its_own_search(seed):
+    rng, n = np.random.default_rng(seed), 90
+    x = np.stack([awkward(seed + row, n) for row in range(3)])
+    states = delays(x, *rng.integers(1, 4, (2, 3)), theiler=rng.integers(0, 12, 3))
+    usable, rows = states.complete(), rng.integers(3, size=12)
+    libraries = usable[rows] & (rng.random((12, n)) < rng.random((12, 1)) ** 2)
+    found = nearest_members(states, usable, rows, libraries, 4)
+    asked = {"library": libraries, "queries": usable[rows], "packed": True}
+    expected = nearest(states.take(rows), k=4, **asked)
+    assert (expected.sample >= 0).any()
+    assert_array_equal(found.sample, expected.sample)
+    assert_array_equal(found.distance, expected.distance)

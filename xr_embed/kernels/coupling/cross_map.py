@@ -21,10 +21,13 @@ from xr_embed.kernels.coupling.recovery import Family, Targets, Weights, correla
 from xr_embed.kernels.reconstruction.settling import Policy, settle
 from xr_embed.kernels.search.simplex import Simplex
 from xr_embed.kernels.search.states import States
+from xr_embed.kernels.search.subsets import nearest_members
 from xr_embed.kernels.significance.surrogates import Null, as_low, draw, each_piece, p_value
 
 _MOST_ESTIMATES = 30_000  # a correlation over so many is good to the third digit
 _STEPS_PER_SAMPLE = 10_000  # of a search; it also keeps a piece within the cache
+# One ranking of all vectors beats a search of each library, up to so many vectors.
+_RANKED_PER_LIBRARY, _MOST_RANKED, _STEPS_IF_RANKED = 6, 1_000, 2_000
 _FEWEST_COORDINATES, _MOST_COORDINATES = 2, 8  # among which an open d is chosen
 _NEARLY_BEST = 0.01  # a difference of correlations that is not worth another dimension
 _FEWEST_KEPT = 0.5  # of the lowest dimension's vectors; with fewer, a higher one may win by luck
@@ -150,7 +153,16 @@ class _Pairing(NamedTuple):
         if np.array_equal(library, queries):  # the search then lays the vectors out only once
             queries = library
         states = self.states.take(rows)
-        sample, weight, total, k = Simplex.find(states, library, queries, dimensions=dimensions)
+        return self._shared_out(Simplex.find(states, library, queries, dimensions=dimensions), rows)
+
+    def weights_by_ranking(self, rows: Ints, library: Bools) -> list[Weights]:
+        """The same, and quicker for many libraries of few vectors."""
+        k = self.states.d[rows, None] * self.states.variables + 1
+        found = nearest_members(self.states, self.usable, rows, library, int(k.max()))
+        return self._shared_out(Simplex.of(found, k), rows)
+
+    def _shared_out(self, simplex: Simplex, rows: Ints) -> list[Weights]:
+        sample, weight, total, k = simplex
         weight /= total[..., None]
         by_dimension = sample.transpose(2, 0, 1, 3), weight.transpose(2, 0, 1, 3), k.T
         return [
@@ -161,18 +173,24 @@ class _Pairing(NamedTuple):
     def subsampled(self, lanes: Floats, family: Family, plan: Plan) -> Floats:
         """The mean correlation by series, target and size; NaN for sizes that take all vectors."""
         sizes, samples, seed = plan.sizes, plan.samples, plan.null.seed
-        rows, places = np.nonzero(sizes < self.usable.sum(axis=1)[:, None])
-        alike = np.lexsort((self.states.d[rows], places))  # a piece's costliest item sets its cost
-        rows, places = rows[alike], places[alike]
+        counts = self.usable.sum(axis=1)
+        rows, places = np.nonzero(sizes < counts[:, None])
+        libraries = samples * np.count_nonzero(sizes < counts.max())
+        if counts.max() <= min(_RANKED_PER_LIBRARY * libraries, _MOST_RANKED):
+            find, steps = self.weights_by_ranking, _STEPS_IF_RANKED
+        else:
+            find, steps = self.weights, _STEPS_PER_SAMPLE
+            alike = np.lexsort((self.states.d[rows], places))  # a piece's costliest sets its cost
+            rows, places = rows[alike], places[alike]
         each = np.empty((len(rows) * samples, len(family.columns)))
 
         def work(start: int, stop: int) -> None:
             items, numbers = np.divmod(np.arange(start, stop), samples)
             library = _libraries(self.usable[rows[items]], sizes[places[items]], seed, numbers)
-            [weights] = self.weights(rows[items], library)
+            [weights] = find(rows[items], library)
             each[start:stop] = correlations(weights, lanes, family.start, each.shape[1])
 
-        in_pieces(work, len(each), _STEPS_PER_SAMPLE * self.usable.shape[1])
+        in_pieces(work, len(each), steps * self.usable.shape[1])
         corr = np.full((len(self.usable), each.shape[1], len(sizes)), np.nan)
         # In turn, because the last digits of NumPy's sum depend on the array's shape.
         corr[rows, :, places] = sum(each[number::samples] for number in range(samples)) / samples

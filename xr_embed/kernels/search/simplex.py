@@ -7,6 +7,7 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints, Samples
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.search.neighbours import nearest
+from xr_embed.kernels.search.request import Neighbours
 from xr_embed.kernels.search.states import States
 
 
@@ -45,6 +46,11 @@ class Simplex(NamedTuple):
             past_only=past_only,
             packed=True,
         )
+        return cls.of(found, k)
+
+    @classmethod
+    def of(cls, found: Neighbours, k: Ints) -> "Simplex":
+        """The weights take the place of the distances."""
         simplex = cls(found.sample, found.distance, np.full(found.sample.shape[:3], np.nan), k)
         _turn_distances_into_weights(simplex)
         return simplex
