@@ -110,3 +110,8 @@ def test_no_table_of_all_pairs_is_held():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8000**2 / 2  # bytes
+
+
+def test_a_record_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="limit for the local dimension is 500,000"):
+        xr.DataArray(np.zeros(500_001), dims="time").embed.local_dimension()

@@ -140,6 +140,8 @@ def main():
             warm_up()
             client.run(warm_up)
             for whole in panels:
+                if method == "transfer_entropy" and len(whole) == 1_000_000:
+                    continue  # a smooth series so long needs over 20 GB
                 try:
                     count, times = time_case(method, whole, given.seconds, client, Path(folder))
                 except ValueError as refusal:  # the shape is past the method's stated limits

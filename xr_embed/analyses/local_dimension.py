@@ -18,6 +18,8 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 from xr_embed.mapping.whole_record import WholeRecord
 
+_MOST_SAMPLES = 500_000  # the time grows as the square
+
 
 @documented(analogues)
 def local_dimension(
@@ -61,6 +63,7 @@ def local_dimension(
     1.35
     """
     record = WholeRecord(da, dim, step, state=state, weights=weights, components=components)
+    record.check_length("the local dimension", _MOST_SAMPLES)
     quantile = checks.number("quantile", quantile, above=0, below=1)
     settings = record.embedding(tau, d, None)
     _check_quantile(quantile, record, settings["tau"], settings["d"])
