@@ -100,7 +100,8 @@ class Record:
         data = unlabelled(self.data, self.dim).rename({self.dim: dim})
         if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():  # then no copy is needed
             return data.isel({dim: slice(rows[0], rows[-1] + 1)})
-        return data.isel({dim: rows.clip(0)}).where(xr.Variable([dim], rows >= 0))
+        data, is_present = data.isel({dim: rows.clip(0)}), rows >= 0
+        return data if is_present.all() else data.where(xr.Variable([dim], is_present))
 
     def lag_coords(
         self, lags: Ints, dim: str = "lag", name: str = "lag"

@@ -114,21 +114,18 @@ def transfer_entropy(
     found = np.full((len(_NAMES), len(x), other.present.shape[1]), np.nan)
     is_constant = ~varying[:, :1] | ~other.varying
     groups = _groups(values, rows, other, settings, d)
-    while batch := list(islice(groups, len(x))):
-        parts = prepare(np.array([each.values for each in batch]), settings, are_drivers=False)
-        with one_thread():
-            for place, group in enumerate(batch):
-                part, drivers = parts.at(place), group.drivers
-                if (present[group.row] & ~part.present).any():
-                    continue  # the series, or one that is given, lies outside the period
-                useful = drivers.varying & part.varying[0]
-                if np.count_nonzero(~np.isnan(part.values[0])) >= FEWEST_SAMPLES:
-                    is_constant[group.row, group.places] = ~useful
-                if useful.any():
-                    series = drivers.series if useful.all() else drivers.series.at(useful)
-                    found[:, group.row, group.places[useful]] = _influences(
-                        part.series.at(part.varying), series, group.d, settings
-                    )
+    with one_thread():
+        for group, part in _with_prepared(groups, len(x), settings):
+            if (present[group.row] & ~part.present).any():
+                continue  # the series, or one that is given, lies outside the period
+            useful = group.drivers.varying & part.varying[0]
+            if np.count_nonzero(~np.isnan(part.values[0])) >= FEWEST_SAMPLES:
+                is_constant[group.row, group.places] = ~useful
+            if useful.any():
+                series = group.drivers.series if useful.all() else group.drivers.series.at(useful)
+                found[:, group.row, group.places[useful]] = _influences(
+                    part.series.at(part.varying), series, group.d, settings
+                )
     found[:, np.isnan(found[0])] = np.nan
     reasons = {
         Status.NO_DATA: ~has_data[:, None] | ~other.present,
@@ -177,6 +174,16 @@ def _groups(
         for times, places in shared_periods(known.any(axis=0), periods):
             chosen = drivers if len(places) == len(periods) else drivers.at(places)
             yield _Group(row, places, np.where(times, values[row], np.nan), chosen, length)
+
+
+def _with_prepared(
+    groups: Iterator[_Group], at_once: int, settings: Settings
+) -> Iterator[tuple[_Group, Prepared]]:
+    """Each group with its own series prepared, which is quicker for many together."""
+    while batch := list(islice(groups, at_once)):
+        parts = prepare(np.array([each.values for each in batch]), settings, are_drivers=False)
+        for place, group in enumerate(batch):
+            yield group, parts.at(place)
 
 
 def _influences(

@@ -29,6 +29,9 @@ class Policy(Enum):
     APART = auto()  # likewise, and no shorter than a vector, so that no two events overlap
 
 
+_OF_EVENTS = (Policy.EVENTS, Policy.APART)
+
+
 class Settled(NamedTuple):
     states: States  # active where the status is OK
     status: Ints
@@ -44,7 +47,7 @@ def settle(
         found = estimate(signals, given)
         given, status = Given(found.tau, found.d, found.theiler), found.status
 
-    looked_at = _some_variables(signals) if policy in (Policy.EVENTS, Policy.APART) else signals
+    looked_at = _some_variables(signals) if policy in _OF_EVENTS else signals
     tau = _open_delay(looked_at, policy) if given.tau is None else as_counts(given.tau)
     tau *= signals.varying
     if given.theiler is None:
@@ -60,10 +63,7 @@ def settle(
     if policy is not Policy.UNFOLDED:
         d *= tau > 0
     if policy is Policy.APART and given.theiler is None:
-        longest, steps = _longest_event(signals), np.maximum(d - 1, 0)
-        if given.tau is None:
-            tau = np.minimum(tau, np.maximum(longest // np.maximum(steps, 1), 1))
-        theiler = np.maximum(theiler, steps * tau)
+        tau, theiler = _without_overlap(signals, tau, d, theiler, tau_is_open=given.tau is None)
 
     if status is None:
         status = first_reason(
@@ -103,8 +103,18 @@ def _longest_event(signals: Signals) -> Ints:
     return np.maximum(signals.length // _EVENTS_PER_SPAN, 1)
 
 
+def _without_overlap(
+    signals: Signals, tau: Ints, d: Ints, theiler: Ints, *, tau_is_open: bool
+) -> tuple[Ints, Ints]:
+    """Shorten an open delay until a vector fits in an event, and widen the window to a vector."""
+    steps = np.maximum(d - 1, 0)
+    if tau_is_open:
+        tau = np.minimum(tau, np.maximum(_longest_event(signals) // np.maximum(steps, 1), 1))
+    return tau, np.maximum(theiler, steps * tau)
+
+
 def _open_window(signals: Signals, tau: Ints, policy: Policy) -> Ints:
-    if policy in (Policy.EVENTS, Policy.APART):
+    if policy in _OF_EVENTS:
         # The state's own memory counts: a field's slowest cell follows the seasons.
         longest = _longest_event(signals)
         memory = first_below(signals, DECORRELATED, longest)
