@@ -1,5 +1,6 @@
 """Compiling and running where there is no cache, in a forked child, and twice at once."""
 
+import errno
 import multiprocessing
 import os
 import shutil
@@ -7,12 +8,14 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import FunctionType
 
 import numpy as np
 import pytest
 import xarray as xr
 
 import xr_embed
+from xr_embed.kernels.base.jit import kernel
 
 # Per-series delay vectors need one small kernel, which compiles quickly.
 SCRIPT = """
@@ -31,10 +34,10 @@ def installation(tmp_path):
     return tmp_path
 
 
-def start(installation, **variables):
+def start(installation, prelude="", **variables):
     inherited = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     return subprocess.Popen(
-        [sys.executable, "-c", SCRIPT],
+        [sys.executable, "-c", prelude + SCRIPT],
         cwd=installation,
         env=inherited | variables,
         stdout=subprocess.PIPE,
@@ -58,6 +61,67 @@ def test_no_writable_cache_directory(installation):
     blocker.touch()
     process = start(installation, HOME=str(blocker), XDG_CACHE_HOME=str(blocker))
     assert finish(process, installation) == ("None", False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file sizes")
+def test_no_room_for_the_cache(installation):
+    prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    cache, hit = finish(start(installation, prelude, PYTHONDONTWRITEBYTECODE="1"), installation)
+    assert not hit
+    assert list(Path(cache).iterdir()) == []
+
+
+def doubled(x):
+    return 2 * x
+
+
+@pytest.fixture
+def from_the_cache(tmp_path, monkeypatch):
+    """Run a kernel as a new process would, and tell whether it was loaded."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+
+    def run():
+        compiled = kernel(FunctionType(doubled.__code__, globals()))
+        assert compiled(1.5) == 3
+        return bool(compiled.stats.cache_hits)
+
+    return run
+
+
+def fail_to_write(monkeypatch, suffix, code):
+    replace = os.replace
+
+    def failing(source, target):
+        if str(target).endswith(suffix):
+            raise OSError(code, os.strerror(code))
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", failing)
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EDQUOT, errno.EROFS])
+def test_a_cache_that_cannot_be_written_is_written_later(from_the_cache, monkeypatch, suffix, code):
+    with monkeypatch.context() as full:
+        fail_to_write(full, suffix, code)
+        assert not from_the_cache()
+    assert [from_the_cache(), from_the_cache()] == [False, True]
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: bytes(len(data))],
+    ids=["empty", "halved", "zeros"],
+)
+def test_a_damaged_cache_is_renewed(from_the_cache, tmp_path, monkeypatch, suffix, damage):
+    from_the_cache()
+    [file] = tmp_path.rglob(f"*{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    with monkeypatch.context() as full:
+        fail_to_write(full, (".nbi", ".nbc"), errno.ENOSPC)
+        assert not from_the_cache()
+    assert [from_the_cache(), from_the_cache()] == [False, True]
 
 
 def test_two_processes_compile_at_once_and_leave_a_sound_cache(installation):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
@@ -32,6 +33,24 @@ ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _DispensableCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, but a full disk or a damaged file costs only the time to compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            try:
+                self.flush()  # saving reads the index too
+            except OSError:
+                self.disable()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and cache it on disk where that is possible.
 
@@ -43,7 +62,7 @@ def kernel(function: F) -> F:
     function.__qualname__ += f"_{_fingerprint(function.__module__)}_{_target()}"
     compiled = numba.jit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised where no directory is writable
-        compiled.enable_caching()
+        compiled._cache = _DispensableCache(function)
     return cast(F, compiled)
 
 
@@ -66,9 +85,12 @@ def shared(function: F) -> F:
 
 @cache
 def _target() -> str:
-    """Hash the processor that Numba compiles for, and whether it checks bounds."""
+    """Hash the processor that Numba compiles for, whether it checks bounds, and its version.
+
+    Numba writes its index first, so on a full disk that could point to an older version's code.
+    """
     processor = cpu_target.target_context.codegen().magic_tuple()
-    return _hash(repr((processor, bool(numba.config.BOUNDSCHECK))))
+    return _hash(repr((processor, bool(numba.config.BOUNDSCHECK), numba.__version__)))
 
 
 @cache
