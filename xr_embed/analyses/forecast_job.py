@@ -199,9 +199,12 @@ class Job:
         joined = prefixed(self.record, library, self.request.step, lead)
         offset, phases = joined.runs * joined.stride, []
         theirs = arguments.checked_phases(joined.axis, 1, self.request.cycle)
+        if theirs.keys() != self.cycles.keys() and self.request.cycle == "none":
+            self.cycles, theirs = {}, {}
         if theirs.keys() != self.cycles.keys():
             raise ValueError(
-                "only one of library and the data has dates; give both dates, or neither"
+                "only one of library and the data has dates; give both dates, or neither, or "
+                "give anomalies and cycle='none'"
             )
         for own, its in zip(self.cycles.values(), theirs.values(), strict=True):
             # The phases in the gaps and far past the record belong to no sample and no forecast.

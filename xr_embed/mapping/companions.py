@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Ints
+from xr_embed.mapping.leads import check_runs
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.matching import match_rows
@@ -124,6 +125,7 @@ class Prefixed(NamedTuple):
 
 def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Prefixed:
     """Dimensions that only `library` has count runs. No vector or lead can bridge a gap."""
+    check_runs(library, record.data, record.dim)
     second = record.second("library", library, step)
     if not second.data.size or not record.axis.size:
         raise ValueError("library or the data is empty; give samples in both")
