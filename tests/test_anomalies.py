@@ -256,7 +256,7 @@ def test_months_in_plain_numbers_lose_their_cycle(numbers, units):
     assert_close(in_units(numbers, units).embed.anomalies(), noise_on(MONTHS).embed.anomalies())
 
 
-@pytest.mark.parametrize(("size", "units"), [(7, "days"), (30, "days"), (1, "hours since 2000")])
+@pytest.mark.parametrize(("size", "units"), [(30, "days"), (90, "days"), (720, "hours")])
 def test_numbers_that_do_not_tell_the_cycle_ask_for_it(size, units):
     da = in_units(size * np.arange(245), units)
     with pytest.raises(ValueError, match="cycle=12"):

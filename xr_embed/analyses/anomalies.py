@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.cycles import CycleName, chosen_cycles, cycle_names
+from xr_embed.analyses.cycles import CycleChoice, chosen_cycles, cycle_names
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
@@ -16,18 +16,16 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.choices import period_rows
-from xr_embed.wording import advice
 
 _NAME = "anomalies"
 _MAX_DEGREE, _MAX_HARMONICS = 10, 50
-_ANNUAL = 0.95  # years; a longer step has no annual cycle
 
 
 @documented()
 def anomalies(
     da: xr.DataArray,
     *,
-    cycle: CycleName | int | None = "auto",
+    cycle: CycleChoice = "auto",
     harmonics: int | Literal["auto", "all"] = "auto",
     detrend: int = 0,
     base: slice | tuple[Any, Any] | None = None,
@@ -45,8 +43,8 @@ def anomalies(
 
     Parameters
     ----------
-    cycle : {"auto", "annual", "daily", "none"}, int or None
-        "auto" removes the cycles that the dates resolve: the annual one, and for sub-daily data
+    cycle : {"auto", "annual", "daily", "both", "none"}, int or None
+        "auto" removes the cycles that the axis resolves: the annual one, and for sub-daily data
         the daily one too. An integer is a period in samples. None or "none" removes the mean.
     harmonics : int, "auto" or "all"
         How many harmonics of the slowest cycle c has, up to 50. "all" gives the plain mean of
@@ -78,8 +76,6 @@ def anomalies(
     """
     record = Record(da, dim, step)
     cycles = chosen_cycles(record.axis, cycle)
-    if cycle == "auto" and not cycles:
-        _refuse_unseen_cycle(record.axis)
     harmonics = _checked_harmonics(harmonics, bool(cycles))
     degree = checks.whole("detrend", detrend, 0, _MAX_DEGREE)
     standardize = checks.flag("standardize", standardize)
@@ -135,22 +131,6 @@ def _anomalies(
     if not len(base):
         return x
     return climatology.anomalies(x, cycles, degree, base, standardize, harmonics)
-
-
-def _refuse_unseen_cycle(axis: TimeAxis) -> None:
-    """Refuse numbers that measure time, whose owner expects a cycle to go that they cannot give."""
-    years = axis.step_in_years()
-    if not years or years > _ANNUAL:
-        return
-    if years * axis.size >= 1 or " since " in axis.row_stamps.units_attr:
-        mend = advice(
-            python="a period in samples, such as cycle=12, or pass cycle='none'",
-            shell="run xr-embed anomalies with a period in samples, such as cycle=12",
-        )
-        raise ValueError(
-            f"{axis.dim!r} holds no dates, and its step of {axis.step} does not tell the cycle; "
-            f"give it dates, or {mend}"
-        )
 
 
 def _base(axis: TimeAxis, base: slice | tuple[Any, Any] | None) -> tuple[Bools, str]:

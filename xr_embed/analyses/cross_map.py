@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.cycles import CycleName
+from xr_embed.analyses.cycles import CycleChoice
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
 from xr_embed.analyses.transfer_entropy import chance_of_driving
@@ -53,7 +53,7 @@ def cross_map(
     theiler: Span | xr.DataArray | None = None,
     surrogates: int = 0,
     kind: Kind = "auto",
-    cycle: CycleName | int = "auto",
+    cycle: CycleChoice = "auto",
     state: StateDims | None = None,
     weights: Weights = None,
     components: Components = None,
@@ -94,7 +94,7 @@ def cross_map(
         How many surrogates of `other` to test the full library's correlation against. Skill alone
         does not tell the direction, so `p_value` is the larger of that test's and that of
         `transfer_entropy`.
-    cycle : {"auto", "annual", "daily", "none"} or int
+    cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle that the surrogates keep, as in `anomalies`, and that the test of direction
         allows for, as in `transfer_entropy`. With "none" that test takes the series as they are.
     dim : hashable, optional

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.cycles import CycleChoice
 from xr_embed.analyses.forecast_arguments import (
-    CycleName,
     Leads,
     LibraryName,
     Limits,
@@ -33,7 +33,7 @@ def forecast(
     predictors: Predictors | None = None,
     state: StateDims | None = None,
     weights: Weights = None,
-    cycle: CycleName | int | None = "auto",
+    cycle: CycleChoice = "auto",
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
@@ -69,7 +69,7 @@ def forecast(
         By default a field is weighted by area, and other variables are standardised.
     cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle to fit on the past, take out and put back; an integer is a period in samples.
-        "auto" gives the automatic model the cycles that the dates resolve, and a named one none.
+        "auto" gives the automatic model the cycles that the axis resolves, and a named one none.
     library : {"expanding", "fixed"}, int, duration or DataArray
         What the models learn from: the record up to each origin, the record up to the start, a
         rolling window of this length, or other runs, such as a control run.
@@ -147,7 +147,7 @@ def hindcast(
     predictors: Predictors | None = None,
     state: StateDims | None = None,
     weights: Weights = None,
-    cycle: CycleName | int | None = "auto",
+    cycle: CycleChoice = "auto",
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
@@ -230,7 +230,7 @@ def skill(
     predictors: Predictors | None = None,
     state: StateDims | None = None,
     weights: Weights = None,
-    cycle: CycleName | int | None = "auto",
+    cycle: CycleChoice = "auto",
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
@@ -249,7 +249,7 @@ def skill(
     `"persistence"` repeats the latest sample and `"mean"` is the mean so far. `"ar"` is least
     squares with an intercept for each lead, of the order up to 24 that has the least
     AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`; it has the cycle
-    if the model has. `"climatology"`, on dates that span two cycles, is the mean cycle so far.
+    if the model has. `"climatology"`, if the axis spans two cycles, is the mean cycle so far.
     All learn from the same library as the model.
 
     Parameters

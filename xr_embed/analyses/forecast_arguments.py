@@ -22,19 +22,17 @@ from xr_embed.kernels.prediction.plan import (
     SIMPLEX,
     SMAP,
     Model,
-    Phase,
     Regressor,
 )
+from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, TimeAxis
-from xr_embed.mapping.time.phases import calendar_phases, counted_phase
 from xr_embed.wording import advice
 
 ModelName = Literal[
     "auto", "simplex", "smap", "linear", "kernel", "persistence", "mean", "ar", "climatology"
 ]
-CycleName = Literal["auto", "annual", "daily", "both", "none"]
 LibraryName = Literal["expanding", "fixed"]
 Leads: TypeAlias = Span | Sequence[Span] | NDArray[Any] | xr.DataArray
 Limits: TypeAlias = Literal["auto"] | tuple[float | None, float | None] | None
@@ -85,24 +83,6 @@ def checked_limits(limits: Limits) -> tuple[float, float] | None:
     return low, high
 
 
-def checked_phases(axis: TimeAxis, lead: int, cycle: CycleName | int | None) -> dict[str, Phase]:
-    """The cycles that are asked for. If none is, those of the calendar, for the climatology."""
-    if cycle is not None and not isinstance(cycle, str):
-        period = checks.whole("cycle", cycle, 2)
-        return {f"{period} samples": counted_phase(axis, lead, period)}
-    checks.choice("cycle", cycle or "none", get_args(CycleName))
-    phases = calendar_phases(axis, lead)
-    if cycle in ("auto", "none", None):
-        return phases
-    wanted = ["annual", "daily"] if cycle == "both" else [str(cycle)]
-    if not set(wanted) <= set(phases):
-        raise ValueError(
-            f"cycle={cycle!r} needs dates along {axis.dim!r} that resolve it, and the step is "
-            f"{axis.attrs['time_step']}; give a period in samples, such as cycle=12"
-        )
-    return {name: phases[name] for name in wanted}
-
-
 def checked_models(model: object, cycle: object, has_phases: bool) -> list[Model]:
     """One model, or those of a mapping."""
     if not isinstance(model, Mapping):
@@ -118,7 +98,7 @@ def checked_models(model: object, cycle: object, has_phases: bool) -> list[Model
 
 
 def _model(name: str | None, model: object, cycle: object, has_phases: bool) -> Model:
-    is_asked = cycle not in ("auto", "none", None)
+    is_asked = cycle not in ("auto", "none")
     if isinstance(model, str):
         checks.choice("model", model, get_args(ModelName))
         code = AUTO if model == "auto" else MODELS.index(model)
@@ -134,7 +114,7 @@ def _model(name: str | None, model: object, cycle: object, has_phases: bool) -> 
     return Model(name or type(model).__name__, REGRESSOR, is_asked, copy.deepcopy(model))
 
 
-def baselines(models: list[Model], axis: TimeAxis, phases: Collection[Phase]) -> tuple[Model, ...]:
+def baselines(models: list[Model], axis: TimeAxis, phases: Collection[Cycle]) -> tuple[Model, ...]:
     """Those that `skill` adds. One that was asked for as a model is not listed twice."""
     has_climate = any(axis.size >= _CYCLES_FOR_CLIMATOLOGY * each.period for each in phases)
     seasonal = any(model.seasonal for model in models)

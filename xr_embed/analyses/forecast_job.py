@@ -10,7 +10,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.analyses import forecast_arguments as arguments
-from xr_embed.analyses.forecast_arguments import MAX_VALUES, CycleName, Leads, Limits
+from xr_embed.analyses.cycles import CycleChoice, checked_cycle, forecast_cycles
+from xr_embed.analyses.forecast_arguments import MAX_VALUES, Leads, Limits
 from xr_embed.analyses.forecast_state import Variables
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.plan import (
@@ -22,7 +23,6 @@ from xr_embed.kernels.prediction.plan import (
     REGRESSOR,
     Fixed,
     Model,
-    Phase,
     Plan,
 )
 from xr_embed.mapping import checks
@@ -49,7 +49,7 @@ class Request:
     predictors: Predictors | None
     state: StateDims | None
     weights: Weights
-    cycle: CycleName | int | None
+    cycle: CycleChoice
     library: object
     tau: Span | xr.DataArray | None
     d: int | xr.DataArray | None
@@ -69,8 +69,9 @@ class Job:
     def __init__(self, record: Record, request: Request, start: int, inits: Ints) -> None:
         self.record, self.request = record, request
         self.leads = arguments.checked_leads(record, request.lead)
-        self.cycles = arguments.checked_phases(record.axis, int(self.leads[-1]), request.cycle)
-        self.models = arguments.checked_models(request.model, request.cycle, bool(self.cycles))
+        cycle = checked_cycle(request.cycle)
+        self.cycles = forecast_cycles(record.axis, cycle, int(self.leads[-1]))
+        self.models = arguments.checked_models(request.model, cycle, bool(self.cycles))
         self.per_series: dict[str, Any] = {
             "tau": record.lag("tau", request.tau, 1),
             "d": record.dimension("d", request.d),
@@ -151,7 +152,7 @@ class Job:
             beside=beside,
             parameters=self._parameters() | dict(parameters),
             weight=max(4, len(self.leads) / 4, len(self.variables.names)),
-            bridges_weekends=self.record.axis.time_of_day() is not None,  # as it does the nights
+            bridges_weekends="daily" in self.record.axis.cycles(),  # as it does the nights
         )
         attrs = self.record.axis.attrs  # not those of a library joined to the record
         for variable in result.data_vars:
@@ -198,8 +199,9 @@ class Job:
         assert isinstance(library, xr.DataArray)
         joined = prefixed(self.record, library, self.request.step, lead)
         offset, phases = joined.runs * joined.stride, []
-        theirs = arguments.checked_phases(joined.axis, 1, self.request.cycle)
-        if theirs.keys() != self.cycles.keys() and self.request.cycle == "none":
+        cycle = checked_cycle(self.request.cycle)
+        theirs = forecast_cycles(joined.axis, cycle, 1)
+        if theirs.keys() != self.cycles.keys() and cycle == "none":
             self.cycles, theirs = {}, {}
         if theirs.keys() != self.cycles.keys():
             raise ValueError(
@@ -207,10 +209,10 @@ class Job:
                 "give anomalies and cycle='none'"
             )
         for own, its in zip(self.cycles.values(), theirs.values(), strict=True):
-            # The phases in the gaps and far past the record belong to no sample and no forecast.
-            run = np.resize(its.turns, joined.stride)
-            turns = np.concatenate([np.tile(run, joined.runs), own.turns])
-            phases.append(Phase(np.resize(turns, len(turns) + lead), own.period, own.harmonics))
+            # The places in the gaps and far past the record belong to no sample and no forecast.
+            run = np.arange(joined.stride) % len(its.turns)
+            whole = own.after(its.take(np.tile(run, joined.runs)))
+            phases.append(whole.take(np.arange(len(whole.turns) + lead) % len(whole.turns)))
         end = offset - joined.stride + joined.axis.size - 1
         inits = self.plan.inits + offset
         self.plan = replace(self.plan, start=end, limit=end, inits=inits, phases=tuple(phases))

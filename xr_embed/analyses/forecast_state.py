@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.prediction.plan import Joint, Phase
+from xr_embed.kernels.prediction.plan import Joint
+from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping.companions import VARIABLE, flattened, side_by_side, with_data
 from xr_embed.mapping.joint import STATE, USUAL_COMPONENTS, joint_state
 from xr_embed.mapping.metadata import Output
@@ -85,7 +86,7 @@ class Variables:
         if not has_target:
             self.names.insert(0, "target" if record.data.name is None else str(record.data.name))
 
-    def values(self, start: int, phases: tuple[Phase, ...], blended: bool) -> xr.DataArray:
+    def values(self, start: int, phases: tuple[Cycle, ...], blended: bool) -> xr.DataArray:
         """Over (..., variable, time). Cycles and components are fitted up to `start`."""
         known = int(np.searchsorted(self.record.axis.slots, start, "right"))
         clean = partial(_cleaned, start=start, phases=phases, blended=blended)
@@ -111,7 +112,7 @@ def _component_names(prefix: Hashable) -> list[str]:
     return [f"{prefix}component {number}" for number in range(1, USUAL_COMPONENTS + 1)]
 
 
-def _cleaned(x: Floats, start: int, phases: tuple[Phase, ...], blended: bool) -> Floats:
+def _cleaned(x: Floats, start: int, phases: tuple[Cycle, ...], blended: bool) -> Floats:
     from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
     from xr_embed.kernels.prediction.screening import without_wild_values
 

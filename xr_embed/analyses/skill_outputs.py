@@ -10,7 +10,7 @@ from xr_embed.kernels import Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.time.axis import TimeAxis
-from xr_embed.mapping.time.spacings import Months
+from xr_embed.mapping.time.cycles import calendar_cycles
 
 By = Literal["month", "season"]
 
@@ -26,14 +26,12 @@ class Periods(NamedTuple):
 
 def periods(axis: TimeAxis, by: By) -> Periods:
     checks.choice("by", by, get_args(By))
-    calendar, months = axis.row_stamps.calendar, axis.season()
-    if calendar is None or months is None:
+    if not axis.is_dated() or "annual" not in axis.cycles():
         raise ValueError(
             f"by={by!r} needs dates along {axis.dim!r} that are less than a year apart; "
             "leave it out"
         )
-    if not isinstance(axis.label_step, Months):
-        months = calendar.month_of(axis.clock() // calendar.day) % 12
+    months = calendar_cycles(axis, ["annual"])["annual"].parts
     attrs = {"long_name": f"{by} of the valid time"}
     if by == "month":
         return Periods(months, xr.Variable(by, np.arange(1, 13), attrs))

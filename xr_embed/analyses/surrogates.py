@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.cycles import CycleName, cycle_names, cycles_to_allow_for
+from xr_embed.analyses.cycles import CycleChoice, chosen_cycles, cycle_names
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
@@ -35,7 +35,7 @@ def surrogates(
     *,
     kind: Kind = "auto",
     seed: int = 0,
-    cycle: CycleName | int = "auto",
+    cycle: CycleChoice = "auto",
     state: StateDims | None = None,
     dim: Hashable | None = None,
     step: Step = None,
@@ -57,7 +57,7 @@ def surrogates(
         or with a cycle, and otherwise "iaaft".
     seed : int
         Seeds the surrogates.
-    cycle : {"auto", "annual", "daily", "none"} or int
+    cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle that "anomaly" and "seasonal" keep, as in `anomalies`.
     state : hashable or sequence of them, optional
         Dimensions whose series are scrambled alike, which keeps their correlations at all lags.
@@ -107,7 +107,7 @@ def nonlinearity(
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = 3,
     theiler: Span | xr.DataArray | None = None,
-    cycle: CycleName | int = "auto",
+    cycle: CycleChoice = "auto",
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -162,7 +162,7 @@ def nonlinearity(
 
 
 def null_hypothesis(
-    record: Record, kind: Kind, seed: int, cycle: CycleName | int
+    record: Record, kind: Kind, seed: int, cycle: CycleChoice
 ) -> tuple["Null", dict[str, object]]:
     """Check the arguments that define surrogates; also return them as a result's parameters."""
     from xr_embed.kernels.significance.surrogates import Null
@@ -172,14 +172,14 @@ def null_hypothesis(
     if kind not in ("auto", "anomaly", "seasonal"):
         checks.unused("cycle", cycle, "auto", "kind='anomaly' or 'seasonal'")
         return Null(kind, seed), {"kind": kind, "seed": seed}
-    cycles = cycles_to_allow_for(record.axis, cycle)
+    cycles = chosen_cycles(record.axis, cycle)
     if kind == "seasonal" and not cycles:
         raise ValueError(
             f"kind='seasonal' finds no cycle along {record.dim!r} with cycle={cycle!r}; "
             "give a period in samples, such as cycle=12"
         )
     if kind == "auto":
-        if not cycles and record.axis.calendar is None:
+        if not cycles and not record.axis.is_dated():
             return Null("iaaft", seed), {"kind": "iaaft", "seed": seed}
         kind = "anomaly"
     null = Null(kind, seed, list(cycles.values()))

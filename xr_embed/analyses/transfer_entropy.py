@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import xarray as xr
 
-from xr_embed.analyses.cycles import CycleName, cycle_names, cycles_to_allow_for
+from xr_embed.analyses.cycles import CycleChoice, checked_cycle, chosen_cycles, cycle_names
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES
 from xr_embed.kernels import Floats
@@ -51,7 +51,7 @@ def transfer_entropy(
     d: int | xr.DataArray | None = None,
     max_lag: Span | None = None,
     k: int = 3,
-    cycle: CycleName | int | None = "auto",
+    cycle: CycleChoice = "auto",
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -87,7 +87,7 @@ def transfer_entropy(
         The longest lag to try. By default the square root of a third of the samples, up to 32.
     k : int
         The number of neighbours for "kraskov".
-    cycle : {"auto", "annual", "daily"}, int or None
+    cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle to allow for, as in `anomalies`. Any other strict period is found in the
         spectrum. None takes the series as they are.
     step : duration, number or "index", optional
@@ -123,7 +123,7 @@ def transfer_entropy(
         checks.unused("k", k, 3, "estimator='kraskov'")
     if lag is not None:
         checks.unused("max_lag", max_lag, None, "lag=None")
-    cycles = cycles_to_allow_for(record.axis, cycle)
+    cycles = chosen_cycles(record.axis, cycle)
     settings = Settings(
         cycles=_to_take_out(cycles, cycle),
         estimator=estimator,
@@ -160,12 +160,12 @@ def transfer_entropy(
 
 
 def chance_of_driving(
-    record: StateRecord, other: xr.DataArray, step: Step, cycle: CycleName | int, reach: int
+    record: StateRecord, other: xr.DataArray, step: Step, cycle: CycleChoice, reach: int
 ) -> xr.Variable:
     """The default test's p-value, for a series or a state, with lags up to `reach` at least."""
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
-    cycles = cycles_to_allow_for(record.axis, cycle)
+    cycles = chosen_cycles(record.axis, cycle)
     settings = Settings(_to_take_out(cycles, cycle), least_reach=min(reach, _MAX_LAG))
     result = record.map_states(
         partial(_chance_for_states, settings=settings),
@@ -177,9 +177,9 @@ def chance_of_driving(
     return result["p_value"].variable
 
 
-def _to_take_out(cycles: dict[str, Cycle], cycle: CycleName | int | None) -> list[Cycle] | None:
+def _to_take_out(cycles: dict[str, Cycle], cycle: CycleChoice) -> list[Cycle] | None:
     """None leaves even the lines of the spectrum, which an empty list does not."""
-    return None if cycle in (None, False, "none") else list(cycles.values())
+    return None if checked_cycle(cycle) == "none" else list(cycles.values())
 
 
 def _drivers(record: Record, other: xr.DataArray, step: Step, settings: "Settings") -> Partner:

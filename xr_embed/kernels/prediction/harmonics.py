@@ -12,7 +12,7 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.prediction.normal import add_to_gram, dot, padded, solve
-from xr_embed.kernels.prediction.plan import Phase
+from xr_embed.kernels.seasons.cycles import Cycle
 
 _SWELLING = 4  # harmonics of the day that grow and shrink with the year
 _PROBE = 1e-4  # penalty per sample of the first fit, which tames waves that gaps make alike
@@ -40,7 +40,7 @@ class Waves(NamedTuple):
         return np.ascontiguousarray(self.values[:size, columns])
 
     @classmethod
-    def of(cls, phases: Sequence[Phase], size: int) -> "Waves":
+    def of(cls, phases: Sequence[Cycle], size: int) -> "Waves":
         """`phases` are the slowest first."""
         turns, speeds, periods, fundamentals = [], [], [], []
         for phase in reversed(phases):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.seasons.cycles import Cycle
 
 _BASELINE_NAMES = ("persistence", "mean", "ar", "climatology")
 MODELS = ("none", "simplex", "smap", "linear", "regressor", *_BASELINE_NAMES, "kernel")
@@ -35,14 +36,6 @@ class Model(NamedTuple):
     regressor: Regressor | None = None
 
 
-class Phase(NamedTuple):
-    """Where the slots lie in one cycle, such as the year."""
-
-    turns: Floats  # from 0 to 1, for the record's slots and those that can be forecast
-    period: float  # in samples
-    harmonics: int
-
-
 class Joint(NamedTuple):
     """How further variables enter the state."""
 
@@ -61,7 +54,7 @@ class Plan:
     window: int | None  # no library reaches further back from its origin
     model: Model
     baselines: tuple[Model, ...]
-    phases: tuple[Phase, ...]  # the slowest first
+    phases: tuple[Cycle, ...]  # the slowest first
     joint: Joint | None
     limits: tuple[float, float] | None  # None takes those that the past shows
     level: float

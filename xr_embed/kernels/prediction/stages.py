@@ -13,8 +13,8 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
-from xr_embed.kernels.prediction.plan import Phase
 from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.seasons.cycles import Cycle
 
 _GROWTH = 1.2  # of a record's length from one fit to the next
 _FINE_CYCLE = 50  # samples
@@ -51,7 +51,7 @@ class Stages:
     Unless it `fits_early`, the stage of the start also serves the origins before it.
     """
 
-    def __init__(self, task: Task, phases: tuple[Phase, ...], *, fits_early: bool = True) -> None:
+    def __init__(self, task: Task, phases: tuple[Cycle, ...], *, fits_early: bool = True) -> None:
         self.task, self.phases, self.fits_early = task, phases, fits_early
         self.reach = min(int(task.leads[-1]), task.x.shape[1])
         self.waves = Waves.of(phases, task.x.shape[1] + self.reach)

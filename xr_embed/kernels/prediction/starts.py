@@ -44,7 +44,7 @@ def issue(batch: Batch) -> Issued:
             start=start - first,
             inits=plan.inits[columns] - first,
             limit=plan.limit - first,
-            phases=tuple(each._replace(turns=each.turns[first:]) for each in plan.phases),
+            phases=tuple(each.take(slice(first, None)) for each in plan.phases),
         )
         variables = np.flatnonzero(live[rows[0]])
         part = cohort.issue(

@@ -18,9 +18,9 @@ from xr_embed.mapping.time.bounds import bounds_name, holds_instants, stamped_at
 from xr_embed.mapping.time.calendars import NO_DATE, Calendar, NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
+from xr_embed.mapping.time.numbered import Numbered, numbered
 from xr_embed.mapping.time.row_order import rows_in_order
 from xr_embed.mapping.time.spacings import (
-    DAYS_IN,
     Composites,
     Duration,
     Interval,
@@ -35,7 +35,6 @@ Step: TypeAlias = str | float | timedelta | np.timedelta64 | None
 Span: TypeAlias = int | str | timedelta | np.timedelta64
 
 _ZONES_END = 2_932_000 * DAY  # late in the 9990s; Python's dates, which zones need, end with 9999
-_DECIMAL_YEARS = (1500, 2500)
 _NEARLY_A_YEAR, _NEARLY_A_DAY = 11.5, 0.75  # in months and days; longer steps show no cycle
 _SLOTS_FOR_OFFSET = 1_000
 _AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
@@ -93,18 +92,36 @@ class TimeAxis:
         """Return the step in a natural unit for rates, such as (6.0, "hour")."""
         return self.step.length if self.step else None
 
-    def step_in_years(self) -> float | None:
-        """The step in years, where stamps are no dates but tell it: "days", decimal years."""
-        stamps = self.row_stamps
-        if stamps.calendar or self.step is None or len(stamps) < 2:
-            return None
-        first, last = float(stamps.values[0]), float(stamps.values[-1])
-        step, unit = (last - first) / (self.size - 1), self.label_step.length[1]
-        if not unit and step <= 0.5 and _DECIMAL_YEARS[0] < first < last < _DECIMAL_YEARS[1]:
-            return step
-        days = stamps.tick / DAY or DAYS_IN.get(unit, 0)
-        year = 360 if stamps.attrs.get("calendar") == "360_day" and days <= 7 else DAYS_IN["year"]
-        return step * days / year or None
+    def cycles(self) -> tuple[str, ...]:
+        """Which of the "daily" and the "annual" cycle the stamps resolve."""
+        if self.size < 2:
+            return ()
+        if calendar := self.calendar:
+            days, has_clock = self.label_step.width(self.row_stamps) / calendar.day, True
+        elif (numbers := self._numbered) and not numbers.lacks_calendar:
+            days, calendar = numbers.days, numbers.calendar
+            has_clock = not numbers.unit.is_of_calendar  # a decimal year does not tell the hour
+        else:
+            return ()
+        is_daily = has_clock and days <= _NEARLY_A_DAY
+        is_annual = days <= _NEARLY_A_YEAR * calendar.days_per_year / 12
+        return ("daily",) * is_daily + ("annual",) * is_annual
+
+    def lacks_calendar(self) -> bool:
+        """Whether numbers span a year, but do not tell how long that is."""
+        numbers = self._numbered
+        return bool(numbers and numbers.lacks_calendar and numbers.days * self.size >= 360)
+
+    def is_dated(self) -> bool:
+        """Whether the stamps tell the date, as decimal years do, or only the time that passed."""
+        return bool(self.calendar or (self._numbered and self._numbered.origin is not None))
+
+    def dated(self) -> "TimeAxis":
+        """An axis that has `cycles`, with the dates that any numbers stand for."""
+        if self._numbered is None:
+            return self
+        stamps, step = self._numbered.dates(self.slots)
+        return replace(self, step=step, row_stamps=stamps, label_step=step)
 
     def filled(self) -> "TimeAxis":
         """The same grid with a row at every slot, oldest first."""
@@ -169,35 +186,35 @@ class TimeAxis:
         first_month, _, _ = self.step.style(self.row_stamps, self.slots)
         return first_month + slots * self.step.count
 
-    def season(self) -> Ints | None:
+    def season(self, clock: Ints | None = None) -> Ints | None:
         """Number each slot's place in the annual cycle: its month, or its day of the year.
 
         A leap day counts as 28 February. Steps of several days share the year out in groups of
-        their own length.
+        their own length. A `clock` stands in for that of the slots.
         """
         calendar, step = self.row_stamps.calendar, self.label_step
-        if calendar is None or self.size < 2:
+        if "annual" not in self.cycles():
             return None
-        width = step.width(self.row_stamps)
-        if width > _NEARLY_A_YEAR * calendar.month:
-            return None
-        if isinstance(step, Months) and self.step:
+        if calendar is None:
+            return self.dated().season()
+        if isinstance(step, Months) and self.step and clock is None:
             return self.months(np.arange(self.size)) % 12
-        days = self.clock() // calendar.day
+        days = (self.clock() if clock is None else clock) // calendar.day
         if isinstance(step, Months):
             return calendar.month_of(days) % 12
         if isinstance(step, Composites):
             return np.minimum(step.in_year(days) // (step.nanoseconds // DAY), step.per_year - 1)
-        year = int(calendar.days_per_year)
+        year, width = int(calendar.days_per_year), step.width(self.row_stamps)
         return calendar.day_of_year(days) * (year // max(round(width / calendar.day), 1)) // year
 
-    def time_of_day(self) -> Ints | None:
+    def time_of_day(self, clock: Ints | None = None) -> Ints | None:
         """Number each slot's place in the daily cycle, if the step is shorter than a day."""
-        calendar, step = self.row_stamps.calendar, self.label_step
-        width = step.width(self.row_stamps)
-        if calendar is None or width > _NEARLY_A_DAY * calendar.day:
+        calendar, width = self.row_stamps.calendar, self.label_step.width(self.row_stamps)
+        if "daily" not in self.cycles():
             return None
-        phase = self.clock() % calendar.day / width
+        if calendar is None:
+            return self.dated().time_of_day()
+        phase = (self.clock() if clock is None else clock) % calendar.day / width
         # Centre the groups on the stamps, so that jitter moves none into the next group.
         offset = np.angle(np.exp(2j * np.pi * phase[:_SLOTS_FOR_OFFSET]).sum()) / (2 * np.pi)
         groups: Ints = np.rint(phase - offset).astype(np.int64) % round(calendar.day / width)
@@ -208,6 +225,12 @@ class TimeAxis:
         assert self.row_stamps.calendar
         slots = np.arange(self.size) if slots is None else slots
         return self.row_stamps.calendar.to_clock(self._values(slots))
+
+    @property
+    def _numbered(self) -> Numbered | None:
+        if self.calendar or self.step is None or len(self.slots) < 2:
+            return None
+        return numbered(self.row_stamps, self.size - 1)
 
     def _count_duration(self, name: str, value: str | timedelta | np.timedelta64) -> int:
         nanoseconds = parse_duration(name, value)

@@ -13,7 +13,7 @@ WINDOW = "__window__"  # the dimension that counts windows, which no user's arra
 # What a method may ask of an axis and learn nothing of where the window lies.
 _SAME_EVERYWHERE = {
     *("dim", "rows", "slots", "size", "attrs", "count", "calendar"),
-    *("step", "label_step", "step_length", "step_in_years", "lag_time"),
+    *("step", "label_step", "step_length", "cycles", "lacks_calendar", "lag_time"),
 }
 # What has a value for each slot, and repeats with the calendar.
 _REPEATING = {"season", "time_of_day", "weekend"}
