@@ -159,6 +159,7 @@ def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, st
     if status is None:
         return [("no value", palettes.REFUSED, da.isnull())]
     empty = status.isin([c for c, word in meanings(status).items() if word == "no_data"])
+    empty = empty.broadcast_like(da)  # a map may be of one series, as over season and lead
     refused = da.attrs.get(WHY_BLANK, f"no {printable(da.name)}: see status")
     return [
         ("no data", palettes.NO_DATA, empty),
