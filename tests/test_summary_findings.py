@@ -123,3 +123,36 @@ def test_forecasts_of_several_series_are_those_of_the_longest_lead(ds, printed, 
     assert words.count("2015-03-01") == (10 if count == 10 else 1)
     assert "2015-01-01" not in words
     assert f"{float(ds.sea[-1]) + 100 * (count - 1):g}" in words
+
+
+MONTHS = xr.date_range("1990", periods=60, freq="MS")
+# The coordinates of 60 rows, what `--at` calls row 40, and what rows 59, 40 and 10 are shown as.
+DATED = ("1993-05", ["1994-12-01", "1993-05-01", "1990-11-01"])
+LABELS_OF_ROWS = {
+    "dates beside the dimension": ({"time": ("obs", MONTHS)}, *DATED),
+    "dates beside a counter": ({"time": ("obs", MONTHS), "obs": np.arange(1, 61)}, *DATED),
+    "noleap dates beside the dimension": (
+        {"time": ("obs", xr.date_range("1990", periods=60, freq="MS", calendar="noleap"))},
+        *DATED,
+    ),
+    "none": ({}, "40", ["59", "40", "10"]),
+    "years": ({"obs": np.arange(1900, 1960)}, "1940", ["1959", "1940", "1910"]),
+    "seconds beside the dimension": (
+        {"t": ("obs", np.arange(60) / 4, {"axis": "T", "units": "s"})},
+        "10",
+        ["14.75", "10", "2.5"],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", LABELS_OF_ROWS)
+def test_analogues_are_named_on_any_axis(ds, printed, kind):
+    coords, at, (last, asked, twin) = LABELS_OF_ROWS[kind]
+    values = ds.wind.values[:60].copy()
+    values[40] = values[10]
+    xr.DataArray(values, coords, "obs", "x").to_netcdf("obs.nc")
+    line = "analogues obs.nc --k 2 --tau 1 --d 1 --plot out.png"
+    assert f"2 analogues of {last}," in printed(line)
+    words = printed(line, "--at", at)
+    assert f"2 analogues of {asked}," in words
+    assert ["1", twin, "0"] in [row.split() for row in words.splitlines()]

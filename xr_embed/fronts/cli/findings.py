@@ -114,8 +114,15 @@ def _course(row: xr.Dataset) -> str:
 
 def _analogues(result: xr.Dataset) -> Iterator[str]:
     time = times.kept_dim(result, "distance", "rank")
-    last = last_with_analogues(result)[["analogue", "distance"]].isel({time: -1}).compute()
-    when, distance = labels.text(last[time].values[()]), last["distance"]
+    row = last_with_analogues(result, time)
+    last = result.isel({time: row}).compute()
+    distance = last["distance"]
+    if any(each.dims == (time,) for each in result.coords.values()):
+        when = labels.text(times.stamps_of(result["distance"], time).values[row])
+    elif "age" in last and distance.count():  # rows without labels, of which --at may keep a few
+        when = f"{float((last['analogue'] + last['age']).max()):.0f}"
+    else:
+        when = "the last state"
     if distance.size > distance.sizes["rank"]:
         nearest = spread(distance.isel(rank=0).values, ".3g")
         yield f"of {when}: the distance to the best is {nearest or 'unknown'}"

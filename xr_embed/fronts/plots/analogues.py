@@ -59,7 +59,7 @@ def of_the_last_state(da: xr.DataArray, settings: Mapping[str, Any], ax: Place) 
     found = find_analogues(da, **at_last).compute()
     if not found["distance"].count():
         found = find_analogues(da, **settings).compute()
-        row = [_last_row(found, axis.dim)]
+        row = [last_with_analogues(found, axis.dim)]
         found, at_last["at"] = found.isel({axis.dim: row}), axis.stamps(axis.slots[row])
     return beside_the_data(found, da, at_last, ax)
 
@@ -77,7 +77,7 @@ def beside_the_data(
     is_field = bool(state) and fields.is_map(record.isel(dict.fromkeys([time, *dims], 0)))
     if not _is_one(distance, dims) or (state and not is_field) or library.ndim != record.ndim:
         return analogues(result, ax)
-    row, at = _last_row(result, time), settings.get("at")
+    row, at = last_with_analogues(result, time), settings.get("at")
     now = row if at is None else int(labelled_rows(source.axis, "at", at)[row])
     last = unlabelled(result, time).squeeze(dims).isel({time: row}).compute()
     best = last.isel(rank=np.flatnonzero(last["distance"].notnull())[:_MOST_SHOWN])
@@ -89,13 +89,8 @@ def beside_the_data(
     return _as_stretches(best, now, record.compute(), library.compute(), ax)
 
 
-def last_with_analogues(result: xr.Dataset) -> xr.Dataset:
-    """The result at its last time that has any, or else its last; time stays a dimension."""
-    time = times.kept_dim(result, "distance", "rank")
-    return result.isel({time: [_last_row(result, time)]})
-
-
-def _last_row(result: xr.Dataset, time: Hashable) -> int:
+def last_with_analogues(result: xr.Dataset, time: Hashable) -> int:
+    """The last row that has any, or else the last."""
     best = result["distance"].isel(rank=0)
     found = np.flatnonzero(best.notnull().any(lines.series_dims(best, time)))
     return int(found[-1]) if len(found) else -1
