@@ -37,8 +37,8 @@ _COMMON = entries(
         The dimensions whose positions together make one state. `d` then counts the delays of each
         variable.
     weights : number or DataArray, optional
-        What the state's variables are multiplied by. By default a field over latitude and
-        longitude is weighted by area, and any other variables are standardised.
+        What the state's variables are multiplied by. By default a field is weighted by its
+        cells' areas, and any other variables are standardised.
     components : int or "all", optional
         How many leading components stand for the state. By default 10, if it has more variables.
     pool : hashable, optional

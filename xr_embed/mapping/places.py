@@ -31,6 +31,12 @@ def longitude(da: xr.DataArray) -> xr.DataArray | None:
     return _first(da, is_longitude)
 
 
+def rotated(da: xr.DataArray) -> tuple[xr.DataArray | None, xr.DataArray | None]:
+    """The latitude and the longitude about a rotated pole."""
+    north = _first(da, lambda each: _is_called(each, {"rlat", "grid_latitude"}))
+    return north, _first(da, lambda each: _is_called(each, {"rlon", "grid_longitude"}))
+
+
 def _first(da: xr.DataArray, fits: Callable[[xr.DataArray], bool]) -> xr.DataArray | None:
     return next((each for each in da.coords.values() if each.ndim and fits(each)), None)
 

@@ -10,6 +10,7 @@ import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
+from xr_embed.mapping.areas import with_marked_measure
 from xr_embed.mapping.blocks import BatchFunction, BlockJob
 from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
 from xr_embed.mapping.coordinates import unlabelled
@@ -40,7 +41,7 @@ class Record:
     """Checks the array and reads its time axis; `data` is the array, oldest first."""
 
     def __init__(self, da: xr.DataArray, dim: Hashable | None, step: Step | WindowStep) -> None:
-        da = real_numbers(da)
+        da = with_marked_measure(real_numbers(da))
         axis = None
         if isinstance(step, WindowStep):
             axis, step = step.axis if WINDOW in da.dims else None, step.stated

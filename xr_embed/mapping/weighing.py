@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Ints
-from xr_embed.mapping import checks, places
-from xr_embed.mapping.coordinates import unlabelled
+from xr_embed.mapping import checks
+from xr_embed.mapping.areas import cell_areas
 from xr_embed.mapping.decoding import real_numbers
 from xr_embed.mapping.pairing import reordered
 from xr_embed.wording import advice, listed
@@ -69,23 +69,14 @@ def weigh(
     if given is not None:
         return Weighing(dims, "given", _spread(given, sizes))
 
-    own = unlabelled(da, *(dim for dim in da.dims if dim not in dims))
-    north, east = places.latitude(own), places.longitude(own)
-    if north is None or east is None or len(map_dims := {*north.dims, *east.dims}) < 2:
+    if (areas := cell_areas(da, dims)) is None:
         return Weighing(dims, "standardised", None)
-    area = _spread(_root_cosine(north.variable), sizes)
-    layers = {dim: size for dim, size in sizes.items() if dim not in map_dims}
+    area = _spread(areas**0.5, sizes)
+    layers = {dim: size for dim, size in sizes.items() if dim not in areas.dims}
     if (count := math.prod(layers.values())) == 1:
         return Weighing(dims, "area", area)
     fields = xr.Variable(tuple(layers), np.arange(count).reshape(tuple(layers.values())))
     return Weighing(dims, "area_by_field", area, _spread(fields, sizes).values.ravel())
-
-
-def _root_cosine(latitude: xr.Variable) -> xr.Variable:
-    # The sine of the colatitude is exactly 0 at a pole. A fill value gives NaN.
-    colatitude = 90 - abs(latitude.to_base_variable().astype(float))
-    radians = colatitude.where(colatitude >= 0) * (np.pi / 180)
-    return xr.Variable(radians.dims, np.sqrt(np.sin(radians.data)))
 
 
 def _spread(values: xr.Variable, sizes: dict[Hashable, int]) -> xr.Variable:

@@ -19,6 +19,7 @@ from xr_embed.fronts.archives.variables import (
     refuse_ragged,
     series_in,
 )
+from xr_embed.mapping.areas import is_cell_measure, named_measure
 from xr_embed.mapping.decoding import Decoder, without_storage
 from xr_embed.mapping.pairing import identifies
 from xr_embed.mapping.time.bounds import bounds_name, holds_instants
@@ -85,10 +86,13 @@ def _header(path: Path, dataset: xr.Dataset, var: str, dim: Hashable | None, alo
     for name, each in fixed.items():
         if name in (*array.coords, source.name) or not set(each.dims) <= set(array.dims):
             continue
-        if name in labels or (each.ndim == 1 and identifies(xr.DataArray(each, name=name))):
+        is_label = name in labels or is_cell_measure(name, each)
+        if is_label or (each.ndim == 1 and identifies(xr.DataArray(each, name=name))):
             array.coords[name] = decoded(each)
     if (mapping := str(source.attrs.get("grid_mapping"))) in array.coords:
         array.encoding["grid_mapping"] = mapping
+    if area := named_measure(source.attrs, array.coords):
+        array.encoding["cell_measures"] = f"area: {area}"
 
     links = {name: str(fixed[name].attrs.get("bounds")) for name in array.coords if name in fixed}
     bounds = {name: fixed[link].compute() for name, link in links.items() if link in fixed}
