@@ -76,7 +76,7 @@ def delay_vectors(
     array([[4, 3, 0],
            [5, 4, 1]])
     """
-    record = Record(da, dim, step)
+    record = Record(da, dim, step, may_wrap=True)
     checks.choice("label", label, get_args(Label))
     record.check_names(["lag", "dim", _NAME], keep_time=True)
     if lags is not None:

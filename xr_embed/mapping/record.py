@@ -10,6 +10,7 @@ import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
+from xr_embed.mapping.angles import without_wraps
 from xr_embed.mapping.areas import with_marked_measure
 from xr_embed.mapping.blocks import BatchFunction, BlockJob
 from xr_embed.mapping.chunks import whole_pairs, whole_series, worth_a_task
@@ -40,7 +41,14 @@ _TIME = "__time__"  # frees the input's name for time, which an output may want
 class Record:
     """Checks the array and reads its time axis; `data` is the array, oldest first."""
 
-    def __init__(self, da: xr.DataArray, dim: Hashable | None, step: Step | WindowStep) -> None:
+    def __init__(
+        self,
+        da: xr.DataArray,
+        dim: Hashable | None,
+        step: Step | WindowStep,
+        *,
+        may_wrap: bool = False,
+    ) -> None:
         da = with_marked_measure(real_numbers(da))
         axis = None
         if isinstance(step, WindowStep):
@@ -48,6 +56,8 @@ class Record:
         self.axis = read_time_axis(da, dim, step) if axis is None else axis
         self.dim, self._step_is_stated = self.axis.dim, step is not None
         self.data = da.isel({self.dim: self.axis.rows})
+        if not may_wrap:
+            self.data = without_wraps(self.data, self.dim)
         self.units: str | None = da.attrs.get("units")
         self.inner: tuple[Hashable, ...] = ()  # dimensions of `data` that one series takes whole
         self.together: tuple[Hashable, ...] = ()  # the same, as the user knows them

@@ -10,6 +10,7 @@ import xarray as xr
 from xr_embed.fronts.archives.catalogue import Catalogue, read_catalogue
 from xr_embed.fronts.archives.opening import lazy_array
 from xr_embed.fronts.archives.variables import list_variables
+from xr_embed.mapping.angles import without_wraps
 from xr_embed.mapping.pairing import paired
 from xr_embed.mapping.places import is_latitude, is_longitude
 from xr_embed.wording import listed
@@ -73,7 +74,11 @@ class Variables:
 
     def open(self, staging: Path | None) -> xr.DataArray:
         arrays = [lazy_array(each, staging) for each in self.catalogues]
-        return _stacked(dict(zip(self.names, arrays, strict=True))) if self.names else arrays[0]
+        if not self.names:
+            return arrays[0]
+        # Once they are stacked, they no longer say which of them is an angle.
+        times = [each.source.dims[-1] for each in self.catalogues]
+        return _stacked(dict(zip(self.names, map(without_wraps, arrays, times), strict=True)))
 
 
 def as_drivers(da: xr.DataArray, dim: str, time: Hashable) -> xr.DataArray:
