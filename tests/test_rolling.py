@@ -16,8 +16,10 @@ from tests.random_series import red_noise
 from tests.test_every_method import as_dataset, grid, refuse_to_compute
 from tests.time_axes import EVEN_AXES, series_on
 from xr_embed import rolling
-from xr_embed.fronts.rolling import KEEP_TIME, methods
+from xr_embed.fronts.rolling import methods
 
+KEEP_TIME = {"anomalies", "delay_vectors", "surrogates", "hindcast"}
+KEEP_TIME |= {"local_dimension", "analogues", "modes"}
 WINDOW, STRIDE = 200, 19
 REDUCING = {name: call for name, call in CALLS.items() if name.split("-")[0] not in KEEP_TIME}
 

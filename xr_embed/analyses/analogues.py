@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.measures.analogue_plan import Plan, Runs
 from xr_embed.mapping import checks
@@ -23,6 +24,7 @@ from xr_embed.mapping.whole_record import WholeRecord
 Library: TypeAlias = Literal["past"] | Span | Period | xr.DataArray | None
 
 
+@declared("distance", over=("rank",), keeps_time=True)
 @documented()
 def analogues(
     da: xr.DataArray,

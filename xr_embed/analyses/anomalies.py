@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice, chosen_cycles, cycle_names
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.seasons.cycles import Cycle, Harmonics
@@ -21,6 +22,7 @@ _NAME = "anomalies"
 _MAX_DEGREE, _MAX_HARMONICS = 10, 50
 
 
+@declared("anomalies", keeps_time=True)
 @documented()
 def anomalies(
     da: xr.DataArray,

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
 from xr_embed.analyses.transfer_entropy import chance_of_driving
@@ -39,6 +40,12 @@ _OUTPUTS = {
 _TEST = {"p_value": Output("chance of such evidence if the other did not drive")}
 
 
+@declared(
+    "corr",
+    over=("library_size",),
+    headlines=("corr", "p_value", "status"),
+    shown_at={"library_size": -1},
+)
 @documented(surrogates)
 def cross_map(
     da: xr.DataArray,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.counts import Given, as_reported
@@ -29,6 +30,7 @@ _INFORMATION_UNITS = {math.e: "nats", 10: "hartleys"}
 _LAGS_ALWAYS_ALLOWED = 1_000  # so that one setting serves records of any length
 
 
+@declared("acf", over=("lag",))
 @documented()
 def acf(
     da: xr.DataArray,
@@ -71,6 +73,7 @@ def acf(
     )["acf"]
 
 
+@declared("ami", over=("lag",))
 @documented(acf)
 def ami(
     da: xr.DataArray,
@@ -128,6 +131,7 @@ def ami(
     )["ami"]
 
 
+@declared("tau", summarised=())
 @documented(ami)
 def delay(
     da: xr.DataArray,

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
@@ -21,6 +22,7 @@ _FALSE_FRACTION = Output("fraction of false nearest neighbours", ("dim",))
 _USED = {"tau": EMBEDDING["tau"], **THEILER}
 
 
+@declared("fnn", over=("dim",))
 @documented()
 def fnn(
     da: xr.DataArray,
@@ -80,6 +82,7 @@ def fnn(
     return _map(record, _fnn, {"fnn": _FALSE_FRACTION}, tau, theiler, settings)["fnn"]
 
 
+@declared("fnn", over=("dim",))
 @documented(fnn)
 def sampled_fnn(
     da: xr.DataArray,
@@ -132,6 +135,7 @@ def sampled_fnn(
     return _map(record, _fnn, outputs, tau, theiler, settings)
 
 
+@declared("e1", "e2", over=("dim",), headlines=("e1", "e2"))
 @documented(fnn)
 def cao(
     da: xr.DataArray,

@@ -7,6 +7,7 @@ from typing import Any
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
@@ -19,6 +20,7 @@ _LONGEST_ORDER = 8  # it has 40,320 permutations, and few records have vectors e
 _MOST_SAMPLES = 1_000_000  # for sample entropy, whose time grows as the square
 
 
+@declared("permutation_entropy")
 @documented()
 def permutation_entropy(
     da: xr.DataArray,
@@ -69,6 +71,7 @@ def permutation_entropy(
     )["permutation_entropy"]
 
 
+@declared("sample_entropy")
 @documented(permutation_entropy)
 def sample_entropy(
     da: xr.DataArray,

@@ -6,6 +6,7 @@ from typing import Any
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.dimension import fnn
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.reconstruction.verdicts import (
@@ -47,6 +48,7 @@ _OUTPUTS = {
 }
 
 
+@declared("tau", "d", "status", headlines=("tau", "d", "status"), summarised=())
 @documented(fnn)
 def estimate(
     da: xr.DataArray,

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.base.status import Status
@@ -52,6 +53,7 @@ _CAUTIONS = {
 }
 
 
+@declared(keeps_time=True)
 @documented(estimate)
 def explain(
     da: xr.DataArray,

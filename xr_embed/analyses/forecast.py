@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.forecast_arguments import (
     Leads,
     LibraryName,
@@ -25,6 +26,7 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 
 
+@declared("forecast", over=("lead",), headlines=("forecast", "status"))
 @documented()
 def forecast(
     da: xr.DataArray,
@@ -138,6 +140,7 @@ def forecast(
     return job.run("forecast", outputs, {"valid_time": valid_time, **coords}, {})
 
 
+@declared("forecast", over=("init", "lead"), headlines=("forecast", "status"), keeps_time=True)
 @documented(forecast)
 def hindcast(
     da: xr.DataArray,
@@ -221,6 +224,15 @@ def hindcast(
     return job.run("hindcast", outputs, {**stamps, **coords}, _backtest_attrs(job, first))
 
 
+@declared(
+    "rmse",
+    "mae",
+    "corr",
+    "skill_score",
+    over=("lead",),
+    headlines=("skill_score", "p_value", "horizon"),
+    shown_at={"forecaster": 0},
+)
 @documented(hindcast)
 def skill(
     da: xr.DataArray,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Ints
 from xr_embed.kernels.reconstruction.verdicts import DEFAULT
@@ -28,6 +29,7 @@ _RATES = {
 }
 
 
+@declared("divergence", over=("lag",), headlines=("exponent", "status"))
 @documented()
 def lyapunov(
     da: xr.DataArray,
@@ -112,6 +114,13 @@ def lyapunov(
     return result
 
 
+@declared(
+    "correlation_sum",
+    over=("radius",),
+    headlines=("dimension", "status"),
+    summarised=("dimension",),
+    shown_at={"extra_dim": 0},
+)
 @documented()
 def correlation_dimension(
     da: xr.DataArray,

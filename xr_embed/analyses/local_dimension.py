@@ -8,6 +8,7 @@ from typing import Any
 import xarray as xr
 
 from xr_embed.analyses.analogues import analogues
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels.measures.exceedances import FEWEST_EXCEEDANCES, count_exceedances
 from xr_embed.mapping import checks
@@ -21,6 +22,13 @@ from xr_embed.mapping.whole_record import WholeRecord
 _MOST_SAMPLES = 500_000  # the time grows as the square
 
 
+@declared(
+    "extremal_index",
+    beside=("dimension",),
+    headlines=("dimension", "status"),
+    summarised=("dimension", "extremal_index"),
+    keeps_time=True,
+)
 @documented(analogues)
 def local_dimension(
     da: xr.DataArray,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.kernels.modes.plan import Plan, open_delays
@@ -30,6 +31,13 @@ from xr_embed.wording import advice
 _MOST_MODES, _MOST_DELAYS = 1_000, 2_000
 
 
+@declared(
+    "pattern",
+    over=("dim",),
+    beside=("score", "variance", "period"),
+    headlines=("variance", "period"),
+    keeps_time=True,
+)
 @documented()
 def modes(
     da: xr.DataArray,

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.dimension import Metric
 from xr_embed.analyses.keywords import documented
 from xr_embed.mapping import checks
@@ -30,6 +31,12 @@ class _Record(WholeRecord):
     components_if_larger = None  # as many as other methods take
 
 
+@declared(
+    "determinism",
+    "laminarity",
+    headlines=("determinism", "laminarity", "status"),
+    summarised=("rate", "determinism", "laminarity"),
+)
 @documented()
 def recurrence(
     da: xr.DataArray,

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice, chosen_cycles, cycle_names
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
@@ -28,6 +29,7 @@ MAX_SURROGATES = 100_000
 _LARGEST_STATE = 100_000_000  # values; making a surrogate takes about ten float64 copies
 
 
+@declared("surrogates", keeps_time=True)
 @documented()
 def surrogates(
     da: xr.DataArray,
@@ -97,6 +99,7 @@ def surrogates(
     return result["surrogates"].transpose("surrogate", *da.dims)
 
 
+@declared("statistic", headlines=("p_value", "statistic", "status"), summarised=())
 @documented(surrogates)
 def nonlinearity(
     da: xr.DataArray,

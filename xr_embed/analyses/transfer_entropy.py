@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice, checked_cycle, chosen_cycles, cycle_names
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES
 from xr_embed.kernels import Floats
@@ -38,6 +39,7 @@ _OUTPUTS = {
 }
 
 
+@declared("transfer_entropy", headlines=("transfer_entropy", "p_value"))
 @documented()
 def transfer_entropy(
     da: xr.DataArray,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import DIAGNOSTICS, declared
 from xr_embed.analyses.surrogates import MAX_SURROGATES, null_hypothesis
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.status import Status, first_reason
@@ -44,6 +45,7 @@ _OUTPUTS = {
 }
 
 
+@declared("kendall_tau")
 def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | None) -> xr.Dataset:
     count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
     # Also without dates: a curved trend changes a measure, though the noise about it does not.
@@ -94,7 +96,7 @@ def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     if measure is not None:
         checks.choice("measure", measure, numbers)
         return [measure]
-    settings = {*template.attrs, *REDUCTION}
+    settings = {*template.attrs, *REDUCTION, *DIAGNOSTICS}
     findings = [name for name in numbers if name not in settings] or list(numbers)
     return [name for name in findings if numbers[name] == numbers[findings[0]]]
 

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
+from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
@@ -22,6 +23,7 @@ _NAME = "delay_vectors"
 _LAZY_MAX_D = 10
 
 
+@declared("delay_vectors", over=("dim",), keeps_time=True)
 @documented()
 def delay_vectors(
     da: xr.DataArray,

@@ -8,7 +8,8 @@ from typing import Any
 
 import xarray as xr
 
-import xr_embed
+from xr_embed.analyses import declaration
+from xr_embed.analyses.declaration import DECLARED
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.trend import trend
 from xr_embed.mapping import checks
@@ -18,23 +19,10 @@ from xr_embed.mapping.windows.layout import Windows
 from xr_embed.mapping.windows.plan import Plan
 from xr_embed.wording import listed
 
-# Their results run along time already, or are text.
-KEEP_TIME = (
-    *("anomalies", "delay_vectors", "surrogates", "hindcast", "explain"),
-    *("local_dimension", "analogues", "modes", "rolling"),
-)
-
 
 def methods() -> list[str]:
-    """Every function of the package that takes a time axis and reduces it."""
-    functions = {name: getattr(xr_embed, name) for name in xr_embed.__all__}
-    return [
-        name
-        for name, each in functions.items()
-        if inspect.isfunction(each)
-        and {"da", "dim", "step"} <= inspect.signature(each).parameters.keys()
-        and name not in KEEP_TIME
-    ]
+    """Every method of the package that reduces time."""
+    return [name for name, each in declaration.methods().items() if not each.keeps_time]
 
 
 class Rolling:
@@ -59,13 +47,13 @@ class Rolling:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in methods():
-            cause = "does not reduce time" if name in KEEP_TIME else "is no method"
+            cause = "does not reduce time" if name in declaration.methods() else "is no method"
             raise AttributeError(f"{name!r} {cause}; on windows, use trend, {listed(methods())}")
 
         def on_windows(*args: Any, **keywords: Any) -> xr.DataArray | xr.Dataset:
             return self._plan(name, args, keywords).run()
 
-        method = getattr(xr_embed, name)
+        method = DECLARED[name].analysis
         return wraps(MethodType(method, self._da))(on_windows)  # its signature, without the array
 
     def trend(
@@ -115,7 +103,7 @@ class Rolling:
         return trend(self._plan(name, args, keywords), name, surrogates, seed, measure)
 
     def _plan(self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Plan:
-        method = getattr(xr_embed, name)
+        method = DECLARED[name].analysis
         given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
         del given["da"]
         dim, step = given.pop("dim", None), given.pop("step", None)

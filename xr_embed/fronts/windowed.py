@@ -4,14 +4,25 @@ from collections.abc import Hashable
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import DECLARED
 from xr_embed.fronts.flags import meanings
 from xr_embed.fronts.plots import fields, lines
 
 _MOST_MEASURES = 3
-_CURVES_OVER = ("lag", "dim", "lead")  # a method's own dimensions that are worth seeing whole
-# Of the other dimensions that a method adds, the position that stands for the rest.
-_TELLING = {"library_size": -1, "forecaster": 0, "extra_dim": 0}
-OWN_DIMS = ("measure", *_CURVES_OVER, *_TELLING)
+
+
+def own_dims() -> list[str]:
+    """The dimensions that a method or a trend adds to those of the series."""
+    return ["measure", *_curve_dims(), *_shown_at()]
+
+
+def _curve_dims() -> list[str]:
+    dims = (dim for each in DECLARED.values() if not each.keeps_time for dim in each.over)
+    return [dim for dim in dict.fromkeys(dims) if dim not in _shown_at()]
+
+
+def _shown_at() -> dict[str, int]:
+    return {dim: at for each in DECLARED.values() for dim, at in each.shown_at.items()}
 
 
 def window_dim(result: xr.Dataset) -> Hashable | None:
@@ -22,7 +33,7 @@ def window_dim(result: xr.Dataset) -> Hashable | None:
 
 def own_dim(da: xr.DataArray, time: Hashable) -> str | None:
     """The dimension of the curve that each window gave, if it gave one."""
-    return next((dim for dim in _CURVES_OVER if dim in da.dims and dim != time), None)
+    return next((dim for dim in _curve_dims() if dim in da.dims and dim != time), None)
 
 
 def measures(result: xr.Dataset) -> xr.Dataset:
@@ -30,15 +41,15 @@ def measures(result: xr.Dataset) -> xr.Dataset:
     names = [n for n in fields.leading_names(result) if not meanings(result[n])][:_MOST_MEASURES]
     bounds = [name for name in ("lower", "upper") if name in result and names]
     shown = result.set_coords(bounds)[names or list(result.data_vars)]
-    shown = shown.isel({dim: at for dim, at in _TELLING.items() if dim in shown.dims})
+    shown = shown.isel({dim: at for dim, at in _shown_at().items() if dim in shown.dims})
     if {"acf", "ami"} & set(names) and shown.sizes.get("lag", 1) > 1:
         shown = shown.sel(lag=shown["lag"] != 0)
-    return shown.squeeze([dim for dim in _CURVES_OVER if shown.sizes.get(dim) == 1])
+    return shown.squeeze([dim for dim in _curve_dims() if shown.sizes.get(dim) == 1])
 
 
 def tested(result: xr.Dataset) -> xr.Dataset:
     """Leave out the lags and measures that have no trend anywhere, such as lag 0."""
-    for dim in OWN_DIMS:
+    for dim in own_dims():
         tau = result["kendall_tau"]
         if dim in tau.dims and tau.count():
             result = result.isel({dim: tau.notnull().any(lines.series_dims(tau, dim)).values})

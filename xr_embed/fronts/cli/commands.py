@@ -7,12 +7,12 @@ from typing import Any, get_type_hints
 
 import click
 
+from xr_embed.analyses.declaration import Analysis
 from xr_embed.fronts import rolling
 from xr_embed.fronts.archives.files import find_files
 from xr_embed.fronts.cli import keywords
 from xr_embed.fronts.cli.inputs import Input
 from xr_embed.fronts.cli.job import Job, Run, execute
-from xr_embed.fronts.cli.keywords import Analysis
 from xr_embed.fronts.cli.windows import take_windows, window_options
 from xr_embed.mapping.options import set_options
 

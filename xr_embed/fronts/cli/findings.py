@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.analogues import analogues
+from xr_embed.analyses.cross_map import cross_map
+from xr_embed.analyses.declaration import Analysis, recognised
 from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.forecast import forecast, skill
+from xr_embed.analyses.invariants import lyapunov
+from xr_embed.analyses.modes import modes
+from xr_embed.analyses.transfer_entropy import transfer_entropy
+from xr_embed.analyses.trend import trend
 from xr_embed.fronts import windowed
 from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
@@ -16,25 +24,17 @@ from xr_embed.wording import counted
 
 _MOST_ROWS = 10
 _MOST_VALUES = 1 << 24  # a median needs them all in memory
-_MEASURES = (
-    "permutation_entropy",
-    "sample_entropy",
-    "rate",
-    "determinism",
-    "laminarity",
-    "dimension",
-    "extremal_index",
-)
 
 
 def findings(result: xr.Dataset) -> tuple[str, Iterable[str]]:
     """A heading, and the lines under it."""
     if windowed.window_dim(result):
         return "Windows", _through_time(result)
-    for name, (heading, report) in _REPORTS.items():
-        if name in result.data_vars:
-            return heading, report(result)
-    return "Found", _measures(result)
+    kind = recognised(result)
+    if kind and kind.analysis in _IN_WORDS:
+        heading, report = _IN_WORDS[kind.analysis]
+        return heading, report(result)
+    return "Found", _measures(result, kind.summarised if kind else ())
 
 
 def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
@@ -48,8 +48,8 @@ def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
         yield f"{count:,} fail at the least possible p, {least:.2g}; try more surrogates"
 
 
-def _measures(result: xr.Dataset) -> Iterator[str]:
-    for name in _MEASURES:
+def _measures(result: xr.Dataset, names: Iterable[str]) -> Iterator[str]:
+    for name in names:
         is_held = name in result.data_vars and result[name].size <= _MOST_VALUES
         if is_held and (values := spread(result[name].values, ".3g")):
             yield f"{name} {values}"
@@ -91,7 +91,7 @@ def _through_time(result: xr.Dataset) -> Iterator[str]:
 def _trend(result: xr.Dataset) -> Iterator[str]:
     """A row for each measure and lag, whose tests are one family."""
     tau = result["kendall_tau"]
-    own = [dim for dim in tau.dims if dim in windowed.OWN_DIMS]
+    own = [dim for dim in tau.dims if dim in windowed.own_dims()]
     rows = labels.named_indexes(tau, own)
     for name, at in rows[:_MOST_ROWS]:
         measure = labels.joined([tau.attrs["method"], name], ", ")
@@ -156,7 +156,7 @@ def _modes(result: xr.Dataset) -> Iterator[str]:
 def _forecast(result: xr.Dataset) -> Iterator[str]:
     """A row for each of a few series and leads, or the range of many at the longest lead."""
     issued = result["forecast"]
-    if "init" in issued.dims or not issued.count():  # a hindcast has too many to list
+    if not issued.count():
         return
     ahead = result.sortby("lead")
     dims = lines.series_dims(issued, "lead")
@@ -180,14 +180,14 @@ def _forecast(result: xr.Dataset) -> Iterator[str]:
         yield f"lower and upper bound the {100 * issued.attrs['level']:g}% interval"
 
 
-# The first of these variables that a result has decides.
-_REPORTS: dict[str, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
-    "kendall_tau": ("Trend", _trend),
-    "skill_score": ("Scores", score_table),
-    "forecast": ("Forecast", _forecast),
-    "transfer_entropy": ("Links", influence),
-    "corr": ("Links", influence),
-    "exponent": ("Exponent", _exponent),
-    "analogue": ("Nearest", _analogues),
-    "singular_value": ("Modes", _modes),
+# The analyses that have more to say than the range of each variable, and under which heading.
+_IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
+    trend: ("Trend", _trend),
+    skill: ("Scores", score_table),
+    forecast: ("Forecast", _forecast),
+    transfer_entropy: ("Links", influence),
+    cross_map: ("Links", influence),
+    lyapunov: ("Exponent", _exponent),
+    analogues: ("Nearest", _analogues),
+    modes: ("Modes", _modes),
 }

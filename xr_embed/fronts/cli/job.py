@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.anomalies import anomalies
+from xr_embed.analyses.declaration import Analysis
 from xr_embed.analyses.forecast import origins
 from xr_embed.fronts.archives.catalogue import Catalogue
 from xr_embed.fronts.archives.files import digest, find_files, fingerprint
@@ -18,14 +19,15 @@ from xr_embed.fronts.archives.staging import staging_folder
 from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
 from xr_embed.fronts.cli.inputs import Input, Variables, as_drivers
-from xr_embed.fronts.cli.keywords import GROUPS, Analysis, Sweep
+from xr_embed.fronts.cli.keywords import GROUPS, Sweep
 from xr_embed.fronts.cli.outputs import Drawing
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
 from xr_embed.fronts.cli.summary import summary
 from xr_embed.fronts.cli.windows import Windows
 from xr_embed.fronts.cli.workspace import Workspace, workspace
-from xr_embed.fronts.plots.results import WITH_THE_DATA, as_dataset
+from xr_embed.fronts.plots.pictures import picture_of
+from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
 from xr_embed.mapping.record import Record
 from xr_embed.version import __version__
@@ -107,10 +109,11 @@ class Job:
 
     def drawing(self, arrays: Sequence[xr.DataArray]) -> Drawing | None:
         """How to draw the result, if that needs the data as well."""
-        if self.windows or self.analysis not in WITH_THE_DATA:
+        draw = picture_of(self.analysis).with_the_data
+        if self.windows or draw is None:
             return None
         [data], keywords = self._call(arrays)
-        return partial(WITH_THE_DATA[self.analysis], da=data, settings=keywords, ax=None)
+        return partial(draw, da=data, settings=keywords, ax=None)
 
     def _call(self, arrays: Sequence[xr.DataArray]) -> tuple[list[xr.DataArray], dict[str, Any]]:
         keywords: dict[str, Any] = {**self.keywords, **self._per_series}

@@ -2,27 +2,21 @@
 
 import inspect
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeAlias, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 import click
 import xarray as xr
 
+from xr_embed.analyses.declaration import Analysis, methods
 from xr_embed.analyses.keywords import explanation
-from xr_embed.fronts.accessor import EmbedAccessor
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
 from xr_embed.kernels.prediction.plan import SWEPT
 
-Analysis: TypeAlias = Callable[..., Any]
-
-ANALYSES: dict[str, Analysis] = {
-    name: inspect.unwrap(method)
-    for name, method in inspect.getmembers(EmbedAccessor, inspect.isfunction)
-    if not name.startswith("_") and name != "rolling"  # which is --window, on the others
-}
+ANALYSES = {name: each.analysis for name, each in methods().items()}
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables
 _LONGEST_RANGE = 10_000
 _CLOCK_TIME = r"[^:,]*[T ]\d\d(?::\d\d){1,2}"  # whose colons part no range

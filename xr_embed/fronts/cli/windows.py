@@ -9,9 +9,9 @@ import click
 import xarray as xr
 from click.core import ParameterSource
 
+from xr_embed.analyses.declaration import Analysis
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.cli import keywords
-from xr_embed.fronts.cli.keywords import Analysis
 from xr_embed.fronts.rolling import Rolling, rolling
 from xr_embed.mapping.time.axis import Span
 

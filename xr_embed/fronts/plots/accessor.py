@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import Analysis
 from xr_embed.analyses.delay import acf, ami, delay
 from xr_embed.analyses.dimension import cao, fnn
 from xr_embed.analyses.estimate import estimate
-from xr_embed.analyses.forecast import forecast, skill
+from xr_embed.analyses.forecast import forecast, hindcast, skill
+from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots import attractor, canvas, curves, fields, forecasts, results, times
 from xr_embed.fronts.plots.accessor_dynamics import DynamicsPlots
 from xr_embed.fronts.plots.accessor_measures import MeasurePlots
@@ -49,7 +51,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> x.embed.plot.acf(60).get_legend().texts[0].get_text()
         'first below 1/e = 27'
         """
-        return curves.acf(self._result("acf", acf, settings), ax)
+        return curves.acf(self._result(acf, settings), ax)
 
     @arguments_of(ami)
     def ami(self, settings: Settings, ax: Place) -> Axes:
@@ -62,8 +64,8 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> x.embed.plot.ami(60).get_legend().texts[0].get_text()
         'τ = 18'
         """
-        curve = self._result("ami", ami, settings)
-        if self._holds("ami") or settings.keys() & {"estimator", "bins"}:
+        curve = self._result(ami, settings)
+        if self._holds(ami) or settings.keys() & {"estimator", "bins"}:
             return curves.ami(curve, ax)
         return curves.ami(curve, ax, delay(self._da, **_axis(settings)).compute())
 
@@ -76,7 +78,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> x.embed.plot.fnn(max_d=5).get_legend().texts[0].get_text()
         'd = 3'
         """
-        return curves.fnn(self._result("fnn", fnn, settings), ax, self._d("fnn", settings))
+        return curves.fnn(self._result(fnn, settings), ax, self._d(fnn, settings))
 
     @arguments_of(cao)
     def cao(self, settings: Settings, ax: Place) -> Axes:
@@ -87,7 +89,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> x.embed.plot.cao(max_d=5).get_ylabel()
         "Cao's E1 and E2"
         """
-        return curves.cao(self._result("cao", cao, settings), ax, self._d("cao", settings))
+        return curves.cao(self._result(cao, settings), ax, self._d(cao, settings))
 
     @arguments_of(estimate)
     def estimate(self, settings: Settings, ax: Place) -> Figure:
@@ -102,7 +104,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
         ['x', 'y', 'z']
         """
-        return fields.headlines(self._result("estimate", estimate, settings), ax)
+        return fields.headlines(self._result(estimate, settings), ax)
 
     @arguments_of(forecast)
     def forecast(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -115,10 +117,10 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> [text.get_text() for text in x.embed.plot.forecast(20).get_legend().texts]
         ['forecast', '90% interval', 'observed']
         """
-        if self._holds("hindcast"):
-            return forecasts.hindcast(self._result("hindcast", forecast, settings), ax)
-        result = self._result("forecast", forecast, settings)
-        if self._holds("forecast"):
+        if self._holds(hindcast):
+            return forecasts.hindcast(self._result(hindcast, settings), ax)
+        result = self._result(forecast, settings)
+        if self._holds(forecast):
             return forecasts.forecast(result, ax)
         record = times.on_even_steps(self._da, settings.get("dim"), settings.get("step"))
         return forecasts.forecast(result, ax, record)
@@ -137,7 +139,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         >>> [text.get_text() for text in x.embed.plot.skill(5, model="simplex").get_legend().texts]
         ['simplex', 'persistence', 'mean', 'ar']
         """
-        return draw_skill(self._result("skill", skill, settings), ax)
+        return draw_skill(self._result(skill, settings), ax)
 
     def attractor(
         self,
@@ -190,8 +192,10 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
             "dim": dim,
             "step": step,
         }
-        given = {name: value for name, value in arguments.items() if value is not None}
-        return attractor.attractor(self._result("attractor", orbits, given), ax)
+        given: Settings = {name: value for name, value in arguments.items() if value is not None}
+        if self._holds(delay_vectors):
+            return attractor.attractor(self._result(delay_vectors, given), ax)
+        return attractor.attractor(results.as_dataset(orbits(self._da, **given)).compute(), ax)
 
     def summary(
         self,
@@ -214,8 +218,8 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         canvas.require_matplotlib()
         return summary(self._da, tau, max_d, dim, step, ax)
 
-    def _d(self, kind: str, settings: Settings) -> xr.DataArray | None:
-        if self._holds(kind):
+    def _d(self, analysis: Analysis, settings: Settings) -> xr.DataArray | None:
+        if self._holds(analysis):
             return None
         shared = settings.keys() & inspect.signature(estimate).parameters
         return estimate(self._da, **{name: settings[name] for name in shared})["d"].compute()

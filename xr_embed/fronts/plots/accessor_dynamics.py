@@ -24,7 +24,7 @@ class DynamicsPlots(Analysing):
 
         Over ten series give maps or a chart of the exponent.
         """
-        return dynamics.lyapunov(self._result("lyapunov", lyapunov, settings), ax)
+        return dynamics.lyapunov(self._result(lyapunov, settings), ax)
 
     @arguments_of(correlation_dimension)
     def correlation_dimension(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -32,13 +32,13 @@ class DynamicsPlots(Analysing):
 
         Over ten series give maps or a chart of the dimension.
         """
-        result = self._result("correlation_dimension", correlation_dimension, settings)
+        result = self._result(correlation_dimension, settings)
         return dynamics.correlation_dimension(result, ax)
 
     @arguments_of(nonlinearity)
     def nonlinearity(self, settings: Settings, ax: Place) -> Figure:
         """The p-value, the statistic and the status, as maps or a chart."""
-        return fields.headlines(self._result("nonlinearity", nonlinearity, settings), ax)
+        return fields.headlines(self._result(nonlinearity, settings), ax)
 
     @arguments_of(cross_map)
     def cross_map(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -52,7 +52,7 @@ class DynamicsPlots(Analysing):
         >>> x.rename("x").embed.plot.cross_map(y, library_sizes=[20, 100]).get_title()
         'does y drive x?'
         """
-        return coupling.cross_map(self._result("cross_map", cross_map, settings), ax)
+        return coupling.cross_map(self._result(cross_map, settings), ax)
 
     @arguments_of(transfer_entropy)
     def transfer_entropy(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -67,4 +67,4 @@ class DynamicsPlots(Analysing):
         >>> orbit.embed.plot.transfer_entropy(orbit.rename(component="driver")).get_ylabel()
         'from (driver)'
         """
-        return coupling.pairs(self._result("transfer_entropy", transfer_entropy, settings), ax)
+        return coupling.pairs(self._result(transfer_entropy, settings), ax)

@@ -27,13 +27,13 @@ class MeasurePlots(Analysing):
     @arguments_of(permutation_entropy)
     def permutation_entropy(self, settings: Settings, ax: Place) -> Figure:
         """The permutation entropy, as a map or a chart."""
-        result = self._result("permutation_entropy", permutation_entropy, settings)
+        result = self._result(permutation_entropy, settings)
         return fields.headlines(result, ax)
 
     @arguments_of(sample_entropy)
     def sample_entropy(self, settings: Settings, ax: Place) -> Figure:
         """The sample entropy, as a map or a chart."""
-        return fields.headlines(self._result("sample_entropy", sample_entropy, settings), ax)
+        return fields.headlines(self._result(sample_entropy, settings), ax)
 
     @arguments_of(recurrence)
     def recurrence(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -47,8 +47,8 @@ class MeasurePlots(Analysing):
         >>> x[:800].embed.plot.recurrence(18, 3).images[0].get_array().shape
         (800, 800)
         """
-        if self._holds("recurrence"):
-            return fields.headlines(self._result("recurrence", recurrence, settings), ax)
+        if self._holds(recurrence):
+            return fields.headlines(self._result(recurrence, settings), ax)
         # Lazily, so that nothing is computed twice.
         return with_the_data(recurrence(self._da.chunk(), **settings), self._da, settings, ax)
 
@@ -63,7 +63,7 @@ class MeasurePlots(Analysing):
         >>> x.embed.plot.local_dimension().get_xlabel()
         'local dimension'
         """
-        return draw_local_dimension(self._result("local_dimension", local_dimension, settings), ax)
+        return draw_local_dimension(self._result(local_dimension, settings), ax)
 
     @arguments_of(analogues)
     def analogues(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -78,8 +78,8 @@ class MeasurePlots(Analysing):
         >>> len(x.embed.plot.analogues(3).lines)
         4
         """
-        if self._holds("analogues"):
-            return draw_analogues(self._result("analogues", analogues, settings), ax)
+        if self._holds(analogues):
+            return draw_analogues(self._result(analogues, settings), ax)
         if settings.get("at") is None:
             return of_the_last_state(self._da, settings, ax)
         return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
@@ -96,6 +96,6 @@ class MeasurePlots(Analysing):
         >>> len(x.embed.plot.modes(2, d=50).axes)
         4
         """
-        if not self._holds("modes"):
+        if not self._holds(modes):
             settings["reconstruct"] = False  # it is large, and not drawn
-        return draw_modes(self._result("modes", modes, settings), ax)
+        return draw_modes(self._result(modes, settings), ax)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import DECLARED, Analysis
 from xr_embed.fronts.plots import canvas, results
 from xr_embed.fronts.plots.canvas import Place
 
@@ -45,11 +46,11 @@ class Analysing:
     def __init__(self, da: xr.DataArray) -> None:
         self._da = da
 
-    def _holds(self, kind: str) -> bool:
-        return results.KINDS[kind].matches(results.as_dataset(self._da))
+    def _holds(self, analysis: Analysis) -> bool:
+        return DECLARED[analysis.__name__].describes(results.as_dataset(self._da))
 
-    def _result(self, kind: str, analysis: Callable[..., Any], settings: Settings) -> xr.Dataset:
-        if not self._holds(kind):
+    def _result(self, analysis: Analysis, settings: Settings) -> xr.Dataset:
+        if not self._holds(analysis):
             return results.as_dataset(analysis(self._da, **settings)).compute()
         if settings:
             raise ValueError(

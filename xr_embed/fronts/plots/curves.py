@@ -74,6 +74,15 @@ def over_counts(
     return axes
 
 
+def over_own_dim(curve: xr.DataArray, along: str, ax: Place) -> Axes:
+    """The plot of any analysis that gives a curve, and has none of its own."""
+    x_label = labels.coordinate(curve[along], curve)
+    axes = canvas.panel(ax)
+    canvas.legend(axes, plain(axes, {"": curve}, along))
+    axes.set_xlabel(x_label, **canvas.AS_TYPED)
+    return axes
+
+
 def plain(ax: Axes, curves: Mapping[str, xr.DataArray], along: str) -> list[Artist]:
     """Draw curves over a coordinate, and return what the legend should list."""
     first = next(iter(curves.values()))

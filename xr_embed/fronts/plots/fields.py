@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import xarray as xr
 
+from xr_embed.analyses.declaration import DIAGNOSTICS, headlines_of, is_result
 from xr_embed.fronts.plots import canvas, charts, geometry, labels, maps
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.wording import listed
@@ -17,21 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LETTERS_PER_INCH = 12  # of a title
-# The first row whose leading variable a result has says which of its variables to draw.
-_HEADLINES = (
-    ("exponent", "status"),
-    ("dimension", "status"),
-    ("determinism", "laminarity", "status"),
-    ("transfer_entropy", "p_value"),
-    ("e1", "e2"),
-    ("variance", "period"),
-    ("forecast", "status"),
-    ("skill_score", "p_value", "horizon"),
-    ("rmse", "corr"),
-    ("corr", "p_value", "status"),
-    ("p_value", "statistic", "status"),
-    ("tau", "d", "status"),
-)
 
 
 def headlines(result: xr.Dataset, ax: Place, added: Collection[Hashable] = ()) -> Figure:
@@ -50,12 +36,8 @@ def leading_names(result: xr.Dataset) -> list[Hashable]:
             f"none of {listed(result.data_vars)} is a result of xr_embed; analyse it first, as in "
             "xr_embed.plot(da.embed.estimate()), or use xarray's own .plot()"
         )
-    chosen = next((each for each in _HEADLINES if each[0] in names), names)
-    return [name for name in chosen if name in names and (name != "flags" or len(names) == 1)]
-
-
-def is_result(da: xr.DataArray) -> bool:
-    return "time_step" in da.attrs or da.name == "q_value"
+    chosen: list[Hashable] = [name for name in headlines_of(result[names]) if name in names]
+    return chosen or [name for name in names if name not in DIAGNOSTICS] or names
 
 
 def fields(shown: xr.Dataset, ax: Place, about: str = "") -> Figure:

@@ -75,6 +75,11 @@ def samples(name: str, result: xr.DataArray) -> str:
     return f"{name} [steps of {step(result)}{'' if unit else ' time units'}]"
 
 
+def coordinate(coord: xr.DataArray, result: xr.DataArray) -> str:
+    """Label the axis of a dimension that an analysis has added."""
+    return samples(printable(coord.name), result) if _counts_samples(coord) else quantity(coord)
+
+
 def span(count: float, result: xr.DataArray) -> str:
     """So many samples: "120 months", or "120 samples" where the step has no unit."""
     number, unit = _step(result)

@@ -3,92 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 import xarray as xr
 
-from xr_embed.analyses.analogues import analogues as find_analogues
-from xr_embed.analyses.recurrence import recurrence as measure_recurrence
-from xr_embed.fronts.plots import (
-    analogues,
-    attractor,
-    canvas,
-    coupling,
-    curves,
-    dynamics,
-    fields,
-    forecasts,
-    local_dimension,
-    modes,
-    recurrence,
-    skill,
-    times,
-    windows,
-)
+from xr_embed.analyses.declaration import Declaration, is_result, recognised
+from xr_embed.fronts.plots import canvas, curves, fields, times, windows
 from xr_embed.fronts.plots.canvas import Place
+from xr_embed.fronts.plots.pictures import PICTURES, picture_of
 from xr_embed.fronts.windowed import window_dim
 from xr_embed.mapping import checks
 from xr_embed.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Kind:
-    """A result that has any of `variables` over all of `dims`, and all of `beside`."""
-
-    variables: tuple[str, ...]
-    dims: tuple[str, ...]
-    draw: Callable[..., Any]
-    beside: tuple[str, ...] = ()
-
-    def matches(self, result: xr.Dataset) -> bool:
-        held = (result[name] for name in self.variables if name in result.data_vars)
-        # Where no dimension tells, the name alone is too little: "tau" may be a wind stress.
-        return set(self.beside) <= result.keys() and any(
-            set(self.dims) <= set(each.dims) if self.dims else fields.is_result(each)
-            for each in held
-        )
-
-
-KINDS = {
-    "trend": Kind(("kendall_tau",), (), windows.trend),
-    "acf": Kind(("acf",), ("lag",), curves.acf),
-    "ami": Kind(("ami",), ("lag",), curves.ami),
-    "fnn": Kind(("fnn",), ("dim",), curves.fnn),
-    "cao": Kind(("e1", "e2"), ("dim",), curves.cao),
-    "attractor": Kind(("delay_vectors",), ("dim",), attractor.attractor),
-    "hindcast": Kind(("forecast",), ("init", "lead"), forecasts.hindcast),
-    "forecast": Kind(("forecast",), ("lead",), forecasts.forecast),
-    "skill": Kind(skill.SCORES, ("lead",), skill.skill),
-    "lyapunov": Kind(("divergence",), ("lag",), dynamics.lyapunov),
-    "correlation_dimension": Kind(
-        ("correlation_sum",), ("radius",), dynamics.correlation_dimension
-    ),
-    "cross_map": Kind(("corr",), ("library_size",), coupling.cross_map),
-    "transfer_entropy": Kind(("transfer_entropy",), (), coupling.pairs),
-    "local_dimension": Kind(
-        ("extremal_index",), (), local_dimension.local_dimension, ("dimension",)
-    ),
-    "analogues": Kind(("distance",), ("rank",), analogues.analogues),
-    "modes": Kind(("pattern",), ("dim",), modes.modes, ("score", "variance", "period")),
-    "recurrence": Kind(("determinism", "laminarity"), (), fields.headlines),
-    "permutation_entropy": Kind(("permutation_entropy",), (), fields.headlines),
-    "sample_entropy": Kind(("sample_entropy",), (), fields.headlines),
-    "nonlinearity": Kind(("statistic",), (), fields.headlines),
-    "estimate": Kind(("tau", "d", "status"), (), fields.headlines),
-}
-# The analyses whose best picture takes the result, the data and the arguments.
-WITH_THE_DATA: dict[Callable[..., Any], Callable[..., Any]] = {
-    find_analogues: analogues.beside_the_data,
-    measure_recurrence: recurrence.with_the_data,
-}
-_MARKED = ("acf", "ami", "fnn", "cao")
-_LARGE = ("attractor", "hindcast", "analogues", "modes")  # these load only the part that they draw
-_SERIES = ("anomalies", "surrogates")
 
 
 def plot(
@@ -129,23 +58,28 @@ def plot(
     canvas.require_matplotlib()
     found = as_dataset(result)
     _check_numbers(found)
-    kind = next((name for name, each in KINDS.items() if each.matches(found)), None)
+    kind = recognised(found)
+    picture = picture_of(kind.analysis if kind else None)
     if mark is None and _is_one_value_each(found, kind, dim):
         return _side_by_side(found, ax)
-    if any(fields.is_result(each) for each in found.values()):
-        _warn_left_out([name for name in _added(found) if not fields.is_result(found[name])], 3)
+    if any(is_result(each) for each in found.values()):
+        _warn_left_out([name for name in _added(found) if not is_result(found[name])], 3)
     if mark is None and window_dim(found):
         return windows.through_time(found, ax)
-    if kind in _MARKED:
-        return canvas.figure_of(KINDS[kind].draw(found.compute(), ax, _checked_mark(mark)))
+    if picture.draw and picture.takes_mark:
+        return canvas.figure_of(picture.draw(found.compute(), ax, _checked_mark(mark)))
     if mark is not None:
-        raise ValueError(f"mark={mark!r} is for curves of {', '.join(_MARKED)}; leave it out")
-    if series := [found[name] for name in _SERIES if name in found.data_vars]:
-        return canvas.figure_of(curves.record(series[0], ax, dim))
+        marked = (analysis.__name__ for analysis, each in PICTURES.items() if each.takes_mark)
+        raise ValueError(f"mark={mark!r} is for curves of {', '.join(marked)}; leave it out")
+    if picture.draw:
+        return canvas.figure_of(picture.draw(found if picture.is_lazy else found.compute(), ax))
     if kind is None:  # such as the scores of modes, by themselves
         first = found[fields.leading_names(found)[0]]
         return canvas.figure_of(curves.record(first, ax, times.dated_dim(first, dim)))
-    return canvas.figure_of(KINDS[kind].draw(found if kind in _LARGE else found.compute(), ax))
+    first = next(found[name] for name in kind.variables if name in found.data_vars)
+    if kind.keeps_time:
+        return canvas.figure_of(curves.record(first, ax, dim))
+    return canvas.figure_of(curves.over_own_dim(first.compute(), kind.over[-1], ax))
 
 
 def as_dataset(result: xr.DataArray | xr.Dataset) -> xr.Dataset:
@@ -156,12 +90,12 @@ def as_dataset(result: xr.DataArray | xr.Dataset) -> xr.Dataset:
     return result
 
 
-def _is_one_value_each(result: xr.Dataset, kind: str | None, dim: Hashable | None) -> bool:
-    if window_dim(result) or result.keys() & set(_SERIES):
+def _is_one_value_each(result: xr.Dataset, kind: Declaration | None, dim: Hashable | None) -> bool:
+    if window_dim(result):
         return False
     if kind is None:
         return not times.dated_dim(result[fields.leading_names(result)[0]], dim)
-    return KINDS[kind].draw is fields.headlines
+    return not (picture_of(kind.analysis).draw or kind.over or kind.keeps_time)
 
 
 def _side_by_side(result: xr.Dataset, ax: Place) -> Figure:
@@ -178,8 +112,8 @@ def _added(result: xr.Dataset) -> list[Hashable]:
     """
     if "time_step" not in result.attrs:
         return list(result.data_vars)
-    ours = [set(each.dims) for each in result.data_vars.values() if fields.is_result(each)]
-    return [n for n, da in result.items() if not fields.is_result(da) and set(da.dims) in ours]
+    ours = [set(each.dims) for each in result.data_vars.values() if is_result(each)]
+    return [n for n, da in result.items() if not is_result(da) and set(da.dims) in ours]
 
 
 def _warn_left_out(names: list[Hashable], stacklevel: int) -> None:
@@ -191,7 +125,7 @@ def _warn_left_out(names: list[Hashable], stacklevel: int) -> None:
 def _check_numbers(result: xr.Dataset) -> None:
     """Refuse the dates of analogues without their distances, and codes that were spelt out."""
     for name, each in result.data_vars.items():
-        if each.dtype.kind in "biuf" or not fields.is_result(each):
+        if each.dtype.kind in "biuf" or not is_result(each):
             continue
         if name != "analogue":
             raise TypeError(f"{name!r} holds words; draw the result as it was before as_words")

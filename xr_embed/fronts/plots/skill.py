@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import DECLARED
 from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, maps, palettes
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.kernels.prediction.plan import BASELINES, MODELS, SWEPT
@@ -16,14 +17,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-SCORES = ("rmse", "mae", "corr", "skill_score")
-
 _LEADS_ALONE, _LEADS_IN_A_ROW = 3, 2  # of maps
 _WIDEST_LINEAR = 4  # of ratios; over less, a logarithmic axis has too few ticks
 
 
 def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
-    score = next(result[name] for name in SCORES if name in result)
+    score = next(result[name] for name in DECLARED["skill"].variables if name in result)
     period = score.attrs.get("by")
     series = [dim for dim in score.dims if dim not in ("forecaster", "lead", period)]
     if "skill_score" in result:

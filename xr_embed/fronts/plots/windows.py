@@ -13,7 +13,7 @@ from xr_embed.fronts import links
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import canvas, charts, fields, labels, lines, palettes, times
 from xr_embed.fronts.plots.canvas import Place
-from xr_embed.fronts.windowed import OWN_DIMS, measures, own_dim, tested, window_dim
+from xr_embed.fronts.windowed import measures, own_dim, own_dims, tested, window_dim
 from xr_embed.wording import printable
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ def _in_colour(ax: Axes, x: np.ndarray, da: xr.DataArray) -> None:
     mesh = ax.pcolormesh(x, own, da, cmap=palette.cmap, norm=palette.norm, rasterized=True)
     canvas.colour_bar(ax, mesh, labels.quantity(da))
     canvas.whole_ticks(ax.yaxis)
-    name = printable(own.name)
-    canvas.caption(ax, y=labels.quantity(own) if name == "dim" else labels.samples(name, da))
+    canvas.caption(ax, y=labels.coordinate(own, da))
 
 
 def trend(result: xr.Dataset, ax: Place) -> Figure:
@@ -85,7 +84,7 @@ def trend(result: xr.Dataset, ax: Place) -> Figure:
     result = tested(result.compute())
     tau = result["kendall_tau"]
     names = [name for name in ("kendall_tau", "p_value") if name in result.data_vars]
-    series = lines.series_dims(tau, *OWN_DIMS)
+    series = lines.series_dims(tau, *own_dims())
     if "p_value" in names and not fields.is_map(tau) and any(tau.sizes[dim] > 1 for dim in series):
         result["q_value"] = q_values(result["p_value"], series)  # a chart fills those that pass
         names[-1] = "q_value"
