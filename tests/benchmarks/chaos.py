@@ -16,7 +16,7 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
 import xr_embed  # noqa: F401
-from tests.benchmarks.flows import chaotic_flows
+from tests.benchmarks.flows import chaotic_flows, observe
 
 LEADS, TOLERANCE = 300, 0.4  # the latter in standard deviations
 COLUMNS = "valid steps", "copy of 5", "copy of 30", "better copy", "runs away", "coverage", "CPU s"
@@ -66,8 +66,7 @@ def nvar(past):
 
 def assess(orbit, forecaster, samples, noise, records):
     """The `COLUMNS`, as means over records that are spread along the orbit."""
-    clean = (orbit - orbit.mean(axis=0)) / orbit.std(axis=0)
-    noisy = clean + noise * np.random.default_rng(0).normal(size=clean.shape)
+    clean, noisy = observe(orbit, noise, 0)
     rows, copies = [], []
     for end in np.linspace(len(orbit) - LEADS, samples, records).astype(int):
         past, truth = noisy[end - samples : end], clean[end : end + LEADS, 0]

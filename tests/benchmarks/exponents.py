@@ -19,7 +19,7 @@ import xarray as xr
 import xr_embed  # noqa: F401
 from tests.benchmarks import known_dynamics as known
 from tests.benchmarks.dynamics_accuracy import SEEDS, classic_stretches, row, spread, table
-from tests.benchmarks.flows import chaotic_flows, converged_exponent
+from tests.benchmarks.flows import chaotic_flows, converged_exponent, observe
 from tests.benchmarks.job import batch
 
 SAMPLES, PER_CYCLE = 3000, 25  # the first for dysts, the second for the other flows
@@ -27,8 +27,7 @@ SAMPLES, PER_CYCLE = 3000, 25  # the first for dysts, the second for the other f
 
 def measure(orbit, noise, seed):
     """The exponent, its bounds, the slope of the curve, and the seconds that they took."""
-    clean = (orbit - orbit.mean(axis=0)) / orbit.std(axis=0)
-    noisy = clean + noise * np.random.default_rng(seed).normal(size=clean.shape)
+    _, noisy = observe(orbit, noise, seed)
     began = time.process_time()
     result = xr.DataArray(noisy, dims=("time", "variable")).embed.lyapunov(state="variable")
     found = [result[name].item() for name in ("exponent", "lower", "upper", "slope")]

@@ -70,10 +70,13 @@ def integrate(name):
 
 def chaotic_flows(cache: Path):
     """In order of name. Each is integrated once, and kept in the folder `cache`."""
-    from dysts.systems import get_attractor_list
+    names = cache / "names.txt"
+    if not names.exists():
+        from dysts.systems import get_attractor_list
 
-    cache.mkdir(parents=True, exist_ok=True)
-    for name in sorted(get_attractor_list("continuous_no_delay")):
+        cache.mkdir(parents=True, exist_ok=True)
+        names.write_text("\n".join(sorted(get_attractor_list("continuous_no_delay"))))
+    for name in names.read_text().split():
         path = cache / f"{name}.npz"
         if not path.exists():
             np.savez(path, **integrate(name)._asdict())
@@ -81,6 +84,12 @@ def chaotic_flows(cache: Path):
             flow = Flow(name, stored["orbit"], float(stored["exponent"]))
         if flow.exponent * len(flow.orbit) > _LEAST_GROWTH:
             yield flow
+
+
+def observe(orbit, noise, seed):
+    """The standardised orbit, without and with white noise."""
+    clean = (orbit - orbit.mean(axis=0)) / orbit.std(axis=0)
+    return clean, clean + noise * np.random.default_rng(seed).normal(size=clean.shape)
 
 
 def converged_exponent(flow, cache: Path):
