@@ -87,6 +87,36 @@ def test_states_that_repeat_have_no_dimension():
     assert found.dimension[0, 1:][~is_dry].notnull().mean() > 0.8
 
 
+def test_nearly_dry_days_of_snowfall_have_no_dimension():
+    found = local_dimension(xr.load_dataset(real_file("prsn_day_*.nc")).prsn, **FIELD)
+    assert found.dimension.max() < 60
+    assert 7 < found.dimension.median() < 10
+    assert (found.dimension.isnull() == found.extremal_index.isnull()).all()
+
+
+@pytest.mark.parametrize(
+    ("variables", "size", "blur"),
+    [(1, 900, 1e-6), (2, 1500, -1e-4), (5, 1000, 1e-7), (30, 2000, 1e-4), (200, 1200, 1e-5)],
+)
+def test_a_clump_that_is_seen_from_outside_gives_no_dimension(variables, size, blur):
+    x = np.random.default_rng(size).normal(size=(variables, size))
+    x[:, : size // 3] *= blur
+    x[:, size // 3 :] += 20
+    x[:, -1] = 1  # nearer to the clump than to the rest
+    found = local_dimension(cells(x), 1, 1, **AS_IT_IS)
+    assert np.flatnonzero(found.dimension.isnull()).tolist() == [size - 1]
+
+
+@pytest.mark.parametrize("quantile", [0.9, 0.98, 0.997])
+def test_attractors_and_noise_keep_every_value(quantile):
+    for orbit in (systems.lorenz(2500), systems.rossler(2500), systems.henon(2500)):
+        found = local_dimension(orbit, quantile=quantile, state="component")
+        assert found.dimension.notnull().all()
+    for variables in (3, 60, 600):
+        x = np.random.default_rng(0).uniform(size=(variables, 1800))
+        assert local_dimension(cells(x), quantile=quantile, **AS_IT_IS).dimension.notnull().all()
+
+
 @pytest.mark.parametrize(
     ("size", "quantile", "words"),
     [

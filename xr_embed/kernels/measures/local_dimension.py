@@ -4,6 +4,7 @@ Faranda, Messori and Yiou (2017), Scientific Reports 7, 41278. Süveges (2007), 
 """
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.batches import Results
@@ -18,6 +19,9 @@ from xr_embed.kernels.search.states import States
 
 _ROUNDING = 1e-10  # distances that differ by this share are equal
 _FEWEST_UNTIED = 2  # exceedances, which have one gap between them
+# White noise in m coordinates, the most that they can hold, has a dimension of 4 to 5 sqrt(m).
+_MOST_PER_ROOT, _BY_CHANCE = 6, 1e-6
+_NEVER_TIED = 50  # a dimension at which the distances still differ by 2%
 
 
 def local_dimension(signals: Signals, given: Given, *, quantile: float) -> Results:
@@ -49,7 +53,19 @@ def _one_row(
     itself = np.broadcast_to(times[:, None, None], (len(times), 1, 2))
     search = Search(times, times, count + 1, itself, copies=(_ROUNDING * (high - low)) ** 2)
     nearest_in_blocks(states, row, search, take, overwrite=True)
+    is_tied = dimension > _highest(states.d[row] * states.variables, count)
+    dimension[is_tied] = extremal_index[is_tied] = np.nan
     return Status.STATES_REPEAT if np.isnan(dimension).all() else Status.OK
+
+
+def _highest(coordinates: int, exceedances: int) -> float:
+    """The dimension is the inverse of the share by which the nearest states' distances differ.
+
+    Many coordinates make distances alike, but only so far. Beyond that, those states are one clump
+    seen from outside, as dry days are from a nearly dry one. The estimate's error is a gamma's.
+    """
+    sampling = exceedances / float(gammaincinv(exceedances, _BY_CHANCE))
+    return max(_MOST_PER_ROOT * float(np.sqrt(coordinates)) * sampling, _NEVER_TIED)
 
 
 def _indices(found: Found, fraction: float, quantile: float) -> tuple[Floats, Floats]:
