@@ -4,7 +4,7 @@ The windows become one more dimension of the arrays, and so rows of the method's
 """
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,11 +13,13 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from xr_embed.kernels import Ints
+from xr_embed.kernels.base.status import Status
 from xr_embed.mapping.threads import run_batches, worker_count
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW, WindowStep
 from xr_embed.mapping.windows.inputs import DATA, Input, with_arrays
 from xr_embed.mapping.windows.layout import Windows
+from xr_embed.mapping.windows.sparse import sparse_windows
 
 Result = xr.DataArray | xr.Dataset
 
@@ -43,13 +45,24 @@ class Call:
     step: Step
 
     def on(
-        self, arrays: Sequence[xr.DataArray], axis: TimeAxis, numbers: Ints, firsts: Ints
+        self,
+        arrays: Sequence[xr.DataArray],
+        axis: TimeAxis,
+        numbers: Ints,
+        firsts: Ints,
+        emptied: Mapping[int, xr.Variable] | None = None,
     ) -> Result:
-        """Run it on the windows that begin at the slots `firsts`, as if each had this `axis`."""
+        """Run it on the windows that begin at the slots `firsts`, as if each had this `axis`.
+
+        `emptied` marks windows whose values are withheld, by the position of their array.
+        """
         cut = [
             each.cut(array, axis, numbers, firsts)
             for each, array in zip(self.inputs, arrays, strict=True)
         ]
+        for at, marks in (emptied or {}).items():
+            if (own := marks.isel({WINDOW: numbers})).any():
+                cut[at] = cut[at].copy(deep=False, data=cut[at].variable.where(~own).data)
         keywords = with_arrays(self.keywords, self.inputs, cut)
         data = keywords.pop(DATA)
         return self.method(data, **keywords, dim=axis.dim, step=WindowStep(axis, self.step))
@@ -69,19 +82,31 @@ class WindowJob:
     ) -> dict[Hashable, xr.Variable]:
         """`cells` are the dimensions that the method maps over; they come first in the results."""
         results = {name: layout.empty(cells) for name, layout in self.outputs.items()}
-        order = np.concatenate(self.groups)
+        order, sparse = np.concatenate(self.groups), self._sparse(arrays)
 
         def work(batch: range) -> None:
             numbers = order[batch.start : batch.stop]
             axis = self.windows.axis(self.firsts[numbers[0]], self.lengths[numbers[0]])
-            found = as_dataset(self.call.on(arrays, axis, numbers, self.firsts[numbers])).variables
+            found = as_dataset(
+                self.call.on(arrays, axis, numbers, self.firsts[numbers], sparse)
+            ).variables
             for name, result in results.items():
                 sizes = {**result.sizes, WINDOW: len(numbers)}
                 result.data[(*[slice(None)] * len(cells), numbers)] = found[name].set_dims(sizes)
 
         if math.prod(cells.values()):
             run_batches(work, self._batches(arrays, results))
+        if "status" in results:
+            _own_up(results["status"], sparse.values())
         return results
+
+    def _sparse(self, arrays: Sequence[xr.DataArray]) -> dict[int, xr.Variable]:
+        found = {
+            at: sparse_windows(array, each.rows, self.windows)
+            for at, (each, array) in enumerate(zip(self.call.inputs, arrays, strict=True))
+            if each.rows is not None
+        }
+        return {at: marks for at, marks in found.items() if marks is not None}
 
     def _batches(
         self, arrays: Sequence[xr.DataArray], results: Mapping[Hashable, xr.Variable]
@@ -101,6 +126,14 @@ class WindowJob:
             for start, stop in zip([0, *stops], stops, strict=False)
             for at in range(start, stop, size)
         ]
+
+
+def _own_up(status: xr.Variable, emptied: Iterable[xr.Variable]) -> None:
+    """A window that was emptied did have data."""
+    for marks in emptied:
+        of_any = marks.any([dim for dim in marks.dims if dim not in status.dims])
+        were_few = of_any.set_dims(status.sizes).data
+        status.data[were_few & (status.data == Status.NO_DATA)] = Status.TOO_SHORT
 
 
 def as_dataset(result: Result) -> xr.Dataset:
