@@ -23,6 +23,8 @@ from xr_embed.mapping.whole_record import WholeRecord
 
 Library: TypeAlias = Literal["past"] | Span | Period | xr.DataArray | None
 
+_OTHER_AGE = "samples_ago"
+
 
 @declared("distance", over=("rank",), keeps_time=True)
 @documented()
@@ -155,7 +157,10 @@ def _outputs(record: WholeRecord, runs: int) -> dict[str, Output]:
         "analogue": Output("time of the analogue", dims, None),
     }
     if not runs:
-        outputs["age"] = Output("samples from the analogue to the state", dims)
+        is_taken = "age" in {*record.data.dims, *record.data.coords}  # as by the ages of a core
+        outputs[_OTHER_AGE if is_taken else "age"] = Output(
+            "samples from the analogue to the state", dims
+        )
     if runs > 1:
         outputs["run"] = Output("position of the analogue's run in the library", dims)
     return outputs | {"status": status_output("why there are no analogues")} | EMBEDDING | THEILER
@@ -175,4 +180,5 @@ def _relabelled(result: xr.Dataset, asking: Record) -> xr.Dataset:
 def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:
     from xr_embed.kernels.measures.analogues import analogues
 
-    return analogues(*batch, **settings)
+    found = analogues(*batch, **settings)
+    return {**found, _OTHER_AGE: found["age"]}

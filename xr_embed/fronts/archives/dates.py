@@ -9,8 +9,11 @@ import xarray as xr
 
 from xr_embed.fronts.archives.variables import LINKS
 from xr_embed.mapping.decoding import Decoder
+from xr_embed.mapping.time.bounds import PERIOD, described_period
+from xr_embed.mapping.time.units import time_unit
 
 _SHORTEST_PERIOD = timedelta(hours=23)  # a day. Hourly sums pair with other data by their stamps.
+_LONGEST_MONTH = 32  # days
 
 
 def decoded(variable: xr.Variable) -> xr.Variable:
@@ -39,6 +42,17 @@ def decoded(variable: xr.Variable) -> xr.Variable:
     return dates
 
 
+def _long_period(edges: xr.Variable) -> dict[str, str]:
+    """Means over several months pair by their periods, which the stamps alone do not tell."""
+    days = np.diff(edges.values) * time_unit(str(edges.attrs.get("units"))).days
+    if not (days > _LONGEST_MONTH).any():
+        return {}
+    dates = decoded(edges).to_numpy().ravel()
+    if dates.dtype.kind not in "MO" or pd.isna(dates).any():
+        return {}
+    return {PERIOD: described_period(*pd.Index(dates))}
+
+
 def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
     """Decode stamps, and move those at the end of their periods to the middle, or a day's start."""
     stamps = decoded(time)
@@ -48,6 +62,7 @@ def inside_bounds(time: xr.Variable, bounds: xr.Variable) -> xr.Variable:
         return stamps
     ends = np.sort(bounds).reshape(-1, 2)
     edges = xr.Variable(("row", "end"), ends, reckoning | bounds.attrs, bounds.encoding)
+    stamps.attrs |= _long_period(edges[-1:])
     if edges.attrs["units"] == reckoning["units"] and not np.any(time.values >= ends[:, 1]):
         return stamps  # as is usual, and without the cost of decoding the bounds
     at, (start, end) = stamps.to_numpy().ravel(), decoded(edges).to_numpy().T

@@ -13,6 +13,7 @@ import xarray as xr
 from xr_embed.fronts.archives.headers import Header, placeholders
 from xr_embed.kernels import Ints
 from xr_embed.mapping.pairing import pair_orders, same_labels
+from xr_embed.mapping.time.ages import as_ages, holds_ages
 from xr_embed.mapping.time.dimension import time_coordinate
 from xr_embed.mapping.time.stamps import Stamps, cftime_calendar, read_stamps
 from xr_embed.wording import listed
@@ -47,7 +48,9 @@ def join(headers: Iterator[Header]) -> tuple[list[Header], list[Ints], xr.DataAr
     }
 
     starts = np.cumsum([0, *(each.size for each in times)])
-    rows = _in_order(files, starts, read_stamps(xr.DataArray(joined[times[0].name])))
+    time = xr.DataArray(joined[times[0].name], name=times[0].name)
+    stamps = read_stamps(time)
+    rows = _in_order(files, starts, as_ages(stamps) if holds_ages(time) else stamps)
     order = np.concatenate([starts[file] + each for file, each in rows.items()])
     coords = {name: each for name, each in first.coords.variables.items() if dim not in each.dims}
     coords |= {name: each[order] for name, each in joined.items()}

@@ -8,6 +8,7 @@ import xarray as xr
 from xr_embed.fronts.archives.formats import group_names, opened
 from xr_embed.mapping.time.dimension import find_time_dim
 from xr_embed.mapping.time.stamps import holds_dates
+from xr_embed.mapping.time.units import time_unit
 from xr_embed.wording import listed
 
 # The CF attributes that name other variables, which are then coordinates.
@@ -83,6 +84,8 @@ def is_dating(name: Hashable, variable: xr.Variable) -> bool:
     if variable.ndim != 1:
         return False
     units = str(variable.attrs.get("units"))
+    if str(name).lower() == "age" and (time_unit(units).is_back or time_unit(units).is_geological):
+        return True
     return name == "time" or " since " in units or holds_dates(xr.DataArray(variable))
 
 

@@ -141,7 +141,8 @@ class Job:
             return None
         record = Record(data, **axis)
         first, _ = origins(record, self.keywords["start"])
-        return slice(None, record.axis.stamps(np.array([first]))[0])
+        label = record.axis.stamps(np.array([first]))[0]
+        return slice(label, None) if record.axis.row_stamps.are_ages else slice(None, label)
 
 
 @dataclass(frozen=True)

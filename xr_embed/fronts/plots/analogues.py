@@ -35,7 +35,7 @@ def analogues(result: xr.Dataset, ax: Place) -> Axes | Figure:
     dims = lines.series_dims(distance, time, "rank")
     if not _is_one(distance, dims):
         nearest = result.isel({"rank": 0} | ({} if time is None else {time: -1}))
-        names = [name for name in ("distance", "age") if name in nearest]
+        names = [name for name in ("distance", "age") if name in nearest.data_vars]
         return fields.fields(nearest.set_coords(nearest.keys() & {"status"})[names].compute(), ax)
     if "analogue" not in result:
         if time is None or result.sizes[time] == 1:

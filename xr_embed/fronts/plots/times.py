@@ -14,6 +14,7 @@ from xr_embed.fronts.plots import labels
 from xr_embed.kernels import Ints
 from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.time.ages import holds_ages, may_hold_ages
 from xr_embed.mapping.time.axis import Step, read_time_axis
 from xr_embed.mapping.time.stamps import holds_dates
 
@@ -38,7 +39,11 @@ def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.Data
 
 def dated_dim(da: xr.DataArray, given: Hashable | None) -> Hashable | None:
     """A dimension that is plainly time, and has several stamps."""
-    dims = (dim for dim in da.dims if dim in (given, "time") or holds_dates(da[dim]))
+    dims = (
+        dim
+        for dim in da.dims
+        if dim in (given, "time") or holds_dates(da[dim]) or may_hold_ages(da[dim])
+    )
     return next((dim for dim in dims if da.sizes[dim] > 1), None)
 
 
@@ -82,6 +87,8 @@ def positions(ax: Axes, time: xr.DataArray, *, upright: bool = False) -> tuple[N
         return time.values / _span(1, _DURATION_UNITS[name]), f"time [{name}]"
     if time.dtype == object:
         return _calendar_positions(axis, time), "time"
+    if holds_ages(time):  # so that time runs on to the right, or upwards
+        axis.set_inverted(True)
     return time.values, labels.quantity(time)
 
 

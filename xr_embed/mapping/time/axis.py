@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.checks import plain
-from xr_embed.mapping.time.bounds import bounds_name, holds_instants, stamped_at_end
+from xr_embed.mapping.time.ages import COUNTED_BACK, as_ages, holds_ages, in_time_order
+from xr_embed.mapping.time.bounds import bounds_name, holds_instants, period_start, stamped_at_end
 from xr_embed.mapping.time.calendars import NO_DATE, Calendar, NumpyCalendar, is_weekend
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
@@ -50,6 +51,8 @@ class TimeAxis:
     label_step: Spacing  # what made-up stamps advance by
     # For stamps that lie between two months, what their bounds say of them:
     edge: Literal["start", "end", "unseen bounds", "no bounds"] | None = None
+    # For a step of several months, one in which a period starts by the bounds; January is 0.
+    period_start: int | None = None
 
     @property
     def size(self) -> int:
@@ -142,6 +145,8 @@ class TimeAxis:
 
     def coordinate(self, dims: tuple[Hashable, ...], slots: Ints, long_name: str) -> xr.Variable:
         """Label slots by a variable that aligns with the input, and that can be saved."""
+        if self.row_stamps.are_ages:
+            long_name = f"{long_name}, {COUNTED_BACK}"
         attrs = {"long_name": long_name, **self.row_stamps.attrs}
         if (zone := self.row_stamps.zone) is None:
             return xr.Variable(dims, self.stamps(slots), attrs)
@@ -286,7 +291,7 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
     coordinate = time_coordinate(da, dim)
     if coordinate is None:
         return bare if step is None else replace(bare, step=stated_spacing(step, None))
-    stamps = read_stamps(coordinate)
+    stamps = in_time_order(read_stamps(coordinate), coordinate)
     rows = rows_in_order(da, stamps)
     stamps = stamps.take(rows)
     if step is None and len(stamps) < 2:
@@ -307,6 +312,8 @@ def _within_bounds(axis: TimeAxis, coordinate: xr.DataArray) -> TimeAxis:
     stamps, step = axis.row_stamps, axis.step
     if not isinstance(step, Months) or not len(stamps):
         return axis
+    if step.count > 1:
+        axis = replace(axis, period_start=period_start(coordinate, step.count))
     first_month, anchor, offset = step.style(stamps, axis.slots)
     if anchor or offset:
         return axis
@@ -325,6 +332,8 @@ def _with_labels(axis: TimeAxis, da: xr.DataArray) -> TimeAxis:
         coordinate = time_coordinate(da, axis.dim)
         if coordinate is None or (stamps := read_stamps(coordinate)).missing().any():
             return axis
+        if len(stamps) and holds_ages(coordinate) and stamps.values[0] > stamps.values[-1]:
+            stamps = as_ages(stamps)
         distinct = replace(stamps, values=np.unique(stamps.values))
         return replace(axis, row_stamps=stamps, label_step=infer_spacing(distinct))
     return axis

@@ -62,7 +62,8 @@ def slots_apart(ours: TimeAxis, theirs: TimeAxis) -> int | None:
     """What turns one of our slots into theirs for the same stamp; None if they cannot compare."""
     a, b = ours.row_stamps, theirs.row_stamps
     kinds = [
-        (type(getattr(each.calendar, "epoch", each.calendar)), not each.unit) for each in (a, b)
+        (type(getattr(each.calendar, "epoch", each.calendar)), not each.unit, each.are_ages)
+        for each in (a, b)
     ]
     if kinds[0] != kinds[1]:
         return None

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from xr_embed.kernels import Ints
 from xr_embed.mapping.time.axis import TimeAxis
+from xr_embed.mapping.time.numbered import stated_origin
 from xr_embed.mapping.time.spacings import Interval, Months, Spacing
 from xr_embed.mapping.time.stamps import AS_THEY_STAND
+from xr_embed.mapping.time.units import time_unit
 from xr_embed.wording import advice
 
 _SAME_STAMP = 0.01  # in steps, for stamps that are plain numbers
@@ -48,7 +50,10 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints, name: str) -> 
             "bring one to the step of the other, or state step="
         )
     _refuse_doubtful_months(axis, other, name)
-    ours, theirs = pd.Index(_labels(axis, wanted)), pd.Index(_labels(other, other.slots))
+    _refuse_other_origin(axis, other, name)
+    by_bounds = _share_periods(axis, other)
+    ours = pd.Index(_labels(axis, wanted, by_bounds))
+    theirs = pd.Index(_labels(other, other.slots, by_bounds))
     if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
         tolerance = _SAME_STAMP * axis.label_step.width(axis.row_stamps)
         rows = theirs.astype(float).get_indexer(ours.astype(float), "nearest", tolerance=tolerance)
@@ -63,6 +68,10 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints, name: str) -> 
             f"({axis.row_stamps.extent()}){at_lag}; give both the same "
             f"calendar and stamps, or {AS_THEY_STAND}"
         )
+    if isinstance(axis.step, Months) and axis.step.count > 1 and not by_bounds:
+        own = pd.Index(axis.slots).get_indexer(pd.Index(wanted))
+        both = (own >= 0) & (rows >= 0)
+        _refuse_later_months(axis, other, own[both], rows[both], name)
     return np.asarray(rows)
 
 
@@ -89,14 +98,77 @@ def _refuse_doubtful_months(axis: TimeAxis, other: TimeAxis, other_name: str) ->
             )
 
 
+def _refuse_later_months(
+    axis: TimeAxis, other: TimeAxis, ours: Ints, theirs: Ints, name: str
+) -> None:
+    """A January must not meet the December after it. `ours` and `theirs` are the paired rows."""
+    by_bounds = axis.period_start is not None and other.period_start is not None
+    is_later = _last_months(other, by_bounds)[theirs] > _last_months(axis, by_bounds)[ours]
+    if not is_later.any():
+        return
+    own, its = int(ours[is_later][0]), int(theirs[is_later][0])
+    mend = advice(python=f".assign_coords({other.dim}=...)", shell="cdo settaxis, or cdo shifttime")
+    raise ValueError(
+        f"the sample of {name} for {other.row_stamps.describe(its)} would pair with the data's for "
+        f"{axis.row_stamps.describe(own)}, but it reaches into a later month, and no time bounds "
+        f"show the same period; restamp it with {mend}: give it the data's stamps if both stand "
+        "for the same period, or else the data's next stamps, by which it is known"
+    )
+
+
+def _last_months(axis: TimeAxis, by_bounds: bool) -> Ints:
+    """The month in which each row's period ends, or else that of its stamp."""
+    assert isinstance(axis.step, Months)
+    if by_bounds or axis.edge == "end":
+        return _period_starts(axis, axis.slots) + axis.step.count - 1
+    return axis.step.calendar.month_of(axis.row_stamps.days())
+
+
+def _share_periods(axis: TimeAxis, other: TimeAxis) -> bool:
+    if axis.period_start is None or other.period_start is None:
+        return False
+    assert isinstance(axis.step, Months)
+    return (axis.period_start - other.period_start) % min(axis.step.count, 12) == 0
+
+
+def _period_starts(axis: TimeAxis, slots: Ints) -> Ints:
+    assert isinstance(axis.step, Months)
+    months = axis.months(slots)
+    if axis.period_start is None:
+        return months
+    return months - (months - axis.period_start) % min(axis.step.count, 12)
+
+
+def _refuse_other_origin(axis: TimeAxis, other: TimeAxis, name: str) -> None:
+    """The same number is then another time."""
+    ours, theirs = axis.row_stamps, other.row_stamps
+    if ours.are_ages != theirs.are_ages:
+        raise ValueError(
+            f"only one of the data and {name} runs along ages; give both the same axis"
+        )
+    if ours.are_ages:
+        differ = time_unit(ours.units_attr).back_from != time_unit(theirs.units_attr).back_from
+    else:
+        origins = [stated_origin(each) for each in (ours, theirs)]
+        differ = None not in origins and origins[0] != origins[1]
+    if differ:
+        raise ValueError(
+            f"{name} counts time in {dict(theirs.attrs)} and the data in {dict(ours.attrs)}; "
+            "restamp one of them, so that both count from the same origin in the same calendar"
+        )
+
+
 def _same_step(ours: Spacing | None, theirs: Spacing | None) -> bool:
     if isinstance(ours, Interval) and isinstance(theirs, Interval):  # inferred from rounded stamps
-        return ours.length[1] == theirs.length[1] and abs(ours.size / theirs.size - 1) < _SAME_STAMP
+        units = [time_unit(each.units).days or each.length[1] for each in (ours, theirs)]
+        return units[0] == units[1] and abs(ours.size / theirs.size - 1) < _SAME_STAMP
     return str(ours) == str(theirs)
 
 
-def _labels(axis: TimeAxis, slots: Ints) -> NDArray[Any]:
+def _labels(axis: TimeAxis, slots: Ints, by_bounds: bool) -> NDArray[Any]:
     """Monthly data pairs by month, whichever day or calendar stands for it."""
+    if by_bounds:
+        return _period_starts(axis, slots).astype(str)
     if isinstance(axis.step, Months):
         months = axis.months(slots)
         return (months // 12 if axis.step.count == 12 else months).astype(str)

@@ -71,12 +71,12 @@ class Numbered:
 def numbered(stamps: Stamps, steps: int) -> Numbered | None:
     """`steps` lie between the first stamp and the last. None if they say nothing of seasons."""
     first, last = float(stamps.values[0]), float(stamps.values[-1])
-    unit = TimeUnit(stamps.tick / DAY, "") if stamps.unit else time_unit(stamps.attrs)
+    unit = TimeUnit(stamps.unit, stamps.tick / DAY) if stamps.unit else time_unit(stamps.units_attr)
     step, calendar = (last - first) / steps, _calendar(stamps)
     origin = _origin(calendar, unit.origin)
     if _DECIMAL_YEARS[0] < first < last < _DECIMAL_YEARS[1] and not unit.origin:
         if not stamps.unit and not stamps.units_attr and step <= 0.5:
-            unit = TimeUnit(GREGORIAN_YEAR, "")
+            unit = time_unit("years")
         if unit.days == GREGORIAN_YEAR:
             stamps, origin = replace(stamps, values=stamps.values - 1970.0), 0
     if not 0 < unit.days * max(-first, last) < _MOST_DAYS or step <= 0:
@@ -85,6 +85,16 @@ def numbered(stamps: Stamps, steps: int) -> Numbered | None:
     if origin is None and step * unit.days < _MINUTE and (last - first) * unit.days < 1:
         return None
     return Numbered(stamps, unit, step, calendar, origin)
+
+
+def stated_origin(stamps: Stamps) -> tuple[float, int] | None:
+    """The length of the calendar's year and the tick of 0, for units such as "days since 1950"."""
+    unit, calendar = time_unit(stamps.units_attr), _calendar(stamps)
+    if (origin := _origin(calendar, unit.origin)) is None:
+        return None
+    if unit.is_of_calendar:  # which count alike in any calendar
+        return 0, int(calendar.month_of(np.array([origin // calendar.day]))[0])
+    return calendar.days_per_year, origin
 
 
 def _calendar(stamps: Stamps) -> Calendar:

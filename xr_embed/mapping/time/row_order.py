@@ -44,7 +44,7 @@ def _is_descending(stamps: Stamps) -> bool:
         mend = advice(python=f"use .sortby({dim!r})", shell="sort the file by time")
     if falling.any():  # as in a CF ragged array, where that mend would splice the stations
         mend = f"if it holds stations laid end to end, give each its own series; if not, {mend}"
-    raise ValueError(f"{dim!r} {fault}; {mend}, or {AS_THEY_STAND}")
+    raise ValueError(f"{dim!r} {fault}; {mend}, or {stamps.as_they_stand}")
 
 
 def _check_unstamped(da: xr.DataArray, dim: Hashable, rows: Ints) -> None:

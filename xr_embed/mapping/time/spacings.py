@@ -11,6 +11,7 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.mapping.time.calendars import GREGORIAN_YEAR, Calendar, is_weekend
 from xr_embed.mapping.time.durations import DAY, UNITS
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
+from xr_embed.mapping.time.units import time_unit
 from xr_embed.wording import counted
 
 # A leap day lengthens the year's last composite, or that of its date, or adds one on 31 December.
@@ -62,7 +63,7 @@ class Interval(Spacing):
 
     @property
     def length(self) -> tuple[float, str]:
-        unit = self.units.partition(" since ")[0].strip()
+        unit = time_unit(self.units).name
         singular = unit.lower().removesuffix("s")
         return self.size, singular if singular in DAYS_IN else unit
 

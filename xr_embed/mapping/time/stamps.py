@@ -16,6 +16,7 @@ from xr_embed.mapping.time.calendars import NO_DATE, Calendar, CftimeCalendar, N
 from xr_embed.mapping.time.date_codes import STATED_LAYOUTS, spelled_dates
 from xr_embed.mapping.time.date_labels import date_span
 from xr_embed.mapping.time.durations import NANOSECONDS, parse_duration
+from xr_embed.mapping.time.units import time_unit
 from xr_embed.wording import advice
 
 AS_THEY_STAND = "pass step='index' to take the rows as they stand"
@@ -31,6 +32,7 @@ class Stamps:
     unit: str | None = None  # None for plain numbers
     calendar: Calendar | None = None  # None unless they are dates
     attrs: Mapping[str, str] = field(default_factory=dict)  # the units and calendar of numbers
+    are_ages: bool = False  # `values` are then their negatives, which rise with time
 
     def __len__(self) -> int:
         return len(self.values)
@@ -43,6 +45,11 @@ class Stamps:
     def tick(self) -> int:
         """Nanoseconds in a tick; 0 for plain numbers."""
         return NANOSECONDS[self.unit] if self.unit else 0
+
+    @property
+    def as_they_stand(self) -> str:
+        """The last resort for uneven stamps. Cores are listed from the top, against time."""
+        return f"put the oldest first and {AS_THEY_STAND}" if self.are_ages else AS_THEY_STAND
 
     @property
     def zone(self) -> tzinfo | None:
@@ -70,6 +77,8 @@ class Stamps:
     def labels(self, values: NDArray[Any]) -> NDArray[Any]:
         if self.calendar:
             return self.calendar.dates(values)
+        if self.are_ages:
+            return np.asarray(0 - values)  # unlike -values, never -0.0
         return values.view(f"m8[{self.unit}]") if self.unit else values
 
     def describe(self, row: int) -> str:
@@ -91,17 +100,21 @@ class Stamps:
                 return date_span(self.calendar, label)
             value = parse_duration(name, label) / self.tick if self.unit else float(label)
             if not isinstance(label, bool) and not np.isnan(value):
-                return value, value
+                return (-value, -value) if self.are_ages else (value, value)
         example = f"; give one like {self.describe(0)}" if len(self) else ""
         raise ValueError(f"{name}={label!r} is not a label of {self.dim!r}{example}")
 
     def between(self, name: str, first: Any, last: Any) -> Ints:
-        """Return the rows from the start of one label to the end of another; None is open."""
-        inside = ~self.missing()
-        if first is not None:
-            inside &= self.values >= self.span(name, first)[0]
-        if last is not None:
-            inside &= self.values <= self.span(name, last)[1]
+        """Return the rows from the start of one label to the end of another; None is open.
+
+        Ages are a range of numbers: from the lesser to the greater, or with both ends in any order.
+        """
+        early, late = (last, first) if self.are_ages else (first, last)
+        low = -np.inf if early is None else self.span(name, early)[0]
+        high = np.inf if late is None else self.span(name, late)[1]
+        if self.are_ages and low > high:
+            low, high = high, low
+        inside = ~self.missing() & (self.values >= low) & (self.values <= high)
         if not inside.any():
             asked = repr(first) if first == last else f"({first!r}, {last!r})"
             raise ValueError(f"{name}={asked} selects no time; the record holds {self.extent()}")
@@ -128,7 +141,8 @@ def read_stamps(coordinate: xr.DataArray) -> Stamps:
         numbers = index.to_numpy(np.int64) if whole else index.to_numpy(float, na_value=np.nan)
         given = [key for key in ("units", "calendar") if key in coordinate.attrs]
         attrs = {key: str(coordinate.attrs[key]) for key in given}
-        if spelled := spelled_dates(dim, numbers, attrs):
+        is_age = time_unit(attrs.get("units", "")).is_back
+        if not is_age and (spelled := spelled_dates(dim, numbers, attrs)):
             return Stamps(dim, spelled[0], spelled[1].unit, spelled[1])
         return Stamps(dim, numbers, attrs=attrs)
     dates = _as_dates(dim, index)

@@ -109,7 +109,8 @@ def place(stamps: Stamps, spacing: Spacing) -> Ints:
         raise ValueError(
             f"the stamp {stamps.describe(stray)} lies {whole[row]:,.0f} steps of {spacing} from "
             f"{stamps.describe(other)}, and the gaps would stretch {stamps.dim!r} more than "
-            f"{MAX_STRETCH}-fold; drop or correct it, state a longer step=, or {AS_THEY_STAND}"
+            f"{MAX_STRETCH}-fold; drop or correct it, state a longer step=, or "
+            f"{stamps.as_they_stand}"
         )
     odd = misfits(steps)
     if odd.any():
@@ -118,7 +119,7 @@ def place(stamps: Stamps, spacing: Spacing) -> Ints:
         raise ValueError(
             f"{stamps.dim!r} is unevenly spaced: from {stamps.describe(row)} to "
             f"{stamps.describe(row + 1)} is {steps[row]:.3g} steps of {spacing}; {resample}, "
-            f"state a step= that divides every difference, or {AS_THEY_STAND}"
+            f"state a step= that divides every difference, or {stamps.as_they_stand}"
         )
     slots = np.zeros(len(stamps), np.int64)
     np.cumsum(whole, dtype=np.int64, out=slots[1:])
