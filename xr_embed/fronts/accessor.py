@@ -1,39 +1,52 @@
-"""`DataArray.embed`: each method is the function of the same name, applied to the array."""
+"""`DataArray.embed`: each method is the function of the same name, applied to the array.
+
+The package exports those functions from here. Type checkers see the ones that are imported `as`
+themselves.
+"""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import xarray as xr
 
-from xr_embed.analyses.analogues import analogues
-from xr_embed.analyses.anomalies import anomalies
-from xr_embed.analyses.cross_map import cross_map
-from xr_embed.analyses.delay import acf, ami, delay
-from xr_embed.analyses.dimension import cao, fnn, sampled_fnn
-from xr_embed.analyses.entropy import permutation_entropy, sample_entropy
-from xr_embed.analyses.estimate import estimate
-from xr_embed.analyses.explain import explain
-from xr_embed.analyses.forecast import forecast, hindcast, skill
-from xr_embed.analyses.invariants import correlation_dimension, lyapunov
-from xr_embed.analyses.local_dimension import local_dimension
-from xr_embed.analyses.modes import modes
-from xr_embed.analyses.recurrence import recurrence
-from xr_embed.analyses.surrogates import nonlinearity, surrogates
-from xr_embed.analyses.transfer_entropy import transfer_entropy
-from xr_embed.analyses.vectors import delay_vectors
+from xr_embed.analyses.analogues import analogues as analogues
+from xr_embed.analyses.anomalies import anomalies as anomalies
+from xr_embed.analyses.cross_map import cross_map as cross_map
+from xr_embed.analyses.delay import acf as acf
+from xr_embed.analyses.delay import ami as ami
+from xr_embed.analyses.delay import delay as delay
+from xr_embed.analyses.dimension import cao as cao
+from xr_embed.analyses.dimension import fnn as fnn
+from xr_embed.analyses.dimension import sampled_fnn as sampled_fnn
+from xr_embed.analyses.entropy import permutation_entropy as permutation_entropy
+from xr_embed.analyses.entropy import sample_entropy as sample_entropy
+from xr_embed.analyses.estimate import estimate as estimate
+from xr_embed.analyses.explain import explain as explain
+from xr_embed.analyses.forecast import forecast as forecast
+from xr_embed.analyses.forecast import hindcast as hindcast
+from xr_embed.analyses.forecast import skill as skill
+from xr_embed.analyses.invariants import correlation_dimension as correlation_dimension
+from xr_embed.analyses.invariants import lyapunov as lyapunov
+from xr_embed.analyses.local_dimension import local_dimension as local_dimension
+from xr_embed.analyses.modes import modes as modes
+from xr_embed.analyses.recurrence import recurrence as recurrence
+from xr_embed.analyses.surrogates import nonlinearity as nonlinearity
+from xr_embed.analyses.surrogates import surrogates as surrogates
+from xr_embed.analyses.transfer_entropy import transfer_entropy as transfer_entropy
+from xr_embed.analyses.vectors import delay_vectors as delay_vectors
 from xr_embed.fronts.plots.accessor import PlotMethods
-from xr_embed.fronts.rolling import rolling
+from xr_embed.fronts.rolling import rolling as rolling
 
-P = ParamSpec("P")
-R = TypeVar("R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 def _method(
-    function: Callable[Concatenate[xr.DataArray, P], R],
-) -> Callable[Concatenate["EmbedAccessor", P], R]:
+    function: Callable[Concatenate[xr.DataArray, _P], _R],
+) -> Callable[Concatenate["EmbedAccessor", _P], _R]:
     @wraps(function)
-    def method(self: "EmbedAccessor", /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def method(self: "EmbedAccessor", /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
         return function(self._da, *args, **kwargs)
 
     return method
@@ -77,3 +90,7 @@ class EmbedAccessor:
     local_dimension = _method(local_dimension)
     modes = _method(modes)
     rolling = _method(rolling)
+
+
+if not TYPE_CHECKING:  # which cannot read a computed list
+    __all__ = ["EmbedAccessor", *(n for n in vars(EmbedAccessor) if n in globals() and n[0] != "_")]

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, TypeAlias, TypeVar
+from types import MethodType
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import xarray as xr
 
-from xr_embed.analyses.declaration import DECLARED, Analysis
+from xr_embed.analyses.declaration import DECLARED, Analysis, methods
 from xr_embed.fronts.plots import canvas, results
 from xr_embed.fronts.plots.canvas import Place
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Settings: TypeAlias = dict[str, Any]
 R = TypeVar("R")
@@ -42,9 +46,29 @@ def arguments_of(
     return decorate
 
 
+def _drawn() -> list[str]:
+    return [name for name, each in methods().items() if each.variables]
+
+
 class Analysing:
     def __init__(self, da: xr.DataArray) -> None:
         self._da = da
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *_drawn()}
+
+    def __getattr__(self, name: str) -> Callable[..., Figure]:
+        """An analysis without a plot method of its own is run, and drawn by `xr_embed.plot`."""
+        if name not in _drawn():
+            plots = ", ".join(each for each in dir(self) if not each.startswith("_"))
+            raise AttributeError(f"there is no plot {name!r}; choose from {plots}")
+        analysis = DECLARED[name].analysis
+
+        def draw(self: Analysing, settings: Settings, ax: Place) -> Figure:
+            """Run the analysis of this name, and draw its result."""
+            return results.plot(self._result(analysis, settings), dim=settings.get("dim"), ax=ax)
+
+        return MethodType(arguments_of(analysis)(draw), self)
 
     def _holds(self, analysis: Analysis) -> bool:
         return DECLARED[analysis.__name__].describes(results.as_dataset(self._da))
