@@ -153,6 +153,12 @@ def test_land_without_places_does_not_spoil_the_coast(blank):
     assert_in_proportion(areas_of(grid), areas, 0.025)
 
 
+def test_a_grid_whose_longitudes_were_never_written_keeps_its_cells():
+    grid, _ = projected("conic", (4, 5))
+    grid = grid.assign_coords(lon=0 * grid.lon + 9.96921e36)
+    np.testing.assert_allclose(areas_of(grid), np.cos(np.radians(grid.lat)))
+
+
 def test_the_tiles_of_a_grid_keep_their_sizes():
     (north, first), (south, second) = projected("north polar"), projected("south polar")
     tiles = xr.concat([north, south], "tile", coords="all").transpose("y", "tile", "x")

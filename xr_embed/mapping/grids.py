@@ -19,11 +19,15 @@ def cosine(latitude: Floats) -> Floats:
 
 def mesh_areas(north: Floats, east: Floats) -> Floats:
     """Over two axes along which the cells are neighbours."""
+    areas: Floats
     if _is_same_along(north, 1) and _is_same_along(east, 0):
-        return np.outer(_bands(north[:, 0]), _widths(east[0]))
-    if _is_same_along(north, 0) and _is_same_along(east, 1):
-        return np.outer(_widths(east[:, 0]), _bands(north[0]))
-    return _curvilinear_areas(north, east)
+        areas = np.outer(_bands(north[:, 0]), _widths(east[0]))
+    elif _is_same_along(north, 0) and _is_same_along(east, 1):
+        areas = np.outer(_widths(east[:, 0]), _bands(north[0]))
+    else:
+        areas = _curvilinear_areas(north, east)
+    # Places that span nothing, as when no longitude was written, still leave a field.
+    return areas if (areas > 0).any() else cosine(north)
 
 
 def reduced_areas(north: Floats, east: Floats) -> Floats | None:
