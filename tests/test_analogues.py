@@ -149,6 +149,28 @@ def test_distances_too_fine_for_float32_are_still_in_order(theiler):
     assert_equals_oracle(found, x.T, x.T, lambda i, j: abs(i - j) > theiler)
 
 
+@pytest.mark.parametrize(
+    "time",
+    [
+        xr.date_range("2000", periods=40),
+        xr.date_range("2000", periods=40, tz="Europe/Paris"),
+        xr.date_range("0001", periods=40, calendar="noleap", use_cftime=True),
+        xr.date_range("2000", periods=40, freq="MS", calendar="360_day", use_cftime=True),
+        np.arange(40) * np.timedelta64(6, "h"),
+        np.arange(40) / 4,
+    ],
+)
+def test_the_manuals_composite_passes_over_missing_analogues(time):
+    da = xr.DataArray(red_noise(0, 40), {"time": time})
+    da[20] = np.nan
+    found = analogues(da, 3, library="past", d=1, theiler=2)
+    is_there = found.distance.notnull()
+    stand_in = found.analogue.isel(found.distance.argmin(...)).values
+    like = da.sel(time=found.analogue.where(is_there, stand_in)).where(is_there)
+    assert not is_there.all()
+    assert_allclose(abs(like - da), found.distance)
+
+
 def test_a_field_is_weighted_by_area_and_land_is_left_out():
     field = smooth_field(0, 600)
     field[:2, :3], field[5, 5] = np.nan, 1013.0
