@@ -181,4 +181,4 @@ def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:
     from xr_embed.kernels.measures.analogues import analogues
 
     found = analogues(*batch, **settings)
-    return {**found, _OTHER_AGE: found["age"]}
+    return {**found, _OTHER_AGE: found["age"]} if "age" in found else found
