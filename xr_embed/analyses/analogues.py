@@ -153,7 +153,9 @@ def _check_variables(record: Record, library: xr.DataArray, state: StateDims | N
 def _outputs(record: WholeRecord, runs: int) -> dict[str, Output]:
     dims = (record.dim, "rank")
     outputs = {
-        "distance": Output("distance to the analogue", dims, record.weighed_units),
+        "distance": Output(
+            "distance to the analogue", dims, record.weighed_units, is_difference=True
+        ),
         "analogue": Output("time of the analogue", dims, None),
     }
     if not runs:

@@ -87,6 +87,7 @@ def anomalies(
         (record.dim,),
         "1" if standardize else record.units,
         np.float32 if da.dtype == np.float32 else np.float64,
+        is_difference=True,
     )
     result = record.map(
         partial(_anomalies, list(cycles.values()), degree, in_base, standardize, harmonics),

@@ -15,6 +15,7 @@ from xr_embed.analyses.forecast_arguments import (
     baselines,
 )
 from xr_embed.analyses.forecast_job import Job, Request
+from xr_embed.analyses.forecast_labels import with_cf_times
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.skill_outputs import By, periods, skill_outputs
 from xr_embed.kernels import Ints
@@ -137,7 +138,8 @@ def forecast(
     outputs, coords = _predictions(job, ("lead",))
     del outputs["observed"]
     valid_time = record.axis.coordinate(("lead",), last + job.leads, "valid time")
-    return job.run("forecast", outputs, {"valid_time": valid_time, **coords}, {})
+    result = job.run("forecast", outputs, {"valid_time": valid_time, **coords}, {})
+    return with_cf_times(result, record.axis)
 
 
 @declared("forecast", over=("init", "lead"), headlines=("forecast", "status"), keeps_time=True)
@@ -221,7 +223,8 @@ def hindcast(
         "init": record.axis.coordinate(("init",), inits, "time of issue"),
         "valid_time": record.axis.coordinate(dims, inits[:, None] + job.leads, "valid time"),
     }
-    return job.run("hindcast", outputs, {**stamps, **coords}, _backtest_attrs(job, first))
+    result = job.run("hindcast", outputs, {**stamps, **coords}, _backtest_attrs(job, first))
+    return with_cf_times(result, record.axis)
 
 
 @declared(

@@ -151,15 +151,17 @@ def _check_size(record: WholeRecord, plan: Plan) -> None:
 def _outputs(record: WholeRecord, reconstruct: bool) -> dict[str, Output]:
     time, units = record.dim, record.weighed_units
     outputs = {
-        "singular_value": Output("singular value", ("mode",), units),
+        "singular_value": Output("singular value", ("mode",), units, is_difference=True),
         "variance": Output("share of the variance", ("mode",)),
         "period": Output("strongest period of the score in samples", ("mode",)),
         "pattern": Output("pattern of the mode", ("mode", "dim", *record.inner)),
-        "score": Output("score of the mode", (time, "mode"), units),
+        "score": Output("score of the mode", (time, "mode"), units, is_difference=True),
     }
     if reconstruct:
         dims = (time, "mode", *record.inner)
-        outputs["reconstruction"] = Output("part that is due to the mode", dims, record.units)
+        outputs["reconstruction"] = Output(
+            "part that is due to the mode", dims, record.units, is_difference=True
+        )
     return outputs | {"status": status_output("why there are no modes")} | EMBEDDING
 
 

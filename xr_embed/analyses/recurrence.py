@@ -153,7 +153,9 @@ def _measure(
 
     outputs = {
         "rate": Output("share of all pairs of vectors that recur"),
-        "radius": Output("distance below which vectors recur", units=record.weighed_units),
+        "radius": Output(
+            "distance below which vectors recur", units=record.weighed_units, is_difference=True
+        ),
         "determinism": Output("share of recurrences that lie in diagonal lines"),
         "mean_line": Output("mean length of diagonal lines in samples"),
         "longest_line": Output("length of the longest diagonal line in samples"),

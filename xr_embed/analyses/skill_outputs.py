@@ -44,8 +44,8 @@ def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str,
     each = (*period, "forecaster", "lead")
     judged = (*period, "forecaster") if compares else period
     return {
-        "rmse": Output("root-mean-square error", each, units),
-        "mae": Output("mean absolute error", each, units),
+        "rmse": Output("root-mean-square error", each, units, is_difference=True),
+        "mae": Output("mean absolute error", each, units, is_difference=True),
         "corr": Output("correlation of forecasts and observations", each),
         "n": Output("number of scored origins", each, dtype=np.int32),
         "skill_score": Output("skill score against the best baseline", (*judged, "lead")),

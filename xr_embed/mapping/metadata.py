@@ -1,5 +1,6 @@
 """What results say about themselves, in forms that netCDF and Zarr can hold."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
@@ -11,6 +12,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xr_embed.kernels.base.status import Status
 
+_TEMPERATURE = re.compile(
+    r"(?<![a-z])(m?(?-i:K)|kelvins?|celsius|fahrenheit|(deg(rees?)?|°)[ _]?[cfk]|℃|℉)(?![a-z])",
+    re.I,
+)
+
 
 @dataclass(frozen=True)
 class Output:
@@ -21,9 +27,12 @@ class Output:
     units: str | None = "1"  # None leaves them unstated
     dtype: DTypeLike = np.float64
     attrs: Mapping[str, Any] = field(default_factory=dict)
+    is_difference: bool = False  # of the data's values, as an error or an anomaly is
 
     def all_attrs(self) -> dict[str, Any]:
         units = {} if self.units is None else {"units": self.units}
+        if self.is_difference and _TEMPERATURE.search(str(self.units)):
+            units["units_metadata"] = "temperature: difference"  # 1 °C is then 1 K, not 274.15
         return {"long_name": self.long_name, **units, **self.attrs}
 
 
@@ -83,6 +92,12 @@ def keep_grid_mapping(source: xr.DataArray, result: xr.Variable) -> None:
     for old, new in ((source.attrs, result.attrs), (source.encoding, result.encoding)):
         if "grid_mapping" in old and str(old["grid_mapping"]) in source.coords:
             new["grid_mapping"] = old["grid_mapping"]
+
+
+def keep_units_metadata(source: xr.DataArray, result: xr.Variable) -> None:
+    """A forecast of temperature differences is one too."""
+    if "units_metadata" in source.attrs and result.attrs.get("units") == source.attrs.get("units"):
+        result.attrs.setdefault("units_metadata", source.attrs["units_metadata"])
 
 
 def write_zeros_too(variable: xr.Variable) -> None:

@@ -20,6 +20,7 @@ from xr_embed.mapping.metadata import (
     Output,
     count_coord,
     keep_grid_mapping,
+    keep_units_metadata,
     parameter_attrs,
     write_zeros_too,
 )
@@ -233,6 +234,7 @@ class Record:
         for name, variable in variables.items():
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
             keep_grid_mapping(self.data, variable)
+            keep_units_metadata(self.data, variable)
         for variable in (*variables.values(), *coords.values()):
             write_zeros_too(variable)
         keep_time = self.dim not in coords and any(self.dim in v.dims for v in variables.values())

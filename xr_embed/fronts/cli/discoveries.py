@@ -9,6 +9,7 @@ from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.archives.files import find_files
 from xr_embed.fronts.cli import keywords, outputs
 from xr_embed.fronts.cli.commands import OUTPUT
+from xr_embed.fronts.cli.layout import laid_out
 from xr_embed.fronts.cli.per_series import read_per_series
 from xr_embed.fronts.cli.workspace import workspace
 from xr_embed.wording import counted, printable
@@ -30,7 +31,7 @@ def _run(
     picture = plot and outputs.checked_picture(plot, inputs, overwrite)
     q = q_values(read_per_series(inputs[0], var), None if dim is None else dim.split(","))
     described = outputs.described(q.to_dataset(), {}, click.get_current_context().obj, "")
-    writers = {target: partial(outputs.write_result, described)}
+    writers = {target: partial(outputs.write_result, laid_out(described, q, None))}
     if picture:
         writers[picture] = partial(outputs.write_picture, described)
     with workspace(target) as work:

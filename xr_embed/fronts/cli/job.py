@@ -20,6 +20,7 @@ from xr_embed.fronts.cli import outputs
 from xr_embed.fronts.cli.checkpoints import Checkpoints
 from xr_embed.fronts.cli.inputs import Input, Variables, as_drivers
 from xr_embed.fronts.cli.keywords import GROUPS, Sweep
+from xr_embed.fronts.cli.layout import laid_out
 from xr_embed.fronts.cli.outputs import Drawing
 from xr_embed.fronts.cli.per_series import read_per_series, selected
 from xr_embed.fronts.cli.schedulers import runner
@@ -171,7 +172,7 @@ def execute(job: Job, run: Run) -> None:
         first = job.catalogues[0]
         result = outputs.described(result, first.bounds, run.command, first.history)
         outputs.checked_result(run.output, job.inputs, run.overwrite)  # hours may have passed
-        writers = {output: partial(outputs.write_result, result)}
+        writers = {output: partial(outputs.write_result, laid_out(result, arrays[0], job.time))}
         if picture:
             writers[picture] = partial(outputs.write_picture, result, draw=job.drawing(arrays))
         work.publish(writers)

@@ -12,6 +12,7 @@ import xarray as xr
 
 from xr_embed.fronts.archives.files import is_zarr, require
 from xr_embed.fronts.archives.formats import opened
+from xr_embed.fronts.cli.layout import for_netcdf
 from xr_embed.fronts.plots import canvas
 from xr_embed.fronts.plots.results import plot
 from xr_embed.version import __version__
@@ -22,7 +23,6 @@ Drawing: TypeAlias = Callable[[xr.Dataset], Any]
 RESULT_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".zarr")
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _MAKER = "xr_embed"
-_SMALL_BYTES = 1 << 24  # a larger variable is stored in the chunks that it is written in
 
 
 def checked_result(path: Path, inputs: Iterable[Path], overwrite: bool) -> Path:
@@ -83,13 +83,9 @@ def write_result(result: xr.Dataset, path: Path) -> None:
             # Integers have no fill value there, so a chunk of zeros left out would be undefined.
             result.chunk(even).to_zarr(path, zarr_format=2, write_empty_chunks=True)
             return
-        result = result.copy()
-        for variable in result.variables.values():
-            if variable.chunks and variable.nbytes > _SMALL_BYTES:
-                variable.encoding["chunksizes"] = variable.data.chunksize
         try:
             with _spelt_in_utf8(path) as alias:
-                result.to_netcdf(alias, engine="netcdf4")
+                for_netcdf(result).to_netcdf(alias, engine="netcdf4")
         except RuntimeError as error:  # the library does not pass the cause on
             raise OSError(f"{error} while writing; check that the disk is not full") from error
 
