@@ -40,7 +40,7 @@ def test_a_wild_value_costs_only_the_vectors_that_hold_it(model, at):
     wild, gappy = noise(1, 400)[0], noise(1, 400)[0]
     wild[[at, at + 20]], gappy[[at, at + 20]] = 1e20, np.nan
     found, expected = (x.embed.hindcast(2, model=model) for x in (wild, gappy))
-    xr.testing.assert_equal(found, expected)
+    xr.testing.assert_equal(found, expected.assign(wild_values=2))
 
 
 def test_a_fill_value_teaches_nothing_but_a_jump_is_followed():

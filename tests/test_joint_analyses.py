@@ -256,7 +256,7 @@ def test_a_wild_value_is_a_gap(wild, variables):
             labelled(each).embed.estimate(state="variable", weights=weights)
             for each in (spoilt, gappy)
         )
-        xr.testing.assert_equal(found, expected)
+        xr.testing.assert_equal(found, expected.assign(wild_values=1))
         assert found.d == 1
 
 

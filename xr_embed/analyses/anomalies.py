@@ -17,6 +17,7 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.choices import period_rows
+from xr_embed.mapping.wild import plain_result
 
 _NAME = "anomalies"
 _MAX_DEGREE, _MAX_HARMONICS = 10, 50
@@ -89,17 +90,20 @@ def anomalies(
         np.float32 if da.dtype == np.float32 else np.float64,
         is_difference=True,
     )
-    result = record.map(
-        partial(_anomalies, list(cycles.values()), degree, in_base, standardize, harmonics),
-        {_NAME: output},
-        parameters={
-            "cycle": cycle_names(cycles),
-            "harmonics": harmonics,
-            "detrend": degree,
-            "base": base_text,
-            "standardize": standardize,
-        },
-    )[_NAME]
+    result = plain_result(
+        record.map(
+            partial(_anomalies, list(cycles.values()), degree, in_base, standardize, harmonics),
+            {_NAME: output},
+            parameters={
+                "cycle": cycle_names(cycles),
+                "harmonics": harmonics,
+                "detrend": degree,
+                "base": base_text,
+                "standardize": standardize,
+            },
+        ),
+        _NAME,
+    )
     return _in_input_order(result, da, record.axis)
 
 

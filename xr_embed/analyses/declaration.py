@@ -11,13 +11,14 @@ from typing import Any, TypeAlias
 import xarray as xr
 
 from xr_embed.analyses.keywords import F
+from xr_embed.mapping.wild import WILD
 
 Analysis: TypeAlias = Callable[..., Any]
 
 # What many results report beside their findings. These tell results apart only for want of others.
 _SHARED = {"tau", "d", "status"}
 # These say how far to trust a result. They are shown only if they are asked for by themselves.
-DIAGNOSTICS = ("flags", "wild_values")
+DIAGNOSTICS = ("flags", WILD)
 
 
 @dataclass(frozen=True, eq=False)

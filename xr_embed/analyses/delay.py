@@ -17,6 +17,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.wild import plain_result
 
 if TYPE_CHECKING:
     from xr_embed.kernels.base.signals import Signals
@@ -64,13 +65,14 @@ def acf(
     """
     record = StateRecord(da, dim, step, pool=pool)
     last = _last_lag(record, max_lag)
-    return record.map_states(
+    result = record.map_states(
         partial(_acf, max_lag=last),
         {"acf": Output("autocorrelation", ("lag",))},
         coords=record.lag_coords(np.arange(last + 1)),
         parameters={"max_lag": last},
         in_levels=False,  # it compares no values, and is too quick to afford the sorting
-    )["acf"]
+    )
+    return plain_result(result, "acf")
 
 
 @declared("ami", over=("lag",))
@@ -122,13 +124,14 @@ def ami(
     last = _last_lag(record, max_lag)
     method = _Method.checked(estimator, bins, k)
     base = checks.number("base", base, above=1, below=math.inf)
-    return record.map_states(
+    result = record.map_states(
         partial(_ami, max_lag=last, method=method, base=base),
         {"ami": _information_output(base)},
         coords=record.lag_coords(np.arange(last + 1)),
         parameters={"max_lag": last, **asdict(method), "base": base},
         weight=method.weight,
-    )["ami"]
+    )
+    return plain_result(result, "ami")
 
 
 @declared("tau", summarised=())
@@ -191,12 +194,13 @@ def delay(
         checks.unused("threshold", threshold, _ONE_OVER_E, "rule='acf'")
     method = _Method.checked(estimator, bins, k)
     settings = {"ami": {"nth": nth, **asdict(method)}, "acf": {"threshold": threshold}}
-    return record.map_states(
+    result = record.map_states(
         partial(_delay, rule=rule, max_lag=last, nth=nth, threshold=threshold, method=method),
         {"tau": Output("embedding delay in samples")},
         parameters={"rule": rule, "max_lag": last, **settings.get(rule, {})},
         weight=method.weight,
-    )["tau"]
+    )
+    return plain_result(result, "tau")
 
 
 @dataclass(frozen=True)

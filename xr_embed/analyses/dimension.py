@@ -15,6 +15,7 @@ from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, dimension_coor
 from xr_embed.mapping.state_record import StateFunction, StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
+from xr_embed.mapping.wild import counted_in_attrs
 
 Metric = Literal["euclidean", "chebyshev"]
 
@@ -221,7 +222,7 @@ def _map(
         per_series=record.delay_and_window(tau, theiler),
         parameters=settings,
     )
-    result = result.rename_vars(used)
+    result = counted_in_attrs(result).rename_vars(used)
     return result.set_coords([name for name in result.data_vars if name not in outputs])
 
 

@@ -15,6 +15,7 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.wild import plain_result
 
 _LONGEST_ORDER = 8  # it has 40,320 permutations, and few records have vectors enough for them
 _MOST_SAMPLES = 1_000_000  # for sample entropy, whose time grows as the square
@@ -64,11 +65,12 @@ def permutation_entropy(
         if isinstance(d, xr.DataArray)
         else checks.whole("d", d, 2, _LONGEST_ORDER)
     )
-    return record.map(
+    result = record.map(
         _permutation_entropy,
         {"permutation_entropy": Output("permutation entropy as a share of its maximum")},
         per_series=_stated(tau=record.lag("tau", tau, 1), d=order),
-    )["permutation_entropy"]
+    )
+    return plain_result(result, "permutation_entropy")
 
 
 @declared("sample_entropy")
@@ -113,12 +115,13 @@ def sample_entropy(
     record = StateRecord(da, dim, step)
     radius = checks.number("radius", radius, above=0, below=math.inf)
     record.check_length("sample entropy", _MOST_SAMPLES)
-    return record.map_states(
+    result = record.map_states(
         partial(_sample_entropy, radius=radius),
         {"sample_entropy": Output("sample entropy in nats")},
         per_series=_stated(tau=record.lag("tau", tau, 1), d=record.dimension("d", d)),
         parameters={"radius": radius},
-    )["sample_entropy"]
+    )
+    return plain_result(result, "sample_entropy")
 
 
 def _stated(**settings: PerSeries) -> dict[str, PerSeries]:

@@ -15,7 +15,6 @@ from xr_embed.analyses.forecast_arguments import MAX_VALUES, Leads, Limits
 from xr_embed.analyses.forecast_state import Variables
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.plan import (
-    AUTO,
     HIGHEST_ORDER,
     KERNEL,
     KERNEL_DELAYS,
@@ -32,6 +31,7 @@ from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 from xr_embed.mapping.whole_record import largest
+from xr_embed.mapping.wild import with_more_wild_values
 
 _CHOICES = {
     "status": status_output("why a series has no forecast"),
@@ -139,13 +139,15 @@ class Job:
         for plan in plans if self.plan.joint else []:
             if (name := _others_name(plan.model)) not in beside:
                 phases = plan.phases if plan.model.seasonal else ()
-                beside[name] = self.variables.values(plan.start, phases, plan.model.code == AUTO)
+                beside[name] = self.variables.values(plan.start, phases)
         # In a sweep along a dimension of a parameter's name, that dimension stands for it.
         swept = {dim for each in self.per_series.values() for dim in getattr(each, "dims", ())}
         swept &= self.per_series.keys()
         choices = {name: output for name, output in _CHOICES.items() if name not in swept}
         result = self.mapped.map(
-            partial(_run, analysis=analysis, plans=plans, options=options),
+            partial(
+                _run, analysis=analysis, plans=plans, options=options, screens=self.record.screens
+            ),
             {**outputs, **choices},
             coords={**self.record.lag_coords(self.leads, "lead", "lead"), **coords},
             per_series=self.per_series,
@@ -153,7 +155,10 @@ class Job:
             parameters=self._parameters() | dict(parameters),
             weight=max(4, len(self.leads) / 4, len(self.variables.names)),
             bridges_weekends="daily" in self.record.axis.cycles(),  # as it does the nights
+            screens_itself=True,
         )
+        for count in self.variables.wild:
+            result = with_more_wild_values(result, count)
         attrs = self.record.axis.attrs  # not those of a library joined to the record
         for variable in result.data_vars:
             result.variables[variable].attrs |= attrs
@@ -235,17 +240,31 @@ class Job:
 
 def _others_name(model: Model) -> str:
     """Models that clean the further variables alike share one copy of them."""
-    return f"others_{model.seasonal}_{model.code == AUTO}"
+    return f"others_{model.seasonal}"
 
 
 def _run(
-    x: Floats, *, analysis: str, plans: list[Plan], options: Mapping[str, object], **given: Floats
+    x: Floats,
+    *,
+    analysis: str,
+    plans: list[Plan],
+    options: Mapping[str, object],
+    screens: bool,
+    **given: Floats,
 ) -> Mapping[str, NDArray[Any]]:
+    from xr_embed.kernels.base.wild_values import screen
     from xr_embed.kernels.prediction import backtest
     from xr_embed.kernels.prediction.starts import Batch
 
+    outcomes, is_missing = x.copy(), np.isnan(x)
+    if screens:
+        screen(x, plans[0].start + 1)
+        screen(outcomes)
+    is_wild = np.isnan(x) & ~is_missing
     none = np.zeros((len(x), 0, x.shape[1]))
     fixed = Fixed(*(given.get(name) for name in Fixed._fields))
-    batches = [Batch(x, given.get(_others_name(p.model), none), p, fixed) for p in plans]
+    batches = [
+        Batch(x, given.get(_others_name(p.model), none), p, fixed, outcomes, is_wild) for p in plans
+    ]
     results: Mapping[str, NDArray[Any]] = getattr(backtest, analysis)(*batches, **options)
     return results

@@ -11,11 +11,13 @@ import xarray as xr
 from xr_embed.kernels import Floats
 from xr_embed.kernels.prediction.plan import Joint
 from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.mapping.blocks import Array, BatchFunction
 from xr_embed.mapping.companions import VARIABLE, flattened, side_by_side, with_data
 from xr_embed.mapping.joint import STATE, USUAL_COMPONENTS, joint_state
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
+from xr_embed.mapping.wild import WILD
 
 _MOST_PLAIN = 24  # variables of one array; more are reduced to their leading components
 _MOST_IN_ALL = 48
@@ -60,6 +62,7 @@ class Variables:
                 "weights= has no effect here; leave it out, or give state= or predictors="
             )
         self.record, self.sources = record, []
+        self.wild: list[xr.Variable] = []  # the counts of each predictor, once `values` has run
         if state is not None:
             source = _Source(
                 record.data.rename(None), weigh(record.data, record.dim, state, weights), weights
@@ -86,19 +89,27 @@ class Variables:
         if not has_target:
             self.names.insert(0, "target" if record.data.name is None else str(record.data.name))
 
-    def values(self, start: int, phases: tuple[Cycle, ...], blended: bool) -> xr.DataArray:
+    def values(self, start: int, phases: tuple[Cycle, ...]) -> xr.DataArray:
         """Over (..., variable, time). Cycles and components are fitted up to `start`."""
         known = int(np.searchsorted(self.record.axis.slots, start, "right"))
-        clean = partial(_cleaned, start=start, phases=phases, blended=blended)
-        parts = [self._stacked(source, clean, known) for source in self.sources]
+        clean = partial(_cleaned, start=start, phases=phases, screens=self.record.screens)
+        cleaned = [self._cleaned(source, clean) for source in self.sources]
+        pairs = zip(self.sources, cleaned, strict=True)
+        parts = [self._stacked(source, each[STATE].rename(None), known) for source, each in pairs]
+        # The variables of a state are the data's own series, which count their own.
+        self.wild = [
+            each.variables[WILD] for each in cleaned[bool(self.joint and self.joint.has_target) :]
+        ]
         time = self.record.dim
         values = side_by_side(parts, time)
         return joint_state(values, time, VARIABLE, known=known).data if self._is_crowded else values
 
-    def _stacked(self, source: _Source, clean: partial[Floats], known: int) -> xr.Variable:
+    def _cleaned(self, source: _Source, clean: BatchFunction) -> xr.Dataset:
+        outputs = {STATE: Output("", (self.record.dim,))}
+        return with_data(self.record, source.array).map(clean, outputs, screens_itself=True)
+
+    def _stacked(self, source: _Source, array: xr.DataArray, known: int) -> xr.Variable:
         time, dims = self.record.dim, source.weighing.dims
-        array = with_data(self.record, source.array).map(clean, {STATE: Output("", (time,))})[STATE]
-        array = array.rename(None)
         if source.size > _MOST_PLAIN:
             reduced = joint_state(array, time, dims, source.weights, known=known)
             return flattened(reduced.data.variable, [STATE], time)
@@ -112,9 +123,9 @@ def _component_names(prefix: Hashable) -> list[str]:
     return [f"{prefix}component {number}" for number in range(1, USUAL_COMPONENTS + 1)]
 
 
-def _cleaned(x: Floats, start: int, phases: tuple[Cycle, ...], blended: bool) -> Floats:
+def _cleaned(x: Floats, start: int, phases: tuple[Cycle, ...], screens: bool) -> dict[str, Array]:
+    from xr_embed.kernels.base.wild_values import screen
     from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
-    from xr_embed.kernels.prediction.screening import without_wild_values
 
-    x, size = without_wild_values(x, start, strict=blended), x.shape[1]
-    return x - mean_cycle(x, Waves.of(phases, size), 0, start, size)
+    counts, size = {WILD: screen(x, start + 1)} if screens else {}, x.shape[1]
+    return {STATE: x - mean_cycle(x, Waves.of(phases, size), 0, start, size), **counts}

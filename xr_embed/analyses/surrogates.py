@@ -19,6 +19,7 @@ from xr_embed.mapping.record import Record
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, state_dims
+from xr_embed.mapping.wild import plain_result
 
 if TYPE_CHECKING:
     from xr_embed.kernels.significance.surrogates import Null
@@ -96,7 +97,7 @@ def surrogates(
         parameters={"n": n, **parameters},
         weight=n,
     )
-    return result["surrogates"].transpose("surrogate", *da.dims)
+    return plain_result(result, "surrogates").transpose("surrogate", *da.dims)
 
 
 @declared("statistic", headlines=("p_value", "statistic", "status"), summarised=())

@@ -25,6 +25,7 @@ from xr_embed.mapping.metadata import (
 from xr_embed.mapping.state_record import REDUCTION
 from xr_embed.mapping.threads import run_batches
 from xr_embed.mapping.time.window_axis import WINDOW
+from xr_embed.mapping.wild import WILD, keeps_wild_values
 from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
 from xr_embed.mapping.windows.plan import Plan
 from xr_embed.wording import counted
@@ -79,6 +80,8 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
         keep_grid_mapping(plan.record.data, found[name])
         write_zeros_too(found[name])
     labels = xr.Variable(_MEASURE, list(map(str, names)), {"long_name": "measure"})
+    wild = plan.record.count_wild_values().variable
+    found[WILD] = wild.sum(plan.state, dtype=np.int32, keep_attrs=True)
     return plan.labelled(found, attrs, {_MEASURE: labels} if is_listed else {})
 
 
@@ -175,6 +178,7 @@ class _Test:
 
     def _surrogates(self, series: xr.DataArray, rows: Ints, numbers: range) -> xr.DataArray:
         """`rows` are the series' by slot. The variables of a state are scrambled alike."""
+        from xr_embed.kernels.base.wild_values import screen
         from xr_embed.kernels.significance.surrogates import several
 
         grid, slots = self.job.windows.grid, np.flatnonzero(rows >= 0)
@@ -182,13 +186,15 @@ class _Test:
         series = series.transpose(..., *state, grid.dim)
         variables = math.prod(series.sizes[dim] for dim in state)
         x = on_grid(series.data[..., rows[slots]], slots, grid.size)
+        if not keeps_wild_values(series):
+            screen(x)
         with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
             copies = several(x.reshape(-1, variables, grid.size), numbers, self.null)
         copies = copies.transpose(3, 0, 2, 1).reshape(len(numbers), *x.shape)
         if not np.array_equal(rows, np.arange(series.shape[-1])):
             on_slots, copies = copies, np.full((len(numbers), *series.shape), np.nan)
             copies[..., rows[slots]] = on_slots[..., slots]
-        return xr.DataArray(copies, series.coords, (_COPY, *series.dims), series.name)
+        return xr.DataArray(copies, series.coords, (_COPY, *series.dims), series.name, series.attrs)
 
 
 def _tiles(cells: Mapping[Hashable, int], most: int) -> list[dict[Hashable, slice]]:

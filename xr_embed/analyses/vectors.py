@@ -16,6 +16,8 @@ from xr_embed.mapping.metadata import Output, dimension_coords
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.whole_record import largest
+from xr_embed.mapping.wild import COUNT, WILD, plain_result
+from xr_embed.wording import advice
 
 Label = Literal["last", "first"]
 
@@ -40,7 +42,7 @@ def delay_vectors(
 
     The `lag` coordinate makes ``v[t, j] == x[t - lag[j]]`` true. A missing sample is a NaN
     element and drops no row. With plain numbers for `tau` and `d` there are n - (d - 1) tau rows,
-    which are a read-only view of the input if its axis has no absent stamps. With a DataArray
+    which are a read-only view of the input unless gaps must be made in it. With a DataArray
     for either, all times stay and NaN fills what is missing.
 
     Parameters
@@ -125,14 +127,42 @@ def _uniform(record: Record, lags: Ints, parameters: dict[str, object]) -> xr.Da
     if len(axis.slots) < axis.size or not record.data.size:  # nothing to take a view of
         shift = partial(_shifted, lags=lags)
         vectors = record.map(shift, _outputs(record), coords=coords, parameters=parameters)
-        return vectors[_NAME].isel({record.dim: rows})
-    view = {_NAME: _windows(record, window, back - lags)}
-    return record.label(view, _outputs(record), coords, parameters, rows=rows)[_NAME]
+        return plain_result(vectors, _NAME).isel({record.dim: rows})
+    series, count = _screened(record)
+    view = {_NAME: _windows(series.transpose(..., record.dim), window, back - lags), WILD: count}
+    outputs = _outputs(record) | COUNT
+    return plain_result(record.label(view, outputs, coords, parameters, rows=rows), _NAME)
 
 
-def _windows(record: Record, window: int, picks: Ints) -> xr.Variable:
+def _screened(record: Record) -> tuple[xr.Variable, xr.Variable]:
+    """The values, which are copied only if any may be wild, and the count of those."""
+    count = record.count_wild_values().variable
+    if not record.screens or (count.chunks is None and not count.any()):
+        return record.data.variable, count
+    dtype, function = record.data.dtype, _unchanged
+    if dtype.kind != "f" and count.chunks is None:
+        dtype = np.result_type(dtype, np.float32)
+    elif dtype.kind != "f":  # the type of a lazy result is fixed before its values are seen
+        function = _without_gaps
+    series = record.map(function, {_NAME: Output("", (record.dim,), dtype=dtype)})[_NAME].variable
+    return series.chunk(record.data.chunksizes) if series.chunks else series, count
+
+
+def _unchanged(x: Floats) -> Floats:
+    return x
+
+
+def _without_gaps(x: Floats) -> Floats:
+    if np.isnan(x).any():
+        mend = advice(python="use .astype(float)", shell="declare it as the _FillValue")
+        raise ValueError(
+            f"the data holds a wild value, such as -999, and whole numbers have no gaps; {mend}"
+        )
+    return x
+
+
+def _windows(series: xr.Variable, window: int, picks: Ints) -> xr.Variable:
     """Those samples of every window; a view, if they are evenly spaced."""
-    series = record.data.variable.transpose(..., record.dim)
     if series.chunks is None:
         windows = sliding_window_view(series.data, window, axis=-1)
     else:
@@ -152,13 +182,16 @@ def _windows(record: Record, window: int, picks: Ints) -> xr.Variable:
 def _per_series(
     record: Record, tau: int | xr.DataArray, d: int | xr.DataArray, label: Label, max_d: int
 ) -> xr.DataArray:
-    vectors = record.map(
-        partial(_by_series, label=label, max_d=max_d),
-        _outputs(record),
-        coords=dimension_coords(max_d),
-        per_series={"tau": tau, "d": d},
-        parameters={"label": label},
-    )[_NAME]
+    vectors = plain_result(
+        record.map(
+            partial(_by_series, label=label, max_d=max_d),
+            _outputs(record),
+            coords=dimension_coords(max_d),
+            per_series={"tau": tau, "d": d},
+            parameters={"label": label},
+        ),
+        _NAME,
+    )
     delays, sizes = xr.DataArray(tau).variable, xr.DataArray(d).variable
     if delays.chunks is not None or sizes.chunks is not None:
         return vectors  # a lazy coordinate would be computed whenever two arrays meet

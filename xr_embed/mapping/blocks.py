@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping.threads import as_task, run_batches, worker_count
+from xr_embed.mapping.wild import WILD
 
 Array = NDArray[Any]
 BatchResult = Array | Sequence[Array] | Mapping[str, Array]
@@ -26,7 +27,7 @@ class BlockJob:
 
     function: BatchFunction
     keywords: Sequence[str]  # of the per-series arguments
-    names: Sequence[str]  # of the outputs
+    names: Sequence[str]  # of the outputs, of which the last counts the wild values
     shapes: Sequence[tuple[int, ...]]  # of each output, for one series
     dtypes: Sequence[DTypeLike]
     timed: Sequence[bool]  # whether an output's first axis is time
@@ -35,6 +36,7 @@ class BlockJob:
     threads: int | None  # of a Dask task
     inner: int = 0  # the block's axes before time that belong to one series, as a state's do
     beside: Sequence[str] = ()  # keywords of arrays over (variable, time), which come first
+    screened: Sequence[str] = ()  # those of them that lose their wild values, and "" for the block
 
     def __call__(self, block: Array, *arguments: Array) -> Array | tuple[Array, ...]:
         results = self.outputs(block, *arguments)
@@ -75,12 +77,7 @@ class BlockJob:
             part = distinct[batch.start : batch.stop]
             given = {name: each[part] for name, each in columns.items()}
             given |= {name: pick(each, 2, part) for name, each in beside.items()}
-            with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
-                outputs = self.function(pick(block, len(series), part), **given)
-            if isinstance(outputs, np.ndarray):
-                outputs = [outputs]
-            elif isinstance(outputs, Mapping):
-                outputs = [outputs[name] for name in self.names]
+            outputs = self._on_batch(pick(block, len(series), part), given)
             for result, output, timed in zip(results, outputs, self.timed, strict=True):
                 result[part] = output[:, self.slots] if timed and self.slots is not None else output
 
@@ -89,6 +86,20 @@ class BlockJob:
         for result in results:
             result[empty[1:]] = result[empty[:1]]
         return tuple(result.reshape(cells + result.shape[1:]) for result in results)
+
+    def _on_batch(self, x: Floats, given: Mapping[str, Floats]) -> list[Array]:
+        from xr_embed.kernels.base.wild_values import screen
+
+        wild = np.zeros(len(x), np.int64)
+        for name in self.screened:
+            wild += screen(given[name] if name else x).reshape(len(x), -1).sum(axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
+            found = self.function(x, **given)
+        if not isinstance(found, Mapping):
+            listed = [found] if isinstance(found, np.ndarray) else found
+            found = dict(zip(self.names[:-1], listed, strict=True))
+        counts = wild.reshape(-1, *[1] * len(self.shapes[-1])) + found.get(WILD, 0)
+        return [*(found[name] for name in self.names[:-1]), counts]
 
     def _batches(self, count: int, length: int) -> list[range]:
         cost = self.weight * length

@@ -13,6 +13,7 @@ from xr_embed.mapping.leads import check_runs
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.matching import match_rows
+from xr_embed.mapping.wild import KEEP
 
 Predictors: TypeAlias = xr.DataArray | xr.Dataset | Sequence[xr.DataArray]
 
@@ -147,7 +148,9 @@ def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Pr
     ]
     joined = xr.Variable.concat([*parts, own.variable], record.dim)
     data = xr.DataArray(joined.astype(float), own.coords, name=own.name)
-    data.attrs = {name: own.attrs[name] for name in ("units", "grid_mapping") if name in own.attrs}
+    data.attrs = {
+        name: own.attrs[name] for name in ("units", "grid_mapping", KEEP) if name in own.attrs
+    }
     return Prefixed(Record(data, record.dim, "index"), len(parts), second.axis, stride)
 
 

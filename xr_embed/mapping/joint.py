@@ -35,6 +35,7 @@ class JointState:
     rank: xr.DataArray  # per state, the rows that hold values
     share: xr.DataArray  # per state, the share of the weighted variance that they hold
     variables: xr.DataArray  # per state, those that were not left out
+    wild: xr.Variable  # per state, the wild values that became gaps
 
 
 def component_count(components: Components, variables: int) -> int | None:
@@ -57,10 +58,12 @@ def joint_state(
     components: Components = None,
     pool: Hashable | None = None,
     known: int | None = None,
+    screens: bool = False,
 ) -> JointState:
     """Replace the state's dimensions by `STATE`. The runs along `pool` count as more samples.
 
-    Means, scales and patterns come from the first `known` rows of time, or from all.
+    Means, scales and patterns come from the first `known` rows of time, or from all. If it
+    `screens`, wild values become gaps first.
     """
     da = real_numbers(da)
     weighing = weigh(da, time_dim, state, weights)
@@ -80,17 +83,27 @@ def joint_state(
     if count and is_large and data.size and data.chunks is not None:
         from xr_embed.mapping.large_states import reduce_lazily  # loads dask.array and SciPy
 
-        values, rank, share, used = reduce_lazily(data, weighing, [STATE, *samples], count, known)
+        values, rank, share, used, wild = reduce_lazily(
+            data, weighing, [STATE, *samples], count, known, screens
+        )
     else:
         axes = len(dims), len(samples)
-        values, rank, share, used = xr.apply_ufunc(
-            partial(_each_state, axes=axes, count=count, fields=weighing.fields, known=known),
+        each_state = partial(
+            _each_state,
+            axes=axes,
+            count=count,
+            fields=weighing.fields,
+            known=known,
+            screens=screens,
+        )
+        values, rank, share, used, wild = xr.apply_ufunc(
+            each_state,
             _whole_states(data, core),
             *(each if each.chunks is None else each.chunk(-1) for each in given),
             input_core_dims=[core, *(dims for _ in given)],
-            output_core_dims=[[STATE, *samples], [], [], []],
+            output_core_dims=[[STATE, *samples], [], [], [], []],
             dask="parallelized",
-            output_dtypes=[float, np.int64, float, np.int64],
+            output_dtypes=[float, np.int64, float, np.int64, np.int64],
             dask_gufunc_kwargs={"output_sizes": {STATE: count or variables}},
             keep_attrs=False,
         )
@@ -106,6 +119,7 @@ def joint_state(
         xr.DataArray(rank, per_state),
         xr.DataArray(share, per_state),
         xr.DataArray(used, per_state),
+        wild,
     )
 
 
@@ -137,8 +151,11 @@ def _each_state(
     count: int | None,
     fields: Ints | None,
     known: int | None,
-) -> tuple[Floats, Ints, Floats, Ints]:
+    screens: bool,
+) -> tuple[Floats, Ints, Floats, Ints, Ints]:
     """`axes` counts the block's last axes: those of the state, then those of the samples."""
+    from xr_embed.kernels.base.wild_values import without_wild_values
+
     first_sample = block.ndim - axes[1]
     first_variable = first_sample - axes[0]
     cells, samples = block.shape[:first_variable], block.shape[first_sample:]
@@ -147,12 +164,16 @@ def _each_state(
         weights = np.broadcast_to(weights, block.shape[:first_sample])
     values = np.empty((*cells, count or variables, *samples))
     rank, share, used = np.empty(cells, np.int64), np.empty(cells), np.empty(cells, np.int64)
+    wild = np.zeros(cells, np.int64)
     for cell in np.ndindex(cells):
-        x = without_extremes(block[cell].reshape(variables, math.prod(samples)))
+        x = without_extremes(block[cell].reshape(variables * math.prod(samples[:-1]), samples[-1]))
+        if screens:
+            x, wild[cell] = without_wild_values(x)
+        x = x.reshape(variables, math.prod(samples))
         own = None if weights is None else weights[cell].ravel()
         rows, rank[cell], share[cell], used[cell] = _one_state(x, own, fields, count, known)
         values[cell] = rows.reshape(len(rows), *samples)
-    return values, rank, share, used
+    return values, rank, share, used, wild
 
 
 def _one_state(
@@ -160,11 +181,12 @@ def _one_state(
 ) -> Reduction:
     from xr_embed.kernels.base.census import factors, take_census
     from xr_embed.kernels.base.components import fit
-    from xr_embed.kernels.base.wild_values import screened
+    from xr_embed.kernels.base.whole_state import in_own_steps
 
     if len(x) == 1:
         return x.astype(float), 1, 1.0, 1
-    x = screened(x, slice(known), in_levels=weights is None)
+    if weights is None:
+        x = in_own_steps(x, slice(known), np.empty(x.shape))
     if count:
         basis = fit(x, count, weights, known, fields)
         if basis.variables:

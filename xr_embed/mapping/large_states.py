@@ -5,7 +5,8 @@ the data block by block, reading the chunks afresh; the steps between are single
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import dask.array
@@ -25,6 +26,7 @@ from xr_embed.kernels.base.census import (
     take_census,
 )
 from xr_embed.kernels.base.coverage import Coverage, cover
+from xr_embed.kernels.base.wild_values import without_wild_values
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.rereading import read_after
@@ -35,9 +37,14 @@ _JOINED_AT_ONCE = 2  # each partial result is as large as the patterns
 
 
 def reduce_lazily(
-    data: xr.Variable, weighing: Weighing, dims: Sequence[Hashable], count: int, known: int | None
+    data: xr.Variable,
+    weighing: Weighing,
+    dims: Sequence[Hashable],
+    count: int,
+    known: int | None,
+    screens: bool,
 ) -> tuple[xr.Variable, ...]:
-    """Give the scores over `dims`, their rank and share, and the number of variables used.
+    """Give the scores over `dims`, their rank and share, the variables used and the wild values.
 
     `data` has the samples last.
     """
@@ -51,21 +58,36 @@ def reduce_lazily(
     for cell in np.ndindex(cells):
         own = None if weights is None else weights.data[cell]
         states.append(
-            _reduce(data.data[cell], len(weighing.dims), own, weighing.fields, count, known)
+            _reduce(
+                data.data[cell], len(weighing.dims), own, weighing.fields, count, known, screens
+            )
         )
     return tuple(
         xr.Variable((*others, *own), dask.array.stack(parts).reshape(cells + parts[0].shape))
-        for parts, own in zip(zip(*states, strict=True), (dims, (), (), ()), strict=True)
+        for parts, own in zip(zip(*states, strict=True), (dims, (), (), (), ()), strict=True)
     )
 
 
 def _reduce(
-    data: Any, state_axes: int, weights: Any, fields: Ints | None, count: int, known: int | None
+    data: Any,
+    state_axes: int,
+    weights: Any,
+    fields: Ints | None,
+    count: int,
+    known: int | None,
+    screens: bool,
 ) -> Any:
     samples = data.shape[state_axes:]
     width = count + components.SPARE
     matrix, order = _as_matrix(data[..., :known], state_axes)
-    census = _survey(matrix, order)
+    if screens:
+        ranges, valid = _tame_ranges(matrix)
+        clean = partial(_screened, ranges=ranges)
+        census = _survey(clean(read_after(matrix, valid)), order)
+        wild = _later(_lost)(valid, census)
+    else:
+        clean = partial(dask.array.map_blocks, without_extremes, meta=matrix)
+        census, wild = _survey(clean(matrix), order), _later(np.zeros)((), np.int64)
     mean = _means(census, order, matrix)
     coverage = _later(_cover)(census, count, weights, fields)
     best_covered = _later(Coverage.best_covered)(coverage)
@@ -73,15 +95,15 @@ def _reduce(
     for turn in range(components.ROUNDS):
         used = best_covered if turn < components.STARTING_ROUNDS else coverage
         axes = _later(components.time_axes)(used, scores)
-        products = _product(matrix, mean, axes, 1 + width, 1)
+        products = _product(matrix, clean, mean, axes, 1 + width, 1)
         basis = _later(_regress_variables)(used, count, axes, products, order)
         if known is not None and turn == components.ROUNDS - 1:  # the last scores are for all
             matrix, order = _as_matrix(data, state_axes)
-            census = _survey(read_after(matrix, _later(_done)(basis)), order)
+            census = _survey(clean(read_after(matrix, _later(_done)(basis))), order)
             coverage = used = _later(Coverage.extended)(coverage, census)
             mean = _means(coverage.census, order, matrix)
         patterns = _later(_ordered_patterns)(basis, order)
-        products = _product(matrix, mean, patterns, width, 0)
+        products = _product(matrix, clean, mean, patterns, width, 0)
         scores = _later(components.regress_times)(used, basis, products)
 
     result = _later(_result)(coverage, basis, scores, samples)
@@ -90,6 +112,7 @@ def _reduce(
         dask.array.from_delayed(result[1], (), np.int64),
         dask.array.from_delayed(result[2], (), float),
         dask.array.from_delayed(result[3], (), np.int64),
+        dask.array.from_delayed(wild, (), np.int64),
     )
 
 
@@ -131,8 +154,42 @@ def _grouped(chunks: Sequence[int], size: int) -> tuple[int, ...]:
     return tuple(sum(chunks[start : start + size]) for start in range(0, len(chunks), size))
 
 
-def _census(block: Array) -> Census:
-    return take_census(without_extremes(block))
+def _tame_ranges(matrix: Any) -> tuple[Any, Any]:
+    """Each variable's least and greatest tame value, and the number of all valid values.
+
+    No task sees a whole series. So each block is judged alone, and later against all their ranges.
+    """
+    chunks = matrix.chunks[0], (1,) * matrix.numblocks[1], (3,)
+    found = matrix.map_blocks(_block_ranges, chunks=chunks, new_axis=2, meta=np.empty((0, 0, 0)))
+    least, most = (-_greatest(-found[..., 0]), _greatest(found[..., 1]))
+    [[ranges]] = dask.array.stack([least, most], axis=1).rechunk(-1).to_delayed(False)
+    valid = found[..., 2].sum().to_delayed(False).item()
+    return _by_block(ranges, matrix.chunks[0], 2), valid
+
+
+def _greatest(values: Any) -> Any:
+    return dask.array.reduction(values, np.fmax.reduce, np.fmax.reduce, axis=1, dtype=float)
+
+
+def _block_ranges(block: Array) -> Floats:
+    block, ranges = without_extremes(block), np.full((len(block), 2), np.nan)
+    without_wild_values(block, ranges)
+    return np.column_stack([ranges, np.count_nonzero(~np.isnan(block), axis=1)])[:, None]
+
+
+def _screened(matrix: Any, ranges: Any) -> Any:
+    return dask.array.map_blocks(_screened_block, matrix, ranges, meta=matrix, chunks=matrix.chunks)
+
+
+def _screened_block(block: Array, ranges: Floats) -> Array:
+    least, most = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+    if ((least >= ranges[:, 0]) & (most <= ranges[:, 1]) | np.isnan(least)).all():
+        return block
+    return without_wild_values(without_extremes(block), ranges.copy())[0]
+
+
+def _lost(valid: float, census: Census) -> Ints:
+    return np.array(valid - census.valid.sum(), np.int64)
 
 
 def _joined(periods: list[Any]) -> Any:
@@ -145,7 +202,7 @@ def _joined(periods: list[Any]) -> Any:
 def _survey(matrix: Any, order: Any) -> Any:
     """The census of the whole state."""
     blocks = matrix.to_delayed(optimize_graph=False)
-    parts = [_joined([_later(_census)(block) for block in row]) for row in blocks]
+    parts = [_joined([_later(take_census)(block) for block in row]) for row in blocks]
     return _later(_stacked)(parts, order)
 
 
@@ -196,14 +253,16 @@ def _by_block(values: Any, chunks: tuple[int, ...], width: int) -> Any:
     return dask.array.from_delayed(values, (sum(chunks), width), float).rechunk((chunks, width))
 
 
-def _product(matrix: Any, mean: Any, other: Any, width: int, axis: int) -> Any:
+def _product(
+    matrix: Any, clean: Callable[[Any], Any], mean: Any, other: Any, width: int, axis: int
+) -> Any:
     """Multiply the centred matrix by `other`, summing over its `axis`."""
     other = _by_block(other, matrix.chunks[axis], width)
     # A block that was read before its factors were ready would wait in memory, as would all.
     factors = (
         piece for each in (mean, other) for piece in each.to_delayed(optimize_graph=False).flat
     )
-    matrix = read_after(matrix, _later(_done)(*factors))
+    matrix = clean(read_after(matrix, _later(_done)(*factors)))
     terms = dask.array.blockwise(
         _block_product,
         "vtk" if axis else "tvk",
@@ -218,7 +277,6 @@ def _product(matrix: Any, mean: Any, other: Any, width: int, axis: int) -> Any:
 
 @one_thread()
 def _block_product(block: Array, mean: Floats, other: Floats, axis: int) -> Floats:
-    block = without_extremes(block)
     product = np.zeros((block.shape[1 - axis], other.shape[1]))
     for rows in slabs(*block.shape):
         departures = centred(block[rows], mean[rows])

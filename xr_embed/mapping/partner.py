@@ -1,7 +1,7 @@
 """A second array along time, whose series meet those of a record wherever the two broadcast."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import xarray as xr
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping.blocks import Array, BatchResult, BlockJob, on_grid
+from xr_embed.mapping.wild import WILD
 
 _TILE_SAMPLES = 1 << 23  # of the partner, held at once
 _SHARED_TARGETS_PER_SEARCH = 256  # about as many look-ups take as long as one neighbour search
@@ -42,6 +43,7 @@ class PairJob:
     slots: Ints
     size: int  # of the grid
     prepare: Callable[[Floats], object]
+    screens: bool  # whether the partner loses its wild values
 
     def __call__(
         self, block: Array, partner: Array, *arguments: Array
@@ -84,15 +86,21 @@ class PairJob:
             in_job_order[...] = np.concatenate(parts, axis=rank).reshape(in_job_order.shape)
 
     def _job_for(self, partner: Array, offsets: Ints, shared: bool) -> BlockJob:
-        def read(first: Floats) -> object:
+        from xr_embed.kernels.base.wild_values import screen
+
+        def read(first: Floats) -> tuple[object, Ints | int]:
             positions = (first[:, None] + offsets).astype(np.int64).ravel()
             rows = partner[np.unravel_index(positions, partner.shape[:-1])]
             values = on_grid(rows, self.slots, self.size).reshape(len(first), -1, self.size)
+            wild = screen(values) if self.screens else 0
             with np.errstate(divide="ignore", invalid="ignore"):  # as in the batch function
-                return self.prepare(values)
+                return self.prepare(values), wild
 
         def function(x: Floats, first: Floats, **given: Floats) -> BatchResult:
-            return self.job.function(x, other=common if shared else read(first), **given)
+            other, wild = common or read(first)
+            found = self.job.function(x, other=other, **given)
+            assert isinstance(found, Mapping)
+            return {**found, WILD: np.asarray(wild)}
 
         common = read(np.zeros(1)) if shared else None
         searches = len(offsets) / (_SHARED_TARGETS_PER_SEARCH if shared else 1)

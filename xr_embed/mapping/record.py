@@ -31,6 +31,7 @@ from xr_embed.mapping.time.axis import Span, Step, read_time_axis
 from xr_embed.mapping.time.matching import match_rows
 from xr_embed.mapping.time.weekdays import unless_weekdays_only
 from xr_embed.mapping.time.window_axis import WINDOW, WindowStep
+from xr_embed.mapping.wild import COUNT, KEEP, WILD, keeps_wild_values
 from xr_embed.wording import advice
 
 PerSeries: TypeAlias = int | xr.DataArray | None
@@ -63,6 +64,8 @@ class Record:
         self.inner: tuple[Hashable, ...] = ()  # dimensions of `data` that one series takes whole
         self.together: tuple[Hashable, ...] = ()  # the same, as the user knows them
         self.most_delays = checks.MAX_DIMENSION
+        self.screens = not keeps_wild_values(da)  # whether wild values become gaps
+        self.is_screened = False  # whether those of `data` have already
 
     def count(
         self, name: str, value: Span | xr.DataArray, least: int, most: int = checks.MAX_SAMPLES
@@ -136,6 +139,7 @@ class Record:
         parameters: Mapping[str, object] | None = None,
         weight: float = 1,
         bridges_weekends: bool = False,
+        screens_itself: bool = False,
     ) -> xr.Dataset:
         """Call `function(x, **per_series)` on batches of series, and label what it returns.
 
@@ -149,11 +153,16 @@ class Record:
         memory per sample as a multiple of a neighbour search's, and makes batches smaller.
         A function that `bridges_weekends` also gets the series that have values on weekdays only.
 
+        Wild values arrive as gaps, and the result counts them in `wild_values`. A function that
+        `screens_itself` gets them, and returns its own count under that name.
+
         A `partner` arrives as `other`, and each output then has an axis of targets after the rows.
         An array in `beside` has this record's rows of time last, and before that a dimension of
         its own; it arrives under its name, over (row, that dimension, time).
         """
         coords, per_series, beside = coords or {}, per_series or {}, beside or {}
+        outputs = {**outputs, **COUNT}
+        screens = self.screens and not screens_itself
         given = {name: value for name, value in per_series.items() if value is not None}
         labelled = [each for each in given.values() if isinstance(each, xr.DataArray)]
         labelled += [partner.data] if partner else []
@@ -198,11 +207,12 @@ class Record:
             threads=threads_per_task(arrays),
             inner=len(self.inner),
             beside=list(beside),
+            screened=[*([] if self.is_screened else [""]), *beside] if screens else [],
         )
         length = max(self.axis.size, 1)
         own_sizes = {dim: sizes[dim] for out in outputs.values() for dim in out.dims}
         results = xr.apply_ufunc(
-            PairJob(job, partner.slots, length, partner.prepare) if partner else job,
+            PairJob(job, partner.slots, length, partner.prepare, screens) if partner else job,
             *arrays,
             input_core_dims=core_dims,
             exclude_dims={_TIME},
@@ -218,6 +228,9 @@ class Record:
             variables, outputs, coords, {**per_series, **(parameters or {})}, labelled
         )
 
+    def count_wild_values(self) -> xr.DataArray:
+        return self.map(_nothing, {})[WILD]
+
     def label(
         self,
         variables: Mapping[str, xr.Variable],
@@ -231,6 +244,8 @@ class Record:
         attrs: dict[str, Any] = {**parameter_attrs(parameters), **self.axis.attrs}
         if (input_name := self.data.attrs.get("long_name", self.data.name)) is not None:
             attrs["input_name"] = str(input_name)
+        if not self.screens:
+            attrs[KEEP] = 1
         for name, variable in variables.items():
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
             keep_grid_mapping(self.data, variable)
@@ -315,6 +330,10 @@ class Record:
             )
         # Lazy values cannot be checked here, so an odd one leaves its series without a result.
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)
+
+
+def _nothing(_x: Floats) -> tuple[()]:
+    return ()
 
 
 def _labels(

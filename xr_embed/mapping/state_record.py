@@ -15,6 +15,7 @@ from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.weighing import StateDims, Weights
+from xr_embed.mapping.wild import with_more_wild_values
 from xr_embed.wording import listed
 
 StateFunction: TypeAlias = Callable[..., Mapping[str, Array]]
@@ -57,7 +58,10 @@ class StateRecord(Record):
     def _join(
         self, state: StateDims, weights: Weights, components: Components, pool: Hashable | None
     ) -> None:
-        self.joint = joint_state(self.data, self.dim, state, weights, components, pool)
+        self.joint = joint_state(
+            self.data, self.dim, state, weights, components, pool, screens=self.screens
+        )
+        self.is_screened = True
         described, self.data = self.data, self.joint.data
         self.data.attrs, self.data.encoding = described.attrs, described.encoding
         self.variables, self.inner = self.data.sizes[STATE], (STATE, *self.inner)
@@ -120,7 +124,10 @@ class StateRecord(Record):
         batch_function = partial(_on_signals, function, (self.variables, self.runs), in_levels)
         parameters = {**parameters, **self._parameters}
         result = self.map(batch_function, outputs, parameters=parameters, **settings)
-        if self.joint is None or self.joint.components is None:
+        if self.joint is None:
+            return result
+        result = with_more_wild_values(result, self.joint.wild)
+        if self.joint.components is None:
             return result
         self.check_names(REDUCTION, keep_time=False)
         reduction = self.joint.rank, self.joint.share, self.joint.variables

@@ -31,9 +31,11 @@ from xr_embed.fronts.plots.pictures import picture_of
 from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.wild import WILD, counted_in_attrs, with_more_wild_values
 from xr_embed.version import __version__
 
 # Chunks are cut for this many workers whatever there are, so that any run can resume any other.
+_UNLISTED = "__wild_values__"
 _NOMINAL_WORKERS = 16
 _LARGEST_TO_DRAW = 1 << 30  # bytes
 _LARGEST_TO_LOAD = 1 << 25  # values
@@ -108,6 +110,20 @@ class Job:
             return self.windows.apply(self.analysis.__name__, leading, keywords)
         return self.analysis(*leading, **keywords)
 
+    def counted(self, arrays: Sequence[xr.DataArray]) -> xr.Dataset:
+        """The result, with a count of the wild values that it does not hold itself."""
+        result = as_dataset(self.apply(arrays))
+        if WILD in result and not self.anomalies:
+            return result
+        count = Record(arrays[0], **self._axis).count_wild_values().variable
+        if WILD in result:
+            return with_more_wild_values(result, count)
+        return result.assign({_UNLISTED: count})
+
+    @property
+    def _axis(self) -> dict[str, Any]:
+        return {name: self.keywords.get(name) for name in ("dim", "step")}
+
     def drawing(self, arrays: Sequence[xr.DataArray]) -> Drawing | None:
         """How to draw the result, if that needs the data as well."""
         draw = picture_of(self.analysis).with_the_data
@@ -120,10 +136,9 @@ class Job:
         keywords: dict[str, Any] = {**self.keywords, **self._per_series}
         roles = [""] * len(self.arguments) + [name for name, _ in self.companions]
         if self.anomalies:
-            axis: dict[str, Any] = {name: keywords.get(name) for name in ("dim", "step")}
-            base = self._before_the_test(arrays[0], axis)
+            base = self._before_the_test(arrays[0])
             arrays = [
-                anomalies(each, base=None if role == "library" else base, **axis)
+                anomalies(each, base=None if role == "library" else base, **self._axis)
                 for role, each in zip(roles, arrays, strict=True)
             ]
         for role, each in zip(roles, arrays, strict=True):
@@ -136,11 +151,11 @@ class Job:
             seconds = [as_drivers(each, self.pairs, self.time) for each in seconds]
         return [data, *seconds], keywords
 
-    def _before_the_test(self, data: xr.DataArray, axis: Mapping[str, Any]) -> slice | None:
+    def _before_the_test(self, data: xr.DataArray) -> slice | None:
         """The period that a backtest knows at its first origin; None for other analyses."""
         if "start" not in self.keywords:
             return None
-        record = Record(data, **axis)
+        record = Record(data, **self._axis)
         first, _ = origins(record, self.keywords["start"])
         label = record.axis.stamps(np.array([first]))[0]
         return slice(label, None) if record.axis.row_stamps.are_ages else slice(None, label)
@@ -166,7 +181,7 @@ def execute(job: Job, run: Run) -> None:
         state = fingerprint(job.inputs)
         work.keep_only("staged", [staging_folder(c.source, work.folder) for c in job.catalogues])
         arrays = job.open(run.staging or work.folder)
-        result = _computed(job, arrays, run, work, state)
+        result = _with_total(_computed(job, arrays, run, work, state))
         if fingerprint(job.inputs) != state:
             raise ValueError("an input file has changed during the run; start again")
         first = job.catalogues[0]
@@ -183,11 +198,18 @@ def execute(job: Job, run: Run) -> None:
     click.echo(report)  # with the workspace gone, so that a failure to print leaves nothing behind
 
 
+def _with_total(result: xr.Dataset) -> xr.Dataset:
+    """Plain curves and series stay alone in their file, with the count among their attributes."""
+    if _UNLISTED not in result:
+        return result
+    return counted_in_attrs(result.drop_vars(_UNLISTED).assign({WILD: result[_UNLISTED].compute()}))
+
+
 def _computed(
     job: Job, arrays: Sequence[xr.DataArray], run: Run, work: Workspace, state: str
 ) -> xr.Dataset:
     with set_options(workers=_NOMINAL_WORKERS):
-        result = as_dataset(job.apply(arrays))
+        result = job.counted(arrays)
     if run.plot and result.nbytes > _LARGEST_TO_DRAW:
         raise ValueError(
             f"a result of {result.nbytes / 2**30:.1f} GiB is too large to draw; leave out --plot, "
@@ -200,7 +222,7 @@ def _computed(
     fits = all(each.data.npartitions == 1 or each.size <= _LARGEST_TO_LOAD for each in arrays)
     if run.scheduler is None and is_one_task and fits:
         # One chunk would be one thread's task, while in memory even one series uses all cores.
-        return as_dataset(job.apply([each.compute() for each in arrays]))
+        return job.counted([each.compute() for each in arrays])
 
     sources = [each.source.key for each in job.catalogues]
     roles = [name for name, _ in job.companions]

@@ -12,6 +12,7 @@ from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
 from xr_embed.fronts.windowed import tested
+from xr_embed.mapping.wild import WILD
 from xr_embed.wording import counted, listed, printable
 
 _WEIGHINGS = {
@@ -43,6 +44,8 @@ def summary(
     yield _line("Step", f"{labels.step(first)}, along {dim}")
     absent = first.attrs["absent_samples"]
     yield _line("Gaps", counted(absent, "absent time stamp") if absent else "no absent time stamps")
+    if wild := int(result[WILD].sum()) if WILD in result else first.attrs.get(WILD, 0):
+        yield _line("Wild", f"{counted(wild, 'wild value')} left out")
     if "state" in first.attrs:
         yield _line("State", _state(first.attrs, result))
     if "pool" in first.attrs:

@@ -30,6 +30,7 @@ class Status(IntEnum):
     MODELS_DISAGREE = 16
     STATES_REPEAT = 17
     NO_RECURRENCE = 18
+    WILD_AT_ORIGIN = 19
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:

@@ -10,12 +10,12 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.batches import Results
-from xr_embed.kernels.base.census import factors, slabs, take_census
+from xr_embed.kernels.base.census import Values, factors, slabs, take_census
 from xr_embed.kernels.base.components import fit
 from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.coverage import cover
+from xr_embed.kernels.base.lattice import find_lattice
 from xr_embed.kernels.base.signals import Signals
-from xr_embed.kernels.base.wild_values import screened
 
 _FILLING_COMPONENTS = 20  # more take longer, and add little to a distance
 _MOST_WITH_TIES = 32  # variables
@@ -45,7 +45,8 @@ def whole_state(
     if len(x) == 1:
         return WholeState(x, np.zeros(1, np.int64), np.ones(1))
     weights, fields, fills_gaps = scales
-    screened(x, known, in_levels=in_levels and weights is None, in_place=True)
+    if in_levels and weights is None:
+        in_own_steps(x, known, x)
     census = take_census(x[:, known])
     factor = factors(census.variance, weights, fields)
     per_time = int(census.valid[factor > 0].sum() // max(census.length, 1))
@@ -66,6 +67,17 @@ def whole_state(
     else:
         values[:, partly_missing] = np.nan
     return WholeState(values, kept, factor[kept])
+
+
+def in_own_steps(x: Values, known: slice, out: Floats) -> Floats:
+    """Count each rounded variable in the step that its `known` samples show."""
+    if not x[:, known].size:
+        out[:] = x
+        return out
+    for rows in slabs(*x.shape):
+        values = np.array(x[rows], float, order="C")
+        out[rows] = find_lattice(np.sort(values[:, known], axis=1)).levels(values)
+    return out
 
 
 def with_exact_ties(signals: Signals) -> Signals:

@@ -1,44 +1,155 @@
-"""Gaps in place of wild values, such as an unmasked -999, which would set the scale of a state."""
+"""Which values are wild, such as a -999 that nothing masked. Every method takes them for gaps.
+
+A value is wild if it stands alone, many times the range of the others away from them. It is not
+alone if the series stays out there for a second sample, or has been near it before: that is a jump,
+or a kind of event. A number that spells a code for "missing" need not be far out, and may recur.
+Amounts such as rain can burst to any multiple of their past, so only a large number is wild there.
+
+The range grows from the middle of the known samples, and then with each later one, so that no
+later sample decides on an earlier one.
+"""
+
+import math
 
 import numpy as np
 
+from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.census import Values, slabs
-from xr_embed.kernels.base.lattice import find_lattice
-from xr_embed.kernels.base.signals import fences
+from xr_embed.kernels.base.jit import helper, kernel
 
-_WILD = 50  # widths of the central 96% beyond it: further than floods and crashes go
-_GLANCE = 8  # one sample in so many; the tails of 2% are then at most a sixth of those
+_FAR = 20.0  # ranges: further than floods and crashes go
+_TELLING = 20  # distinct values; the range of fewer says little, and only the absurd is wild
+_ABSURD = 1e7  # times the others' size: least squares then has no digits left for them
+_LARGEST_BURST = 999.0
+_NINES = (0.999, 0.9999, 0.99999, 0.999999)  # times any power of ten
+_WHOLE_CODES = (99.0, 2.0**15 - 1, 2.0**15, 2.0**16 - 1, 2.0**31)
+_LEAST_POWER = 20  # from which on a power of ten is a code
+_ROUNDING = 2e-7  # of single precision
 
 
-def screened(x: Values, known: slice, *, in_levels: bool, in_place: bool = False) -> Values:
-    """Judge each row of `x` by its `known` samples. With `in_levels`, count it in its own step."""
-    if not x[:, known].size or (not in_levels and _is_tame(x, known)):
-        return x
-    out = x
-    if not in_place:
-        out = np.empty(x.shape, float if in_levels else np.result_type(x.dtype, np.float32))
+def screen(x: Floats, known: int | None = None, ranges: Floats | None = None) -> Ints:
+    """Make gaps of each series' wild values in place, and count them. `x` has time last.
+
+    The first `known` samples, by default all, are judged together. `ranges` has the least and the
+    greatest tame value by series: it is read where it is not NaN, and then brought up to date.
+    """
+    assert x.flags.c_contiguous
+    series = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+    ranges = np.full((len(series), 2), np.nan) if ranges is None else ranges
+    counts = np.zeros(len(series), np.int64)
+    _screen(series, x.shape[-1] if known is None else min(known, x.shape[-1]), ranges, counts)
+    return counts.reshape(x.shape[:-1])
+
+
+def without_wild_values(x: Values, ranges: Floats | None = None) -> tuple[Values, int]:
+    """As `screen`, for rows of any type and layout, which are copied only if one must change."""
+    tame, total = x, 0
     for rows in slabs(*x.shape):
         values = np.array(x[rows], float, order="C")
-        ordered = np.sort(values[:, known], axis=1)
-        low, high = fences(ordered, _WILD)
-        if (wild := (values < low) | (values > high)).any():
-            values[wild] = np.nan
-            ordered = np.sort(values[:, known], axis=1)
-        out[rows] = find_lattice(ordered).levels(values) if in_levels else values
-    return out
+        if count := int(screen(values, None, None if ranges is None else ranges[rows]).sum()):
+            tame = tame if total else x.astype(np.result_type(x.dtype, np.float32))
+            tame[rows], total = values, total + count
+    return tame, total
 
 
-def _is_tame(x: Values, known: slice) -> bool:
-    """Whether a glance proves that nothing is wild, which spares most fields a sort and a copy.
+@helper
+def _is_code(value: float) -> bool:
+    size = abs(value)
+    if not 0 < size < np.inf:
+        return False
+    power = np.ceil(np.log10(size) - _ROUNDING)
+    digits = size / 10.0**power
+    found = power >= _LEAST_POWER and abs(digits - 1) < _ROUNDING
+    for nines in _NINES:
+        found |= abs(digits - nines) < _ROUNDING
+    for code in _WHOLE_CODES:
+        found |= abs(size - code) < _ROUNDING * code
+    return bool(found)
 
-    The central two thirds of the samples at the glance lie within the central 96% of all.
-    """
-    ordered = np.array(x[:, known][:, ::_GLANCE], float, order="C")
-    ordered.sort(axis=1)
-    valid, rows = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(x))
-    tail = ordered.shape[1] // 6
-    low, high = ordered[rows, tail], ordered[rows, np.maximum(valid - 1 - tail, 0)]
-    reach = _WILD * np.fmax(high - low, 0.0)
-    least, most = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
-    is_within = (least >= low - reach) & (most <= high + reach) & (valid > 2 * tail)
-    return bool((is_within | ~(least < most)).all())
+
+@helper
+def _first_distinct(series: Floats, distinct: Floats) -> tuple[int, int]:
+    """Put them in order. Give their number, and the sample at which they become telling."""
+    count = 0
+    for t, value in enumerate(series):
+        if np.isnan(value):
+            continue
+        place = 0
+        for i in range(count):
+            place += distinct[np.uint64(i)] < value
+        if place == count or distinct[place] != value:
+            for i in range(count, place, -1):
+                distinct[np.uint64(i)] = distinct[np.uint64(i - 1)]
+            distinct[place], count = value, count + 1
+            if count == _TELLING:
+                return count, t
+    return count, len(series)
+
+
+@helper
+def _middle(distinct: Floats) -> tuple[float, float]:
+    """A range to begin with: the central half of many values, or the central one of few."""
+    first, last = 0, len(distinct) - 1
+    if len(distinct) == _TELLING:
+        return distinct[_TELLING // 4], distinct[last - _TELLING // 4]
+    while first <= last and _is_code(distinct[first]):
+        first += 1
+    while first <= last and _is_code(distinct[last]):
+        last -= 1
+    middle = distinct[(first + last) // 2] if first <= last else np.nan
+    return middle, middle
+
+
+@kernel
+def _walk(
+    series: Floats, tame: Floats, telling_from: int, bursts_from: int, makes_gaps: bool
+) -> int:
+    """Widen the range `tame` by each value that is not wild, and count those that are."""
+    low, high = tame[0], tame[1]
+    count, last_wild, previous = 0, np.nan, np.nan
+    for t in range(len(series)):
+        value = series[np.uint64(t)]
+        if not (low <= value <= high):
+            if np.isnan(value):
+                continue
+            distance, size = max(low - value, value - high), max(-low, high)
+            crosses_zero = value < 0 <= low
+            if distance <= high - low and not crosses_zero:
+                is_wild = False
+            elif _is_code(value) or (crosses_zero and value == last_wild):
+                is_wild = crosses_zero or not distance <= max(high, 0.0) - min(low, 0.0)
+            else:
+                reach = _FAR * (high - low) if t >= telling_from else _ABSURD * size
+                is_burst = t >= bursts_from and 0 <= 2 * low <= high < value < _LARGEST_BURST
+                has_stayed = previous == last_wild and (previous > high) == (value > high)
+                has_been_near = 0 < abs(value - last_wild) < distance / 2
+                is_wild = 0 < reach < distance and not (is_burst or has_stayed or has_been_near)
+                last_wild = value if is_wild else last_wild
+            if not is_wild:
+                low, high = low if low < value else value, high if high > value else value
+            elif makes_gaps:
+                series[t] = np.nan
+            count += is_wild
+            if is_wild and value != last_wild:  # a code is passed over, as the gap that it is
+                continue
+        previous = value
+    tame[0], tame[1] = low, high
+    return count
+
+
+@kernel
+def _screen(x: Floats, known: int, ranges: Floats, counts: Ints) -> None:
+    distinct = np.empty(_TELLING)
+    for row in range(len(x)):
+        series, tame, telling_from = x[row], ranges[row], 0
+        if np.isnan(tame[0]):
+            count, _ = _first_distinct(series[:known], distinct)
+            tame[0], tame[1] = _middle(distinct[:count])
+            if count < _TELLING:
+                _, telling_from = _first_distinct(series, distinct)
+        # Only a first walk shows whether the series is an amount.
+        outside, before = _walk(series[:known], tame, telling_from, known, False), -1
+        while 0 < outside != before:
+            outside, before = _walk(series[:known], tame, telling_from, 0, False), outside
+        if outside or known < len(series):
+            counts[row] = _walk(series, tame, telling_from, 0, True)

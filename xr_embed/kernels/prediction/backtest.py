@@ -102,6 +102,7 @@ def _describe(batch: Batch, issued: Issued) -> Results:
         "tau": as_reported(choice.tau),
         "d": np.where(chosen, choice.d, np.nan),
         "theta": np.where(chosen, choice.theta, np.nan),
+        "wild_values": batch.is_wild.sum(axis=1),
     }
 
 
@@ -118,6 +119,7 @@ def _status(batch: Batch, issued: Issued) -> Ints:
         Status.CONSTANT: (valid.sum(axis=1) > 1) & (first_change(x) > seen),
         Status.NO_PARAMETERS: batch.fixed.unset(len(x)),
         Status.MODEL_FAILED: issued.failed,
+        Status.WILD_AT_ORIGIN: issued.gap_at_origin & batch.is_wild[:, plan.inits].any(axis=1),
         Status.GAP_AT_ORIGIN: issued.gap_at_origin,
     }
     return first_reason(reasons, Status.TOO_SHORT)

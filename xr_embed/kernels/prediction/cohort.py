@@ -4,7 +4,6 @@ A cohort is the series of a batch that begin at the same slot and start at the s
 cut to begin with its first sample, so padding changes nothing.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from xr_embed.kernels.prediction.automatic import Automatic
 from xr_embed.kernels.prediction.blend import guide_lead
 from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
-from xr_embed.kernels.prediction.screening import without_wild_values
 from xr_embed.kernels.prediction.survey import Survey
 from xr_embed.kernels.prediction.task import Task
 from xr_embed.kernels.prediction.thinning import scattered_origins
@@ -42,17 +40,16 @@ class Issued(NamedTuple):
 
 def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     blended = plan.model.code == AUTO
-    screened = without_wild_values(x, plan.start, strict=blended)
     guide = min(guide_lead(plan.start), plan.leads[-1])
     leads = np.union1d(plan.leads, guide) if blended else plan.leads
     asked = np.isin(leads, plan.leads) if len(leads) > len(plan.leads) else slice(None)
 
     def forecasters_from(earlier: Ints) -> Forecasters:
         origins = np.hstack([earlier, np.tile(plan.inits, (len(x), 1))])
-        task = Task(screened, origins, leads, plan.start, plan.limit, plan.window)
+        task = Task(x, origins, leads, plan.start, plan.limit, plan.window)
         return Forecasters(task, others, plan, fixed)
 
-    earlier = _earlier_origins(screened, plan, blended)
+    earlier = _earlier_origins(x, plan, blended)
     forecasters = forecasters_from(earlier)
     survey = Survey.of(forecasters) if blended else None
     is_flow = survey.is_flow if survey else np.zeros(len(x), np.bool_)
@@ -67,7 +64,7 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     if is_flow.any():  # where too few errors are known, a flow may be anywhere on its attractor
         is_open = is_flow[:, None, None] & np.isnan(lower) & ~np.isnan(forecast)
         lower, upper = np.where(is_open, floor, lower), np.where(is_open, ceiling, upper)
-    is_withheld = (origins < first_change(screened)[:, None]) | fixed.unset(len(x))[:, None]
+    is_withheld = (origins < first_change(x)[:, None]) | fixed.unset(len(x))[:, None]
     for each in (forecast, lower, upper):
         each[is_withheld] = np.nan
     forecasts = [forecast]
@@ -81,11 +78,9 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
     needed = choice.d if fixed.d is not None and model.code != AUTO else 1
     state = task if model.code in (AUTO, *BASELINES) else forecasters.with_state(task)
     complete = state.states(choice.tau, needed).complete()
-    # A spike that no model should learn from may still be real, and so counts as an outcome.
-    outcomes = without_wild_values(x, plan.start, strict=False) if blended else screened
     return Issued(
         forecasts=np.stack([each[:, inits, asked] for each in forecasts], axis=1),
-        observed=replace(task, origins=origins[:, inits], leads=plan.leads).at_leads(outcomes),
+        observed=task.observed[:, inits, asked],
         lower=lower[:, inits, asked],
         upper=upper[:, inits, asked],
         slopes=slopes[:, inits, asked],

@@ -11,7 +11,6 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.prediction import cohort
 from xr_embed.kernels.prediction.cohort import Issued
 from xr_embed.kernels.prediction.plan import Choice, Fixed, Plan
-from xr_embed.kernels.prediction.screening import without_wild_values
 from xr_embed.kernels.prediction.task import Task
 
 ENOUGH = 12  # valid samples to choose anything from
@@ -23,6 +22,8 @@ class Batch(NamedTuple):
     others: Floats  # the further variables of the state, by series, variable and time
     plan: Plan
     fixed: Fixed
+    outcomes: Floats  # like `x`, but screened with hindsight
+    is_wild: Bools  # where `x` has a gap for a wild value
 
     def live(self) -> Bools:
         """Which of the further variables have varied by the start. The rest are left out."""
@@ -32,9 +33,8 @@ class Batch(NamedTuple):
 
 def issue(batch: Batch) -> Issued:
     """Run each cohort, and put the results together."""
-    x, others, plan, fixed = batch
-    x = without_wild_values(x, plan.start, strict=False)
-    whole, seen = _blank(x, others, plan), np.cumsum(~np.isnan(x), axis=1)
+    x, others, plan, fixed = batch[:4]
+    whole, seen = _blank(batch.outcomes, others, plan), np.cumsum(~np.isnan(x), axis=1)
     live = batch.live()
     is_reported = np.zeros(len(x), np.bool_)
     for rows, first, start, stop in _cohorts(seen, live, plan, fixed):
@@ -52,7 +52,6 @@ def issue(batch: Batch) -> Issued:
         )
 
         whole.forecasts[rows, :, columns] = part.forecasts
-        whole.observed[rows, columns] = part.observed
         whole.lower[rows, columns], whole.upper[rows, columns] = part.lower, part.upper
         if plan.delays:
             slopes = np.full(whole.slopes[rows, columns].shape, np.nan)

@@ -17,6 +17,7 @@ from xr_embed.mapping.record import Coords, Record, fit_chunks
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW, WatchedAxis
 from xr_embed.mapping.weighing import state_dims
+from xr_embed.mapping.wild import WILD, counted_in_attrs
 from xr_embed.mapping.windows.cells import CellFunction, map_cells
 from xr_embed.mapping.windows.inputs import find_inputs
 from xr_embed.mapping.windows.job import Call, Layout, Result, WindowJob, as_dataset
@@ -140,6 +141,9 @@ class Plan:
             variables[name] = xr.Variable((dim, *dims), data, attrs | own, like.encoding)
         result = self.labelled(variables, attrs, self._labels | self._moving_coords(job))
         result = result.set_coords([name for name in variables if name in template.coords])
+        if WILD not in result:
+            count = self.record.count_wild_values().variable
+            result = counted_in_attrs(result.assign({WILD: count}))
         return result if self.array_name is None else result[self.array_name]
 
     def labelled(
