@@ -11,9 +11,9 @@ from xr_embed import systems
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.invariants import agreement, exponent
 from xr_embed.kernels.invariants.ensemble import Members
-from xr_embed.kernels.invariants.tangents import Orbits
-from xr_embed.kernels.prediction import step_map
-from xr_embed.kernels.prediction.step_samples import Samples, Shape
+from xr_embed.kernels.learnt_map import fitting
+from xr_embed.kernels.learnt_map.samples import Samples, Shape
+from xr_embed.kernels.learnt_map.tangents import Orbits
 
 LORENZ, HENON = 0.906 * 0.03, 0.419  # per sample
 
@@ -49,7 +49,7 @@ def naive_orbit(step, history, steps):
 
 def test_a_perturbation_grows_as_the_gap_between_twin_orbits():
     samples, shape = Samples(lorenz(300)[:2].T / 8, 2), Shape(2, 3, 1.0)
-    step = step_map.fit(samples, shape, 1e-3).map()
+    step = fitting.fit(samples, shape, 1e-3).map()
     histories = samples.histories(np.arange(20, 180, 10), shape.span)
     nudges = np.random.default_rng(0).normal(size=histories.shape)
     guide = np.full((16, 9, 2), np.nan)
@@ -98,26 +98,26 @@ def test_a_given_embedding_shapes_the_curve_alone():
 
 
 def test_a_long_record_is_learnt_from_excerpts(monkeypatch):
-    sizes, fit = [], step_map.fit
+    sizes, fit = [], fitting.fit
 
     def counting(samples, *settings):
         sizes.append(len(samples.values))
         return fit(samples, *settings)
 
-    monkeypatch.setattr(step_map, "fit", counting)
+    monkeypatch.setattr(fitting, "fit", counting)
     assert_finds(series(with_noise(henon(200_000))).embed.lyapunov(), HENON, 0.12)
     assert 0 < max(sizes) < 70_000
 
 
 def test_only_the_best_forms_learn_from_all_states(monkeypatch):
-    counts, fit = [], step_map.fit
+    counts, fit = [], fitting.fit
 
     def counting(*arguments):
         found = fit(*arguments)
         counts.append(len(found.times))
         return found
 
-    monkeypatch.setattr(step_map, "fit", counting)
+    monkeypatch.setattr(fitting, "fit", counting)
     assert_finds(series(with_noise(lorenz(3000)[0])).embed.lyapunov(), LORENZ, 0.2)
     assert sum(count > 640 for count in counts) == 3
 

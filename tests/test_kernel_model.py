@@ -8,10 +8,10 @@ import xr_embed
 from tests.benchmarks.chaos import copy_of_best_match, valid_time
 from tests.forecast_data import annual, henon, monthly, noise, pooled, series, statuses
 from tests.real_data import real_file
-from xr_embed.kernels.prediction import step_map
-from xr_embed.kernels.prediction.orbits import follow
-from xr_embed.kernels.prediction.step_samples import Samples, Shape
-from xr_embed.kernels.prediction.symmetry import mirror_level
+from xr_embed.kernels.learnt_map import fitting
+from xr_embed.kernels.learnt_map.orbits import follow
+from xr_embed.kernels.learnt_map.samples import Samples, Shape
+from xr_embed.kernels.learnt_map.symmetry import mirror_level
 
 ISSUED = ["forecast", "lower", "upper", "tau", "d"]
 KERNEL = {"model": "kernel"}
@@ -32,7 +32,7 @@ def flow(orbit):
 def test_orbits_follow_the_formula_of_the_map(orbit):
     values = orbit.transpose("time", ...).values[:300, [0, 1, 2]]
     samples, shape = Samples(values, 2), Shape(2, 3, 1.0)
-    step = step_map.fit(samples, shape, 1e-4).map()
+    step = fitting.fit(samples, shape, 1e-4).map()
     histories = samples.histories(np.arange(100, 111), shape.span)
     found = follow(step, histories, np.array([1, 2, 7]))
     for history, leads in zip(histories, found, strict=True):
@@ -249,7 +249,7 @@ def test_a_mirrored_map_forecasts_a_wing_that_it_has_not_seen(flow):
     origins = 12 + np.flatnonzero(x[12:-1] < -1)
     errors = []
     for mirror in (0.0, None):
-        step = step_map.fit(one_wing, Shape(1, 6, 2.0, mirror=mirror), 1e-8).map()
+        step = fitting.fit(one_wing, Shape(1, 6, 2.0, mirror=mirror), 1e-8).map()
         step = step._replace(lowest=-step.highest)
         found = follow(step, Samples(x[:, None], 1).histories(origins, 6), np.array([1]))
         errors.append(np.median(abs(found[:, 0] - x[origins + 1])))
@@ -259,7 +259,7 @@ def test_a_mirrored_map_forecasts_a_wing_that_it_has_not_seen(flow):
 @pytest.mark.parametrize("size", [400, 1500], ids=["exact", "expanded"])
 def test_a_map_without_a_stretch_learns_nothing_from_it(flow, size):
     values = flow.values[:size, None]
-    fit = step_map.fit(Samples(values, 1), Shape(1, 8, 1.5), 1e-6)
+    fit = fitting.fit(Samples(values, 1), Shape(1, 8, 1.5), 1e-6)
     before = fit.map_without(100, 160)
     fit.wanted[(fit.times >= 100) & (fit.times <= 160)] += 1
     np.testing.assert_array_equal(fit.map_without(100, 160).weights, before.weights)

@@ -17,7 +17,6 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.plan import (
     HIGHEST_ORDER,
     KERNEL,
-    KERNEL_DELAYS,
     MODELS,
     REGRESSOR,
     Fixed,
@@ -191,6 +190,8 @@ class Job:
 
     def _delays(self) -> int:
         """How many delays get a coefficient: `d`, or the most that it may be."""
+        from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS
+
         if not checks.flag("coefficients", self.request.coefficients):
             return 0
         arguments.check_coefficients(self.models[0])

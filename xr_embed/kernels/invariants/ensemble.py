@@ -17,14 +17,14 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
+from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.invariants.map_runs import Runs
 from xr_embed.kernels.invariants.preparation import prepared
-from xr_embed.kernels.prediction import step_map
-from xr_embed.kernels.prediction.orbits import StepMap
-from xr_embed.kernels.prediction.step_map import MOST_EXACT, MOST_STATES
-from xr_embed.kernels.prediction.step_samples import Samples, Shape
-from xr_embed.kernels.prediction.symmetry import mirror_level
-from xr_embed.kernels.prediction.thinning import scattered
+from xr_embed.kernels.learnt_map import fitting
+from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES
+from xr_embed.kernels.learnt_map.orbits import StepMap
+from xr_embed.kernels.learnt_map.samples import Samples, Shape
+from xr_embed.kernels.learnt_map.symmetry import mirror_level
 
 
 class _Recipe(NamedTuple):
@@ -167,7 +167,7 @@ def _attempt(
     rng = np.random.default_rng([seed, recipe.shape.d])
     jittered = values + recipe.jitter * rng.normal(size=values.shape)
     ridge = max(recipe.ridge * (noise + recipe.jitter**2), _LEAST_RIDGE)
-    fit = step_map.fit(Samples(np.hstack([jittered, values]), variables), recipe.shape, ridge, most)
+    fit = fitting.fit(Samples(np.hstack([jittered, values]), variables), recipe.shape, ridge, most)
     if fit is None:
         return _Attempt(np.inf, None, recipe)
     both = fit.map()

@@ -3,9 +3,9 @@
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.invariants.tangents import Orbits
-from xr_embed.kernels.prediction.orbits import StepMap
-from xr_embed.kernels.prediction.step_samples import Samples
+from xr_embed.kernels.learnt_map.orbits import StepMap
+from xr_embed.kernels.learnt_map.samples import Samples
+from xr_embed.kernels.learnt_map.tangents import Orbits
 
 _FORECASTS = 48
 _LOST = 5.0  # standard deviations: the error of a forecast that has run away

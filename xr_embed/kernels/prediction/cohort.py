@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.base.thinning import scattered_origins
 from xr_embed.kernels.prediction import intervals, limits, spread
 from xr_embed.kernels.prediction.automatic import Automatic
 from xr_embed.kernels.prediction.blend import guide_lead
@@ -16,7 +17,6 @@ from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import AR, AUTO, BASELINES, Choice, Fixed, Plan
 from xr_embed.kernels.prediction.survey import Survey
 from xr_embed.kernels.prediction.task import Task
-from xr_embed.kernels.prediction.thinning import scattered_origins
 
 # Of the samples before the start, the share that is forecast too, for the errors that the first
 # intervals and weights need. The rest is the first library.

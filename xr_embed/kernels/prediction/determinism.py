@@ -9,10 +9,10 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.series import summarise
+from xr_embed.kernels.learnt_map.forms import Form
 from xr_embed.kernels.prediction import kernel_model
 from xr_embed.kernels.prediction.blend import FEWEST_ERRORS
 from xr_embed.kernels.prediction.plan import Fixed
-from xr_embed.kernels.prediction.step_forms import Form
 from xr_embed.kernels.prediction.task import Task
 
 _FEWEST_SAMPLES = 200

@@ -10,13 +10,14 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
-from xr_embed.kernels.prediction import models, step_map
-from xr_embed.kernels.prediction.orbits import StepMap, follow
+from xr_embed.kernels.learnt_map import fitting
+from xr_embed.kernels.learnt_map.fitting import Fit
+from xr_embed.kernels.learnt_map.forms import Form, Trial, choose, to_learn_from, unseen_runs
+from xr_embed.kernels.learnt_map.orbits import StepMap, follow
+from xr_embed.kernels.learnt_map.samples import Samples
+from xr_embed.kernels.prediction import models
 from xr_embed.kernels.prediction.plan import KERNEL, Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stage, Stages
-from xr_embed.kernels.prediction.step_forms import Form, Trial, choose, to_learn_from, unseen_runs
-from xr_embed.kernels.prediction.step_map import Fit
-from xr_embed.kernels.prediction.step_samples import Samples
 from xr_embed.kernels.prediction.task import Task
 
 _RUNG, _POOLED_RUNGS = 1.04, 8  # the ratio of successive leads, and how many share a weight
@@ -96,7 +97,7 @@ class KernelModel:
             library = Samples(to_learn_from(values[stage.first : stage.last + 1]), task.variables)
             early = np.flatnonzero(is_asked & (origins < whole.start))
             with one_thread():
-                if not (fit := step_map.fit(library, form.shape, form.ridge)):
+                if not (fit := fitting.fit(library, form.shape, form.ridge)):
                     continue
                 step = fit.map()
                 if values.shape[1] == 1 and np.isfinite(form.shape.width):

@@ -17,7 +17,6 @@ NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR, PERSISTENCE, MEAN, AR, CLIMATOLOGY, KERN
 AUTO = NONE  # as a request, no model in particular
 BASELINES = (PERSISTENCE, MEAN, AR, CLIMATOLOGY)
 HIGHEST_ORDER = 24  # the most coordinates that an automatic choice takes
-KERNEL_DELAYS = 48  # the same for the kernel model
 
 
 @runtime_checkable

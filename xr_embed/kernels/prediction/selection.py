@@ -9,6 +9,7 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.counts import as_counts
 from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.base.thinning import scattered_origins
 from xr_embed.kernels.prediction import models
 from xr_embed.kernels.prediction.contest import Candidate, Margin, least_error_dimension
 from xr_embed.kernels.prediction.plan import (
@@ -23,7 +24,6 @@ from xr_embed.kernels.prediction.plan import (
 )
 from xr_embed.kernels.prediction.regression import Wanted
 from xr_embed.kernels.prediction.task import Task
-from xr_embed.kernels.prediction.thinning import scattered_origins
 from xr_embed.kernels.reconstruction.correlation import first_below
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
 

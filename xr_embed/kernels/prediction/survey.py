@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Ints
+from xr_embed.kernels.learnt_map.forms import Form, is_smooth
 from xr_embed.kernels.prediction import determinism, selection
 from xr_embed.kernels.prediction.forecasters import Forecasters
 from xr_embed.kernels.prediction.plan import LINEAR, Choice, Fixed
-from xr_embed.kernels.prediction.step_forms import Form, is_smooth
 from xr_embed.kernels.prediction.task import Task
 
 _BAND_RATIO = 4  # leads up to 2, 8, 32, ... share a choice, made at lead 1, 4, 16, ...

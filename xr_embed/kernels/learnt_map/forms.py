@@ -8,14 +8,14 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.series import summarise
-from xr_embed.kernels.prediction import step_map
-from xr_embed.kernels.prediction.orbits import follow
-from xr_embed.kernels.prediction.plan import KERNEL_DELAYS
-from xr_embed.kernels.prediction.step_map import Fit
-from xr_embed.kernels.prediction.step_samples import Samples, Shape, spikes, without_spikes
-from xr_embed.kernels.prediction.symmetry import mirror_level
-from xr_embed.kernels.prediction.thinning import scattered
+from xr_embed.kernels.base.thinning import scattered
+from xr_embed.kernels.learnt_map import fitting
+from xr_embed.kernels.learnt_map.fitting import Fit
+from xr_embed.kernels.learnt_map.orbits import follow
+from xr_embed.kernels.learnt_map.samples import Samples, Shape, spikes, without_spikes
+from xr_embed.kernels.learnt_map.symmetry import mirror_level
 
+KERNEL_DELAYS = 48  # the most that an open choice takes
 # Many delays average noise away, but fold the attractor more tightly. The first that fits in a
 # record is the probe.
 _FLOWS = (
@@ -117,14 +117,14 @@ class Trial:
     def of(cls, values: Floats, variables: int) -> "Trial | None":
         """None if the samples are too few or do not vary."""
         known = values[~np.isnan(values).any(axis=1), -1][-_TRIAL_SAMPLES:]
-        is_possible = len(known) > step_map.FEWEST_STATES and np.ptp(known)
+        is_possible = len(known) > fitting.FEWEST_STATES and np.ptp(known)
         return cls(values, variables) if is_possible else None
 
     def observed(self, leads: Ints) -> Floats:
         return np.append(self.target, np.nan).take(self.origins[:, None] + leads, mode="clip")
 
     def runs(self, shape: Shape, ridge: float, leads: Ints) -> Floats:
-        fit = step_map.fit(self.samples, shape, ridge, _TRIAL_STATES)
+        fit = fitting.fit(self.samples, shape, ridge, _TRIAL_STATES)
         if fit is None:
             return np.full((len(self.origins), len(leads)), np.nan)
         histories = self.samples.histories(self.origins, shape.span)

@@ -20,7 +20,7 @@ from xr_embed.kernels.base.lanes import (
     store,
     where,
 )
-from xr_embed.kernels.prediction.orbits import StepMap
+from xr_embed.kernels.learnt_map.orbits import StepMap
 
 _NOWHERE = 1e100  # centres there fill the last tile; unlike infinity, it gives no NaN
 

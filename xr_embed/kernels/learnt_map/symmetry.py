@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.prediction.thinning import scattered
+from xr_embed.kernels.base.thinning import scattered
 
 _WINDOW, _FEWEST_WINDOWS, _MOST_WINDOWS = 32, 96, 512
 _CLOSEST = 5  # one in so many windows, the best matched, decide

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import linalg
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.prediction.orbits import StepMap
-from xr_embed.kernels.prediction.step_samples import Samples, Shape
-from xr_embed.kernels.prediction.thinning import scattered
+from xr_embed.kernels.base.thinning import scattered
+from xr_embed.kernels.learnt_map.orbits import StepMap
+from xr_embed.kernels.learnt_map.samples import Samples, Shape
 
 FEWEST_STATES = 6
 MOST_EXACT = 640  # states; beyond, the expansion is quicker
