@@ -149,6 +149,15 @@ def test_what_cdo_needs_of_stations_and_single_numbers(run):
         assert file["score"].chunking() == [80, 2]
 
 
+def test_our_own_files_serve_as_input_and_arguments(run):
+    da = INPUTS["stations"]
+    da.to_netcdf("in.nc")
+    run("anomalies in.nc -o anomalies.nc")
+    run("delay anomalies.nc -o tau.nc")
+    run("fnn anomalies.nc -o out.nc --tau tau.nc --sel station=Zürich")
+    assert_saved("out.nc", da.sel(station="Zürich").embed.anomalies().embed.fnn())
+
+
 def test_zarr_has_the_same_order(run):
     INPUTS["turned"].to_netcdf("in.nc")
     run(f"hindcast {LINEAR} in.nc -o out.zarr")

@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_ON_WINDOWS = os.name == "nt"
+
 
 def find_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """Expand patterns into absolute paths, each once. A name that exists is no pattern."""
@@ -21,6 +23,11 @@ def find_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
 
 def is_zarr(path: Path) -> bool:
     return (path / "zarr.json").is_file() or (path / ".zgroup").is_file()
+
+
+def is_misread_by_netcdf(path: Path) -> bool:
+    """On Windows, the netCDF library finds or makes another file than a non-ASCII path names."""
+    return _ON_WINDOWS and not str(path).isascii()
 
 
 def require(module: str, extra: str, purpose: str) -> None:

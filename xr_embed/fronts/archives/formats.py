@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import xarray as xr
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK, NetCDF4DataStore
 
-from xr_embed.fronts.archives.files import is_zarr, require
+from xr_embed.fronts.archives.files import is_misread_by_netcdf, is_zarr, require
 from xr_embed.fronts.archives.netcdf3 import declared_length
 from xr_embed.wording import advice, printable
 
@@ -108,6 +108,8 @@ def _open_netcdf(path: Path, labels: bool) -> Any:
         except ValueError as error:
             raise ValueError(f"{path} is truncated, or its header is damaged; {_AGAIN}") from error
         try:
+            if is_misread_by_netcdf(path):
+                return _open_bytes(file)
             # Latin-1 hands on the bytes of any name as they are.
             root = netCDF4.Dataset(os.fsencode(path).decode("latin-1"), encoding="latin-1")
         except (OSError, AttributeError, UnicodeDecodeError) as error:
@@ -121,9 +123,15 @@ def _open_netcdf(path: Path, labels: bool) -> Any:
         # closed it, the next to open it crashes. A view of its bytes is shared with nobody, and
         # has no name, which xarray would refuse unless it is UTF-8.
         root.close()
-        view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        padded = view if len(view) > _SMALL_FILE else bytes(view) + bytes(_HEADER_BLOCK)
-        return netCDF4.Dataset("view", memory=padded)
+        return _open_bytes(file)
+
+
+def _open_bytes(file: BinaryIO) -> Any:
+    import netCDF4
+
+    view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    padded = view if len(view) > _SMALL_FILE else bytes(view) + bytes(_HEADER_BLOCK)
+    return netCDF4.Dataset("view", memory=padded)
 
 
 def _has_strings(group: Any) -> bool:

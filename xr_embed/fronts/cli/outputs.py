@@ -1,16 +1,17 @@
 """Where results may be written, and writing them."""
 
+import shutil
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, TypeAlias
 
 import xarray as xr
 
-from xr_embed.fronts.archives.files import is_zarr, require
+from xr_embed.fronts.archives.files import is_misread_by_netcdf, is_zarr, require
 from xr_embed.fronts.archives.formats import opened
 from xr_embed.fronts.cli.layout import for_netcdf
 from xr_embed.fronts.plots import canvas
@@ -29,6 +30,11 @@ def checked_result(path: Path, inputs: Iterable[Path], overwrite: bool) -> Path:
     target = _checked_target(path, RESULT_SUFFIXES, inputs, overwrite)
     if _wants_zarr(target):
         require("zarr", "zarr", f"writing {path}")
+    elif is_misread_by_netcdf(target) and is_misread_by_netcdf(Path(gettempdir())):
+        raise ValueError(
+            f"on Windows the netCDF library needs a path in ASCII, and neither {target} nor the "
+            "temporary folder has one; write to such a path or to .zarr, or set TMPDIR to one"
+        )
     return target
 
 
@@ -84,7 +90,7 @@ def write_result(result: xr.Dataset, path: Path) -> None:
             result.chunk(even).to_zarr(path, zarr_format=2, write_empty_chunks=True)
             return
         try:
-            with _spelt_in_utf8(path) as alias:
+            with _within_reach(path) as alias:
                 for_netcdf(result).to_netcdf(alias, engine="netcdf4")
         except RuntimeError as error:  # the library does not pass the cause on
             raise OSError(f"{error} while writing; check that the disk is not full") from error
@@ -98,15 +104,19 @@ def write_picture(result: xr.Dataset, path: Path, draw: Drawing | None = None) -
 
 
 @contextmanager
-def _spelt_in_utf8(path: Path) -> Iterator[Path]:
-    """The netCDF library takes no other path, so one with Latin-1 bytes is reached by a link."""
-    if printable(path) == str(path):
+def _within_reach(path: Path) -> Iterator[Path]:
+    """The netCDF library takes only UTF-8 paths, and on Windows only ASCII."""
+    if is_misread_by_netcdf(path):  # a link takes privileges there
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            yield Path(folder, "result.nc")
+            shutil.move(Path(folder, "result.nc"), path)
+    elif printable(path) != str(path):
+        with TemporaryDirectory() as folder:
+            link = Path(folder, "result.nc")
+            link.symlink_to(path)
+            yield link
+    else:
         yield path
-        return
-    with TemporaryDirectory() as folder:
-        link = Path(folder, "result.nc")
-        link.symlink_to(path)
-        yield link
 
 
 def _wants_zarr(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Standard output and error whose reader may be gone, as in `xr-embed ... | head -1`."""
 
+import errno
 import io
 import os
 from pathlib import Path
@@ -10,7 +11,10 @@ class _Outlet(io.FileIO):
     def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            # Windows reports a closed pipe as an invalid argument.
+            if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+                raise
             return len(data)
 
 

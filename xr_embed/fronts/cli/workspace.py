@@ -5,7 +5,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
@@ -21,9 +21,26 @@ class Workspace:
         self.folder = output.with_name(f".{output.name}.xr-embed")
         self._replaced = self.folder / "replaced"
         self._running = self.folder / "running"
+        self._lock = self.folder / "lock"
+        self._held = ExitStack()
         self._drafts: dict[Path, Path] = {}
 
-    def claim_without_lock(self) -> None:
+    def claim(self) -> AbstractContextManager[object]:
+        """Keep other runs out, until the context ends or the folder is removed."""
+        import locket
+
+        self.folder.mkdir(exist_ok=True)
+        try:  # the system releases the lock when its holder dies
+            self._held.enter_context(locket.lock_file(str(self._lock), timeout=0))
+        except locket.LockError:
+            raise FileExistsError(
+                f"another run is writing {self.output}; wait for it, or choose another name"
+            ) from None
+        except OSError:  # no flock, as on some Lustre and NFS mounts
+            self._claim_without_lock()
+        return self._held
+
+    def _claim_without_lock(self) -> None:
         """Keep other runs out by a file. Unlike a lock, it outlives a run that is killed."""
         try:
             self._running.touch(exist_ok=False)
@@ -64,36 +81,39 @@ class Workspace:
         """Tidy up after a failure, and tell whether any work is left to resume from."""
         self.restore()
         resumable = any(path.suffix != UNFINISHED for path in self.folder.glob("*-*/*"))
-        if not resumable:
-            _remove(self.folder)
-        _remove(self._running)
+        if resumable:
+            _remove(self._running)
+        else:
+            self.remove()
         return resumable
+
+    def remove(self) -> None:
+        """Empty the folder under the lock. Windows and NFS keep that file while it is open."""
+        for path in list(self.folder.glob("*")):
+            if path != self._lock:
+                _remove(path)
+        try:
+            self._lock.unlink(missing_ok=True)
+        except PermissionError:
+            self._held.close()
+            _remove(self._lock)  # refused again if another run has opened it since
+        self._held.close()
+        with suppress(OSError):
+            self.folder.rmdir()
 
 
 @contextmanager
 def workspace(output: Path) -> Iterator[Workspace]:
     """Lock the folder against other runs. It is removed once the output is in place."""
-    import locket
-
     work = Workspace(output)
-    work.folder.mkdir(exist_ok=True)
-    with ExitStack() as stack:
-        try:  # the system releases the lock when its holder dies
-            stack.enter_context(locket.lock_file(str(work.folder / "lock"), timeout=0))
-        except locket.LockError:
-            raise FileExistsError(
-                f"another run is writing {output}; wait for it, or choose another name"
-            ) from None
-        except OSError:  # no flock, as on some Lustre and NFS mounts
-            work.claim_without_lock()
-        stack.enter_context(stopping_at_once(work))
+    with work.claim(), stopping_at_once(work):
         try:
             work.restore()
             yield work
         except BaseException:
             work.abandon()
             raise
-        _remove(work.folder)
+        work.remove()
 
 
 @contextmanager
@@ -128,4 +148,5 @@ def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
     else:
-        path.unlink(missing_ok=True)
+        with suppress(PermissionError):  # Windows, for a file that is open
+            path.unlink(missing_ok=True)
