@@ -34,10 +34,13 @@ def measure(orbit, noise, seed):
     return *found, time.process_time() - began
 
 
+def marks(ratios):
+    """Which exponents, over the true ones, are given at all, within 25%, and off twofold."""
+    return ~np.isnan(ratios), np.abs(ratios - 1) <= 0.25, (ratios < 0.5) | (ratios > 2)
+
+
 def shares(ratios):
-    """Of all flows: those answered, those within 25%, and those off twofold."""
-    marks = ~np.isnan(ratios), np.abs(ratios - 1) <= 0.25, (ratios < 0.5) | (ratios > 2)
-    return [f"{each.mean():.0%}" for each in marks]
+    return [f"{each.mean():.0%}" for each in marks(ratios)]
 
 
 def classics():

@@ -6,6 +6,8 @@ python -m tests.benchmarks.forecast_accuracy
 import numpy as np
 import xarray as xr
 
+from tests.benchmarks.scoreboard.files import climate_indices, hourly, pacific, returns
+from tests.benchmarks.scoreboard.joint import nino_of
 from tests.forecast_data import henon, lorenz, monthly, nino34, noise, pooled, ratio
 from tests.random_series import red_noise
 from tests.real_data import real_file
@@ -24,20 +26,18 @@ def figures():
     yield "Niño 3.4, 6 months: coverage", nino.coverage
 
     rates = np.log(exchange_rates())
-    returns = rates.diff("time")
     yield (
         "log rates, 1 day: RMSE / persistence's",
         ratio(rates.embed.skill(), "persistence").median(),
     )
-    yield "returns, 1 day: RMSE / the mean's", ratio(returns.embed.skill(), "mean").median()
+    yield "returns, 1 day: RMSE / the mean's", ratio(returns().embed.skill(), "mean").median()
 
     skill = noise(100, 500).embed.skill()
     yield "100 AR(1) series, 1 step: RMSE / that of ar", ratio(skill, "ar").mean()
     yield "100 AR(1) series, 1 step: coverage", skill.coverage.mean()
 
-    field = variable("kaplan_sst_pacific.nc", "sst")
-    index = field.where((abs(field.lat) <= 5) & (abs(field.lon + 145) <= 25)).mean(["lat", "lon"])
-    skill = index.embed.skill([6, 12], predictors=field, start="1980-01")
+    field = pacific()
+    skill = nino_of(field).embed.skill([6, 12], predictors=field, start="1980-01")
     yield "Niño 3.4 from the Pacific, 6 and 12 months: RMSE, K", skill.rmse[0]
     indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
     others = indices.drop_vars("Nino34")
@@ -54,8 +54,8 @@ def records():
     """Each with a short and a long lead."""
     yield "SST, monthly", sst(), [1, 6]
     yield "SST, monthly", sst(), [12]
-    yield "Pacific SST anomalies", variable("kaplan_sst_pacific.nc", "sst"), [1, 12]
-    yield "climate indices", xr.load_dataset(real_file("XRO_*.nc")).to_dataarray(), [1, 12]
+    yield "Pacific SST anomalies", pacific(), [1, 12]
+    yield "climate indices", climate_indices().rename(series="index"), [1, 12]
     yield "ozone, monthly", variable("o3_Amon_*.nc", "o3"), [1, 12]
     yield "warming, annual", variable("A1B_north_america.nc", "air_temperature"), [1, 10]
     yield "pressure, daily", variable("ncep_slp_*.nc", "slp"), [1, 30]
@@ -63,9 +63,9 @@ def records():
     yield "station temperature", stations("tasmax"), [1, 90]
     yield "station rain", stations("pr"), [1, 90]
     for name in ("t2m", "ssrd", "sp"):
-        yield f"ERA5 {name}, hourly", variable("ERA5_example_data.nc", name), [1, 72]
+        yield f"ERA5 {name}, hourly", hourly(name), [1, 72]
     yield "exchange rates", exchange_rates(), [1, 20]
-    yield "their returns", np.log(exchange_rates()).diff("time"), [1, 20]
+    yield "their returns", returns(), [1, 20]
 
 
 def against_baselines(da, leads):

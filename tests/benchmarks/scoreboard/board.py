@@ -11,7 +11,7 @@ from tests.benchmarks.scoreboard.catalogue import GROUPS, REAL, NoData, prepare
 from tests.benchmarks.scoreboard.peers import PEERS, kept_scores
 from tests.benchmarks.scoreboard.scores import assess
 
-SHARES = "coverage", "missing"
+_NOT_GEOMETRIC = {"coverage": np.mean, "missing": np.mean, "cpu": np.sum}
 
 
 def default_forecast(trial):
@@ -75,21 +75,18 @@ def _beside(ours, peer, theirs):
     return figures | {f"{name} / {peer}": ours[name] / theirs[name] for name in ratios}
 
 
-def _combine(figure, values):
-    """Times add up, shares are averaged, and errors and ratios have a geometric mean."""
-    kind = figure.partition(" of ")[0]
-    if kind == "cpu":
-        return sum(values)
-    return float(np.mean(values) if kind in SHARES else gmean(values))
-
-
 def _summary(tasks):
     """Only the figures that all the tasks have, so that none is a mean of fewer."""
-    shared = [figure for figure in tasks[0] if all(figure in task for task in tasks)]
-    summary = {figure: _combine(figure, [task[figure] for task in tasks]) for figure in shared}
-    for peer in PEERS:
-        if f"cpu of {peer}" in summary:
-            summary[f"cpu / {peer}"] = summary["cpu"] / summary[f"cpu of {peer}"]
+    summary = {}
+    for figure in tasks[0]:
+        if not all(figure in task for task in tasks):
+            continue
+        name, _, peer = figure.partition(" / ")
+        combine = _NOT_GEOMETRIC.get(name.split()[0], gmean)
+        if peer and combine is not gmean:
+            summary[figure] = summary[name] / summary[f"{name} of {peer}"]
+        else:
+            summary[figure] = float(combine([task[figure] for task in tasks]))
     return summary
 
 

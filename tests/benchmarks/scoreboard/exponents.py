@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import xr_embed
 from tests import suite
-from tests.benchmarks.exponents import SAMPLES, measure
+from tests.benchmarks.exponents import SAMPLES, marks, measure
 from tests.benchmarks.scoreboard.chaotic import flows_of
 from tests.benchmarks.scoreboard.tasks import HALVES, dated
 
@@ -38,12 +38,12 @@ def _on_flows(flows, noise):
     found = [measure(flow.orbit[:SAMPLES, :1], noise, seed) for seed, flow in enumerate(flows)]
     *measured, _, seconds = np.transpose(found)
     ratio, lower, upper = np.divide(measured, [flow.exponent for flow in flows])
-    declined = np.isnan(ratio)
+    given, close, far_off = marks(ratio)
     shares = {
-        "within 25%": abs(ratio - 1) <= 0.25,
-        "off twofold": (ratio < 0.5) | (ratio > 2),
-        "covered": ((lower <= 1) & (upper >= 1))[~declined],
-        "declined": declined,
+        "within 25%": close,
+        "off twofold": far_off,
+        "covered": ((lower <= 1) & (upper >= 1))[given],
+        "declined": ~given,
     }
     figures = {name: each.mean() for name, each in shares.items()}
     figures |= {"median error": np.nanmedian(abs(ratio - 1)), "cpu": seconds.sum()}

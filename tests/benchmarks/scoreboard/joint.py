@@ -34,10 +34,14 @@ _KAPLAN_YEARS = (1940, 1979), (1980, 2014)
 _INDEX_YEARS = (2002, 2012), (2013, 2024)
 
 
+def nino_of(field):
+    return field.where((abs(field.lat) <= 5) & (abs(field.lon + 145) <= 25)).mean(["lat", "lon"])
+
+
 def nino_from_pacific(lead, half):
     field, start = _years(pacific(), _KAPLAN_YEARS, half)
-    index = field.where((abs(field.lat) <= 5) & (abs(field.lon + 145) <= 25)).mean(["lat", "lon"])
-    return walk_forward(index.expand_dims("series"), start, [lead], scale=1, predictors=field)
+    index = nino_of(field).expand_dims("series")
+    return walk_forward(index, start, [lead], scale=1, predictors=field)
 
 
 def nino_from_indices(lead, half):
