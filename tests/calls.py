@@ -13,6 +13,16 @@ def power(da, exponent, **axis):
     return da.embed.anomalies(cycle=None, **axis) ** exponent
 
 
+def rises(x):
+    """A user's own measure, which needs no units and no unbroken record."""
+    steps = np.diff(x, axis=0)
+    return (np.count_nonzero(steps > 0) + 1) / (np.count_nonzero(np.isfinite(steps)) + 2)
+
+
+def _vector_orders(vectors):
+    return (vectors[:, 0] < vectors[:, -1]).mean(), len(vectors)
+
+
 CALLS = {
     "acf": lambda da, **axis: da.embed.acf(12, **axis),
     "ami": lambda da, **axis: da.embed.ami(12, **axis),
@@ -41,6 +51,11 @@ CALLS = {
     "correlation_dimension": lambda da, **axis: da.embed.correlation_dimension(**axis),
     "correlation_dimension-given": lambda da, **axis: da.embed.correlation_dimension(1, 2, **axis),
     "nonlinearity": lambda da, **axis: da.embed.nonlinearity(4, **axis),
+    "nonlinearity-own": lambda da, **axis: da.embed.nonlinearity(4, statistic=rises, **axis),
+    "apply": lambda da, **axis: da.embed.apply(rises, **axis),
+    "apply-vectors": lambda da, **axis: da.embed.apply(
+        _vector_orders, outputs=["rising", "rows"], tau=1, d=2, **axis
+    ),
     "transfer_entropy": lambda da, **axis: da.embed.transfer_entropy(power(da, 3, **axis), **axis),
     "transfer_entropy-gaussian": lambda da, **axis: da.embed.transfer_entropy(
         power(da, 3, **axis), d=1, given=power(da, 2, **axis), estimator="gaussian", **axis

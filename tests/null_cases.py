@@ -87,3 +87,11 @@ def rising_memory(rng, count, n):
     for t, coefficient in enumerate(np.linspace(0.2, 0.95, n)[1:], 1):
         x[:, t] += coefficient * x[:, t - 1]
     return x
+
+
+def time_asymmetry(x):
+    """The skewness of the steps, which is 0 for any series that looks the same backwards."""
+    steps = np.diff(x)
+    steps = steps[~np.isnan(steps)]
+    squares = steps * steps
+    return (squares @ steps) / squares.sum() ** 1.5 * np.sqrt(len(steps))

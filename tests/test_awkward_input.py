@@ -141,7 +141,8 @@ def test_a_change_of_units(call, seed, scale, shift):
     actual = variables(call((da * scale + shift).assign_attrs(units="K")))
     for name, variable in expected.items():
         value = actual[name]
-        if variable.units == "K":  # a level moves with the shift, and a difference does not
+        # A level moves with the shift, and a difference does not.
+        if variable.attrs.get("units") == "K":
             value = (value - shift * bool(value.mean() > shift / 2)) / scale
         np.testing.assert_allclose(value, variable, rtol=1e-5, atol=1e-7, err_msg=name)
 

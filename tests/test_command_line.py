@@ -182,6 +182,9 @@ def test_every_analysis_has_a_command_with_its_own_defaults_explained():
     for name, analysis in keywords.ANALYSES.items():
         options = {each.name: each for each in cli.commands[name.replace("_", "-")].params}
         for keyword in list(inspect.signature(analysis).parameters.values())[1:]:
+            if keyword.name == "statistic":  # a Python function
+                assert keyword.name not in options
+                continue
             option = options[keyword.name]
             assert option.help, (name, keyword.name)
             assert keyword.default in (keyword.empty, option.default)

@@ -98,7 +98,11 @@ def test_result_describes_itself(call):
     xr.testing.assert_identical(result.lat, grid().lat)
     assert "area" in result.coords
     for variable in result.data_vars.values():
-        assert {"long_name", "units", "time_step"} <= variable.attrs.keys()
+        assert {"long_name", "time_step"} <= variable.attrs.keys()
+        # Nobody knows the units of what a user's function returns.
+        is_users = "function" in variable.attrs and variable.name != "wild_values"
+        is_users |= "statistic" in variable.attrs and variable.name in ("statistic", "expected")
+        assert ("units" in variable.attrs) != is_users
         assert not {"standard_name", "valid_range"} & variable.attrs.keys()
         assert "scale_factor" not in variable.encoding
 

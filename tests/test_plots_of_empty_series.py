@@ -48,7 +48,7 @@ def test_skill_through_the_year_says_which_series_has_no_data(da, by, keywords, 
 def test_every_plot_takes_an_empty_series(name, count):
     da = stations(count, [0], size=300).squeeze()
     arguments = {"cross_map": [da**2], "transfer_entropy": [da**2], "nonlinearity": [3]}
-    arguments |= {"delay_vectors": [1, 2], "sampled_fnn": [1, 2]}
+    arguments |= {"delay_vectors": [1, 2], "sampled_fnn": [1, 2], "apply": [np.std]}
     arguments |= {"attractor": [1]} if count == 1 else {}  # or it asks for a delay
     da = da[0] if name == "summary" and count > 1 else da
     drawn = getattr(da.embed.plot, name)(*arguments.get(name, []))

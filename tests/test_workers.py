@@ -116,6 +116,12 @@ def test_a_cluster_of_processes_gives_the_same_results():
     with LocalCluster(host="127.0.0.1", **settings) as cluster, Client(cluster):
         for name, call in CALLS.items():
             xr.testing.assert_identical(call(grid().chunk(time=100)).compute(), expected[name])
+        lazy, peak = grid().chunk(lon=1), lambda x: np.nanmax(x)
+        xr.testing.assert_identical(lazy.embed.apply(peak).compute(), grid().embed.apply(peak))
+        windows = [each.embed.rolling(100).trend(peak, surrogates=3) for each in (lazy, grid())]
+        xr.testing.assert_identical(windows[0].compute(), windows[1])
+        with pytest.raises(ZeroDivisionError, match=r"the series at lat = 10\.0, lon = 1\.0"):
+            lazy.embed.apply(lambda x: 1 / int(np.ptp(x) != 0)).compute()
 
 
 def test_uneven_chunks_give_a_result_that_zarr_takes(tmp_path):

@@ -4,7 +4,7 @@ A result is recognised by its variables, so one from a file of any release needs
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -19,6 +19,8 @@ Analysis: TypeAlias = Callable[..., Any]
 _SHARED = {"tau", "d", "status"}
 # These say how far to trust a result. They are shown only if they are asked for by themselves.
 DIAGNOSTICS = ("flags", WILD)
+# The attribute of variables that a user has named, which therefore tell nothing.
+OWN_FUNCTION = "function"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,16 @@ class Declaration:
     summarised: tuple[str, ...]
     shown_at: Mapping[str, int]
     keeps_time: bool
+    function: str | None
+
+    @property
+    def needs_function(self) -> bool:
+        argument = inspect.signature(self.analysis).parameters.get(self.function or "")
+        return argument is not None and argument.default is argument.empty
 
     def describes(self, result: xr.Dataset) -> bool:
         """Whether enough is left of such a result for its own picture."""
-        held = [result[name] for name in self.variables if name in result.data_vars]
+        held = [result[name] for name in _names(result).intersection(self.variables)]
         if not self.over and not self.keeps_time:  # a name is too little: "tau" may be a stress
             held = [each for each in held if is_result(each)]
         has_dims = any(set(self.over) <= set(each.dims) for each in held)
@@ -54,6 +62,7 @@ def declared(
     summarised: tuple[str, ...] | None = None,
     shown_at: Mapping[str, int] | None = None,
     keeps_time: bool = False,
+    function: str | None = None,
 ) -> Callable[[F], F]:
     """Declare an analysis, and with that its subcommand, summary, windows and default plot.
 
@@ -73,13 +82,17 @@ def declared(
         For a dimension that makes no curve, the position that stands for the rest in windows.
     keeps_time
         Whether the result runs along time already, or is text, and so has no windows.
+    function
+        The argument that takes a Python function. It has no flag, and if it is required there is
+        no subcommand.
     """
     if summarised is None:
         summarised = () if over or keeps_time else variables
+    at = shown_at or {}
 
     def declare(analysis: F) -> F:
         DECLARED[analysis.__name__] = Declaration(
-            analysis, variables, over, beside, headlines, summarised, shown_at or {}, keeps_time
+            analysis, variables, over, beside, headlines, summarised, at, keeps_time, function
         )
         return analysis
 
@@ -106,19 +119,24 @@ def recognised(result: xr.Dataset) -> Declaration | None:
 
 def headlines_of(result: xr.Dataset) -> tuple[str, ...]:
     """The variables that matter most, also of a part of a result; none if all matter alike."""
-    held = result.data_vars.keys()
+    held = _names(result)
     candidates = (
         each
         for each in DECLARED.values()
-        if held & each.headlines[:1] or (held & each.variables and not each.keeps_time)
+        if held & {*each.headlines[:1], *(() if each.keeps_time else each.variables)}
     )
     found = _best(result, candidates)
-    return found.headlines if found and held & found.headlines[:1] else ()
+    return found.headlines if found and held & {*found.headlines[:1]} else ()
+
+
+def _names(result: xr.Dataset) -> set[Hashable]:
+    variables = result.variables
+    return {name for name in result.data_vars if OWN_FUNCTION not in variables[name].attrs}
 
 
 def _best(result: xr.Dataset, candidates: Iterable[Declaration]) -> Declaration | None:
     def fit(each: Declaration) -> tuple[bool, bool, int, int]:
-        named = result.data_vars.keys() & {*each.variables, *each.headlines}
+        named = _names(result) & {*each.variables, *each.headlines}
         is_whole = each.describes(result)
         return bool(named - _SHARED), is_whole, is_whole * len(each.over), len(named)
 

@@ -1,7 +1,8 @@
 """Surrogate series, and the test for nonlinearity that rests on them."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -11,13 +12,20 @@ import xarray as xr
 from xr_embed.analyses.cycles import CycleChoice, chosen_cycles, cycle_names
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, status_output
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.user_function import (
+    SeriesFunction,
+    UserFunction,
+    embedding,
+    name_of,
+    numbered,
+)
 from xr_embed.mapping.weighing import StateDims, state_dims
 from xr_embed.mapping.wild import plain_result
 
@@ -27,6 +35,7 @@ if TYPE_CHECKING:
 Kind = Literal["auto", "anomaly", "iaaft", "fourier", "shuffle", "seasonal"]
 
 MAX_SURROGATES = 100_000
+_USUAL_D = 3
 _LARGEST_STATE = 100_000_000  # values; making a surrogate takes about ten float64 copies
 
 
@@ -100,16 +109,19 @@ def surrogates(
     return plain_result(result, "surrogates").transpose("surrogate", *da.dims)
 
 
-@declared("statistic", headlines=("p_value", "statistic", "status"), summarised=())
+@declared(
+    "statistic", headlines=("p_value", "statistic", "status"), summarised=(), function="statistic"
+)
 @documented(surrogates)
 def nonlinearity(
     da: xr.DataArray,
     n: int = 99,
     *,
+    statistic: SeriesFunction | None = None,
     kind: Kind = "auto",
     seed: int = 0,
     tau: Span | xr.DataArray | None = None,
-    d: int | xr.DataArray | None = 3,
+    d: int | xr.DataArray | None = _USUAL_D,
     theiler: Span | xr.DataArray | None = None,
     cycle: CycleChoice = "auto",
     dim: Hashable | None = None,
@@ -126,6 +138,10 @@ def nonlinearity(
     ----------
     n : int
         How many surrogates to compare with. The least possible p is 1 / (n + 1).
+    statistic : callable, optional
+        A function of your own, as for `apply`, in place of the forecast error. It gets each whole
+        series and those of `surrogates`, or with `tau` their delay vectors. The test is then
+        two-sided, so p is twice the lesser of its two one-sided values.
     tau : int, duration or DataArray, optional
         The delay. By default that of `delay()`, but at most a twentieth of the series.
     d : int, DataArray or None
@@ -135,8 +151,8 @@ def nonlinearity(
     Returns
     -------
     Dataset
-        `statistic`, `p_value`, the surrogates' mean statistic `expected`, `status`, and the
-        `tau`, `d` and `theiler` used.
+        `statistic`, `p_value`, the surrogates' mean statistic `expected`, `status`, and for the
+        forecast error the `tau`, `d` and `theiler` used.
 
     References
     ----------
@@ -150,6 +166,12 @@ def nonlinearity(
     record = StateRecord(da, dim, step)
     n = checks.whole("n", n, 1, MAX_SURROGATES)
     null, parameters = null_hypothesis(record, kind, seed, cycle)
+    if statistic is not None:
+        checks.unused("theiler", theiler, None, "the default statistic")
+        if tau is None and d is not None:
+            checks.unused("d", d, _USUAL_D, "tau=")
+        vectors = embedding(record, tau, None if tau is None else d)
+        return _with_own_statistic(record, statistic, vectors, n, null, parameters)
     outputs = {
         "statistic": Output("forecast error over the standard deviation"),
         "p_value": Output("chance of so low a forecast error among surrogates"),
@@ -163,6 +185,27 @@ def nonlinearity(
         parameters={"n": n, **parameters},
         weight=n,
     )
+
+
+def _with_own_statistic(
+    record: Record,
+    statistic: SeriesFunction,
+    vectors: Mapping[str, PerSeries],
+    n: int,
+    null: "Null",
+    parameters: Mapping[str, object],
+) -> xr.Dataset:
+    given = numbered("statistic", statistic, record, ())
+    name = name_of(given.function.func)
+    outputs = {
+        "statistic": Output(name, units=None),
+        "p_value": Output(f"chance of so low or high a {name} among surrogates"),
+        "expected": Output(f"mean {name} of the surrogates", units=None),
+        "status": status_output("why there is no test"),
+    }
+    test = partial(_two_sided, given.function, count=n, null=null)
+    parameters = {"n": n, "statistic": name, **parameters}
+    return given.map(record, test, outputs, vectors, parameters=parameters, weight=n)
 
 
 def null_hypothesis(
@@ -212,3 +255,17 @@ def _nonlinearity(*batch: Any, **settings: Any) -> dict[str, Array]:
     from xr_embed.kernels.significance.nonlinearity import nonlinearity
 
     return nonlinearity(*batch, **settings)
+
+
+def _two_sided(
+    function: UserFunction, x: Floats, *, count: int, null: "Null", **per_series: Floats
+) -> dict[str, Array]:
+    from xr_embed.kernels.significance.any_statistic import two_sided_test
+
+    def statistic(function: UserFunction, series: Floats, rows: Ints) -> tuple[Floats, Bools]:
+        values, called = function.on_rows(series, **{n: a[rows] for n, a in per_series.items()})
+        return values[:, 0], called
+
+    of_copies = replace(function, part=f"a surrogate of {function.part}")
+    own, others = partial(statistic, function), partial(statistic, of_copies)
+    return two_sided_test(x, own, others, count, null)

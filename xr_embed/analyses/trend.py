@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.declaration import DIAGNOSTICS, declared
+from xr_embed.analyses.declaration import DIAGNOSTICS, OWN_FUNCTION, declared
 from xr_embed.analyses.surrogates import MAX_SURROGATES, null_hypothesis
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.status import Status, first_reason
@@ -25,6 +25,7 @@ from xr_embed.mapping.metadata import (
 from xr_embed.mapping.state_record import REDUCTION
 from xr_embed.mapping.threads import run_batches
 from xr_embed.mapping.time.window_axis import WINDOW
+from xr_embed.mapping.user_function import SURROGATE
 from xr_embed.mapping.wild import WILD, keeps_wild_values
 from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
 from xr_embed.mapping.windows.plan import Plan
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 _FEWEST_WINDOWS = 3  # two always rise or fall
 # Of IAAFT. Kendall's tau hardly depends on the fine spectrum that later ones spend their time on.
 _ROUNDS = 1
-_MEASURE, _COPY = "measure", "__surrogate__"
+_MEASURE = "measure"
 
 _OUTPUTS = {
     "kendall_tau": Output("Kendall's tau of the measure against time"),
@@ -69,9 +70,10 @@ def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | No
     found = plan.map(test, layouts, 1 + count)
 
     like = plan.template.variables[names[0]]
-    parameters |= {"method": method, "surrogates": count}
+    parameters |= {"surrogates": count}
     parameters |= {} if is_listed else {_MEASURE: names[0]}
     attrs = {**plan.attrs, **parameter_attrs(parameters)}
+    attrs["method"] = attrs.pop(OWN_FUNCTION, method)
     dims = [dim for dim in like.dims if dim != WINDOW]
     for name, output in _OUTPUTS.items():
         variable = found[name].transpose(_MEASURE, *dims, ...)
@@ -99,7 +101,8 @@ def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:
     if measure is not None:
         checks.choice("measure", measure, numbers)
         return [measure]
-    settings = {*template.attrs, *REDUCTION, *DIAGNOSTICS}
+    reported = () if OWN_FUNCTION in template.attrs else (*template.attrs, *REDUCTION)
+    settings = {*reported, *DIAGNOSTICS}
     findings = [name for name in numbers if name not in settings] or list(numbers)
     return [name for name in findings if numbers[name] == numbers[findings[0]]]
 
@@ -150,7 +153,7 @@ class _Test:
                 array if each.rows is None else self._surrogates(array, each.rows, numbers)
                 for each, array in zip(self.job.call.inputs, arrays, strict=True)
             ]
-            others, _ = self._taus(copies, {_COPY: len(numbers), **cells})
+            others, _ = self._taus(copies, {SURROGATE: len(numbers), **cells})
             rivals += as_low(-np.abs(others), -np.abs(tau)).sum(axis=0)
         reasons = {
             Status.NO_DATA: windows == 0,
@@ -194,7 +197,8 @@ class _Test:
         if not np.array_equal(rows, np.arange(series.shape[-1])):
             on_slots, copies = copies, np.full((len(numbers), *series.shape), np.nan)
             copies[..., rows[slots]] = on_slots[..., slots]
-        return xr.DataArray(copies, series.coords, (_COPY, *series.dims), series.name, series.attrs)
+        dims = (SURROGATE, *series.dims)
+        return xr.DataArray(copies, series.coords, dims, series.name, series.attrs)
 
 
 def _tiles(cells: Mapping[Hashable, int], most: int) -> list[dict[Hashable, slice]]:

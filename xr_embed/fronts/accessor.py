@@ -12,6 +12,7 @@ import xarray as xr
 
 from xr_embed.analyses.analogues import analogues as analogues
 from xr_embed.analyses.anomalies import anomalies as anomalies
+from xr_embed.analyses.apply import apply as apply
 from xr_embed.analyses.cross_map import cross_map as cross_map
 from xr_embed.analyses.delay import acf as acf
 from xr_embed.analyses.delay import ami as ami
@@ -89,6 +90,7 @@ class EmbedAccessor:
     analogues = _method(analogues)
     local_dimension = _method(local_dimension)
     modes = _method(modes)
+    apply = _method(apply)
     rolling = _method(rolling)
 
 

@@ -15,6 +15,7 @@ from xr_embed.analyses.trend import trend
 from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.user_function import SeriesFunction, with_numbered_series
 from xr_embed.mapping.windows.layout import Windows
 from xr_embed.mapping.windows.plan import Plan
 from xr_embed.wording import listed
@@ -58,7 +59,7 @@ class Rolling:
 
     def trend(
         self,
-        name: str,
+        name: str | SeriesFunction,
         *args: Any,
         surrogates: int = 199,
         seed: int = 0,
@@ -73,8 +74,9 @@ class Rolling:
 
         Parameters
         ----------
-        name : str
-            The method. Further arguments and keywords are passed on to it.
+        name : str or callable
+            The method, or a function of your own for `apply`. Further arguments and keywords are
+            passed on to that method.
         surrogates : int
             How many surrogates to compare with. The least possible p is 1 / (surrogates + 1).
         seed : int
@@ -99,6 +101,8 @@ class Rolling:
         >>> bool(test.p_value.sel(lag=1) > 0.05)
         True
         """
+        if callable(name):
+            name, args = "apply", (name, *args)
         checks.choice("name", name, methods())
         return trend(self._plan(name, args, keywords), name, surrogates, seed, measure)
 
@@ -107,12 +111,14 @@ class Rolling:
         given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
         del given["da"]
         dim, step = given.pop("dim", None), given.pop("step", None)
-        if dim is None and step is None:
-            return Plan(self._record, self._step, self._windows, method, given)
-        # The method was told the axis, which may move the windows.
+        record, windows, is_told = self._record, self._windows, dim is not None or step is not None
         step = self._step if step is None else step
-        record = Record(self._da, self._record.dim if dim is None else dim, step)
-        return Plan(record, step, Windows.of(record, self._window, self._stride), method, given)
+        if is_told:  # the axis, which may move the windows
+            record = Record(self._da, record.dim if dim is None else dim, step)
+            windows = Windows.of(record, self._window, self._stride)
+        if (keyword := DECLARED[name].function) and given.get(keyword) is not None:
+            method, given = with_numbered_series(method, keyword, given, record)
+        return Plan(record, step, windows, method, given)
 
 
 @documented()

@@ -39,8 +39,8 @@ def own_dim(da: xr.DataArray, time: Hashable) -> str | None:
 def measures(result: xr.Dataset) -> xr.Dataset:
     """The variables worth following through time, without the parts that never change."""
     names = [n for n in fields.leading_names(result) if not meanings(result[n])][:_MOST_MEASURES]
-    bounds = [name for name in ("lower", "upper") if name in result and names]
-    shown = result.set_coords(bounds)[names or list(result.data_vars)]
+    bounds = [name for name in ("lower", "upper") if name in result and name not in names]
+    shown = result.set_coords(bounds if names else [])[names or list(result.data_vars)]
     shown = shown.isel({dim: at for dim, at in _shown_at().items() if dim in shown.dims})
     if {"acf", "ami"} & set(names) and shown.sizes.get("lag", 1) > 1:
         shown = shown.sel(lag=shown["lag"] != 0)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from functools import partial
 from threading import Event
 
@@ -85,6 +85,16 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
             spread_batches([partial(run_batch, batch) for batch in batches])
         finally:
             cancelled.set()
+
+
+@contextmanager
+def in_this_thread() -> Iterator[None]:
+    """For a batch that holds a lock, for which the threads that would take its pieces may wait."""
+    token = pieces.runner.set(Context().run(pieces.runner.get))  # the default
+    try:
+        yield
+    finally:
+        pieces.runner.reset(token)
 
 
 @contextmanager

@@ -11,12 +11,12 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 import click
 import xarray as xr
 
-from xr_embed.analyses.declaration import Analysis, methods
+from xr_embed.analyses.declaration import DECLARED, Analysis, methods
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
 from xr_embed.kernels.prediction.plan import SWEPT
 
-ANALYSES = {name: each.analysis for name, each in methods().items()}
+ANALYSES = {name: each.analysis for name, each in methods().items() if not each.needs_function}
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables
 _LONGEST_RANGE = 10_000
 _CLOCK_TIME = r"[^:,]*[T ]\d\d(?::\d\d){1,2}"  # whose colons part no range
@@ -77,7 +77,8 @@ def keyword_options(analysis: Analysis) -> list[click.Option]:
 
 
 def _keywords(analysis: Analysis) -> list[inspect.Parameter]:
-    return list(inspect.signature(analysis).parameters.values())[1:]
+    _, *keywords = inspect.signature(analysis).parameters.values()
+    return [each for each in keywords if each.name != DECLARED[analysis.__name__].function]
 
 
 def _array_options(name: str, text: str) -> list[click.Option]:

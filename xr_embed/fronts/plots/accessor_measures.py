@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from xr_embed.analyses.analogues import analogues
+from xr_embed.analyses.apply import apply
 from xr_embed.analyses.entropy import permutation_entropy, sample_entropy
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
@@ -24,6 +25,17 @@ if TYPE_CHECKING:
 
 
 class MeasurePlots(Analysing):
+    @arguments_of(apply)
+    def apply(self, settings: Settings, ax: Place) -> Figure:
+        """The values of your own function, as maps or a chart with a panel for each output.
+
+        Examples
+        --------
+        >>> x.embed.plot.apply(np.nanstd).axes[0].get_title("left")
+        'nanstd'
+        """
+        return fields.headlines(self._result(apply, settings), ax)
+
     @arguments_of(permutation_entropy)
     def permutation_entropy(self, settings: Settings, ax: Place) -> Figure:
         """The permutation entropy, as a map or a chart."""
