@@ -65,7 +65,9 @@ def refused(capsys):
 def assert_saved(path, expected):
     saved = xr.load_dataset(path, decode_timedelta=True, decode_coords="all")
     bounds = [name for name in saved.coords if name.endswith("_bnds")]
-    xr.testing.assert_equal(saved.drop_vars(bounds), as_dataset(expected), check_dim_order=False)
+    saved, expected = saved.drop_vars(bounds), as_dataset(expected)
+    # A file's own order is tested in test_other_tools.py.
+    xr.testing.assert_equal(saved.transpose(*expected.dims), expected.transpose(*expected.dims))
 
 
 COMMANDS = {
