@@ -97,3 +97,46 @@ EVEN_AXES = {
     "rough decimal years": (lambda n: (1950 + np.arange(n) / 12).round(2), "0.083"),
     "rough days of 28-31": (lambda n: dates("MS")(n).to_julian_date(), "30.4375"),
 }
+
+
+def labelled(make, name="time", dim=None, **attrs):
+    """A function that puts values, oldest first, along a coordinate with these attributes."""
+    dim = dim or name
+    return lambda x: xr.DataArray(x, {name: (dim, make(len(x)), attrs)}, dim, "x")
+
+
+def newest_first(make):
+    return lambda x: make(x)[::-1]
+
+
+def with_unstamped_row(x):
+    return labelled(lambda n: dates("MS")(n - 1).insert(5, pd.NaT))(np.insert(x, 5, np.nan))
+
+
+def ages(n):
+    return np.arange(n)[::-1] / 2 - 3
+
+
+def bars(n):
+    hours = dates("h", "2000-01-03")(6 * n)
+    return hours[(hours.day_of_week < 5) & (hours.hour > 9) & (hours.hour < 17)][:n]
+
+
+# Every way to put values along time. "session" needs that step stated.
+RECORDS = {kind: labelled(make) for kind, (make, _) in EVEN_AXES.items()} | {
+    "no coordinate": lambda x: xr.DataArray(x, dims="time", name="x"),
+    "time(obs)": labelled(dates("MS"), dim="obs"),
+    "newest first": newest_first(labelled(dates("MS"))),
+    "a row without a stamp": with_unstamped_row,
+    "intervals": labelled(lambda n: pd.IntervalIndex.from_breaks(dates("MS")(n + 1))),
+    "session": labelled(bars),
+    "CDO days": labelled(spelled("D", "%Y%m%d", float), units="day as %Y%m%d.%f"),
+    "months": labelled(np.arange, units="months"),
+    "months since": labelled(lambda n: np.arange(n) + 0.5, units="months since 2000-01-01"),
+    "months in days": labelled(lambda n: (dates("MS")(n) - dates("MS")(1)[0]).days, units="days"),
+    "hours since": labelled(lambda n: 6 * np.arange(n), units="hours since 2000-01-01"),
+    "seconds": labelled(lambda n: np.arange(n) / 250, units="s"),
+    "ages": labelled(ages, "age", units="ka BP"),
+    "ages from the top": newest_first(labelled(ages, "age", units="Myr")),
+    "age(depth)": newest_first(labelled(ages, "age", "depth", units="cal ka BP")),
+}
