@@ -14,6 +14,7 @@ ADVICE = {
     "too_short": "longer record",
     "too_short: trend": "differences",
     "too_short: no pairs": "gaps",
+    "coarser_than_step": "dropna",
     "no_delay": "max_lag",
     "not_unfolded": "is noise",
     "not_unfolded: linear": "correlated noise",

@@ -104,6 +104,7 @@ def analogues(
         _check_variables(record, library, state)
         joined = prefixed(record, library, step, lead=0)
         searched, source = whole(joined.record.data, time, "index"), joined.axis
+        searched.gaps_are_meant = record.gaps_are_meant
         runs = Runs(joined.runs, joined.stride, slots_apart(axis, source))
         plan = plan._replace(library=np.arange(searched.axis.size) < runs.end, runs=runs)
         described = "another record"

@@ -1,8 +1,10 @@
 """The verdict of `estimate` on one series, in words."""
 
 import math
+import shlex
 import textwrap
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import xarray as xr
 
@@ -20,8 +22,10 @@ from xr_embed.kernels.reconstruction.verdicts import (
     Thresholds,
 )
 from xr_embed.mapping.joint import Components
+from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
+from xr_embed.mapping.time.spacings import Interval
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
 from xr_embed.wording import advice, counted, listed
 
@@ -111,9 +115,22 @@ def explain(
     _require_one_series(result.sizes)
     evidence = {name: value.item() for name, value in result.compute().items()}
     lines = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False)  # flags and commands stay whole
-    return "\n".join(
-        map(lines.fill, _sentences(evidence, limits, result.attrs.get("state_size", 1)))
-    )
+    sentences = list(_sentences(evidence, limits, result.attrs.get("state_size", 1)))
+    if evidence["status"] == Status.COARSER_THAN_STEP:
+        sentences.append(_own_step(Record(da, dim, step)))
+    return "\n".join(map(lines.fill, sentences))
+
+
+def _own_step(record: Record) -> str:
+    """Name the step of the rows that hold data, if they have one."""
+    with suppress(ValueError):
+        own = Record(record.data.dropna(record.dim, how="all"), record.dim, None).axis.step
+        if own is not None and str(own) != str(record.axis.step):
+            step = own.size if isinstance(own, Interval) else str(own).partition(" (")[0]
+            stated = advice(python=f"step={step!r}", shell=f"--step {shlex.quote(str(step))}")
+            return f"State its own with {stated}, which leaves out the empty rows."
+    how = advice(python=f"with .dropna({record.dim!r})", shell="from the file")
+    return f"Take each such series alone, and drop its empty rows {how}."
 
 
 def _require_one_series(sizes: Mapping[Hashable, int], whole: Sequence[Hashable] = ()) -> None:
@@ -215,6 +232,8 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
                 f"No delay was found within {_keyword('max_lag')}. Raise that, or give "
                 f"{_keyword('tau')}. {_if_slow()}"
             )
+        case Status.COARSER_THAN_STEP:
+            return "Its samples lie several steps of the axis apart, and the rest would be gaps."
         case Status.WEEKDAYS_ONLY:
             business = advice(python="step='B'", shell="--step B")
             return (

@@ -19,6 +19,7 @@ from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, status_output
 from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.time.sparse import coarser
 from xr_embed.mapping.user_function import (
     SeriesFunction,
     UserFunction,
@@ -247,6 +248,9 @@ def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:
 def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
     from xr_embed.kernels.significance.surrogates import several
 
+    x[coarser(x)] = (
+        np.nan
+    )  # with no two samples in a row, the gaps would be filled with white noise
     rows, *state, size = x.shape
     return several(x.reshape(rows, -1, size), range(n), null).reshape(rows, size, *state, n)
 

@@ -11,7 +11,7 @@ import xarray as xr
 
 from xr_embed.analyses.declaration import DIAGNOSTICS, OWN_FUNCTION, declared
 from xr_embed.analyses.surrogates import MAX_SURROGATES, null_hypothesis
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import on_grid
@@ -24,6 +24,7 @@ from xr_embed.mapping.metadata import (
 )
 from xr_embed.mapping.state_record import REDUCTION
 from xr_embed.mapping.threads import run_batches
+from xr_embed.mapping.time.sparse import coarser_rows
 from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.user_function import SURROGATE
 from xr_embed.mapping.wild import WILD, keeps_wild_values
@@ -145,6 +146,9 @@ class _Test:
         from xr_embed.kernels.significance.surrogates import as_low, p_value
 
         tau, windows = self._taus(arrays, cells)
+        is_coarser = np.zeros(tau.shape, np.bool_)
+        is_coarser[self._coarser(arrays[0], cells)] = True
+        tau[is_coarser] = np.nan
         rivals = np.zeros(tau.shape, np.int64)
         needed = 0 if np.isnan(tau).all() else self.count  # none for a tile of land
         for start in range(0, needed, at_once):
@@ -156,6 +160,7 @@ class _Test:
             others, _ = self._taus(copies, {SURROGATE: len(numbers), **cells})
             rivals += as_low(-np.abs(others), -np.abs(tau)).sum(axis=0)
         reasons = {
+            Status.COARSER_THAN_STEP: is_coarser,
             Status.NO_DATA: windows == 0,
             Status.TOO_SHORT: windows < _FEWEST_WINDOWS,
             Status.CONSTANT: np.isnan(tau),
@@ -166,6 +171,14 @@ class _Test:
             "windows": windows,
             "status": first_reason(reasons),
         }
+
+    def _coarser(self, data: xr.DataArray, cells: Mapping[Hashable, int]) -> Bools:
+        """Mark the cells with a longer step than the axis, which have no surrogates."""
+        own = [dim for dim in cells if dim in data.dims]
+        series = data.transpose(*own, ..., self.job.windows.grid.dim)
+        rows = series.data.reshape(math.prod(series.shape[: len(own)]), -1, series.shape[-1])
+        marks = coarser_rows(rows).reshape(series.shape[: len(own)])
+        return np.asarray(xr.Variable(own, marks).set_dims(dict(cells)))
 
     def _taus(
         self, arrays: Sequence[xr.DataArray], cells: Mapping[Hashable, int]

@@ -151,7 +151,9 @@ def prefixed(record: Record, library: xr.DataArray, step: Step, lead: int) -> Pr
     data.attrs = {
         name: own.attrs[name] for name in ("units", "grid_mapping", KEEP) if name in own.attrs
     }
-    return Prefixed(Record(data, record.dim, "index"), len(parts), second.axis, stride)
+    whole = Record(data, record.dim, "index")
+    whole.gaps_are_meant = record.gaps_are_meant
+    return Prefixed(whole, len(parts), second.axis, stride)
 
 
 def _on_grid(record: Record, size: int, dim: Hashable) -> xr.DataArray:

@@ -29,7 +29,7 @@ from xr_embed.mapping.partner import PairJob, Partner
 from xr_embed.mapping.threads import threads_per_task
 from xr_embed.mapping.time.axis import Span, Step, read_time_axis
 from xr_embed.mapping.time.matching import match_rows
-from xr_embed.mapping.time.weekdays import unless_weekdays_only
+from xr_embed.mapping.time.sparse import unless_sparse
 from xr_embed.mapping.time.window_axis import WINDOW, WindowStep
 from xr_embed.mapping.wild import COUNT, KEEP, WILD, keeps_wild_values
 from xr_embed.wording import advice
@@ -56,7 +56,9 @@ class Record:
         if isinstance(step, WindowStep):
             axis, step = step.axis if WINDOW in da.dims else None, step.stated
         self.axis = read_time_axis(da, dim, step) if axis is None else axis
-        self.dim, self._step_is_stated = self.axis.dim, step is not None
+        self.dim = self.axis.dim
+        # Whoever states the step of all rows says that what a series lacks of them is gaps.
+        self.gaps_are_meant = step is not None and len(self.axis.slots) == da.sizes[self.dim]
         self.data = da.isel({self.dim: self.axis.rows})
         if not may_wrap:
             self.data = without_wraps(self.data, self.dim)
@@ -190,11 +192,10 @@ class Record:
             else:
                 arrays = whole_series(arrays[0], arrays[1:], core, footprint, small)
 
-        # A stated step of a day says that weekends are meant as gaps.
-        are_gaps = self._step_is_stated or bridges_weekends
-        weekend = self.axis.weekend() if "status" in outputs and not are_gaps else None
-        if weekend is not None and weekend.any():
-            function = partial(unless_weekdays_only, function, weekend)
+        if "status" in outputs and not self.gaps_are_meant:
+            weekend = None if bridges_weekends else self.axis.weekend()
+            has_weekends = weekend is not None and weekend.any()
+            function = partial(unless_sparse, function, weekend if has_weekends else None)
         job = BlockJob(
             function,
             keywords=list(given),

@@ -31,6 +31,7 @@ class Status(IntEnum):
     STATES_REPEAT = 17
     NO_RECURRENCE = 18
     WILD_AT_ORIGIN = 19
+    COARSER_THAN_STEP = 20
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:

@@ -20,7 +20,7 @@ from xr_embed.mapping.time.calendars import NO_DATE, Calendar, NumpyCalendar, is
 from xr_embed.mapping.time.dimension import find_time_dim, time_coordinate
 from xr_embed.mapping.time.durations import DAY, NANOSECONDS, parse_duration
 from xr_embed.mapping.time.numbered import Numbered, numbered
-from xr_embed.mapping.time.row_order import rows_in_order
+from xr_embed.mapping.time.row_order import rows_in_order, rows_with_data
 from xr_embed.mapping.time.spacings import (
     Composites,
     Duration,
@@ -37,6 +37,7 @@ Span: TypeAlias = int | str | timedelta | np.timedelta64
 
 _ZONES_END = 2_932_000 * DAY  # late in the 9990s; Python's dates, which zones need, end with 9999
 _NEARLY_A_YEAR, _NEARLY_A_DAY = 11.5, 0.75  # in months and days; longer steps show no cycle
+_UNDER_A_STEP = 0.7
 _SLOTS_FOR_OFFSET = 1_000
 _AS_TEXT = {"dtype": "U35"}  # holds nanoseconds and an offset
 
@@ -282,7 +283,10 @@ class TimeAxis:
 
 
 def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAxis:
-    """Find the time dimension, its order, its step and its gaps. Computes no lazy data."""
+    """Find the time dimension, its order, its step and its gaps.
+
+    Lazy data is computed only to find the rows of a stated step that is longer than the axis' own.
+    """
     dim, step = find_time_dim(da, dim), plain(step)
     positions = np.arange(da.sizes[dim])
     bare = TimeAxis(dim, slice(None), positions, None, Stamps(dim, positions), Interval(1))
@@ -297,6 +301,10 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
     if step is None and len(stamps) < 2:
         return TimeAxis(dim, rows, positions[: len(stamps)], None, stamps, infer_spacing(stamps))
     spacing = infer_spacing(stamps) if step is None else stated_spacing(step, stamps)
+    if step is not None and _is_longer(spacing, stamps):
+        kept = np.flatnonzero(rows_with_data(da, dim)[rows])
+        rows, stamps = positions[rows][kept], stamps.take(kept)
+        spacing = stated_spacing(step, stamps)
     if step is not None and isinstance(spacing, TradingDays):
         days = stamps.days()
         weekend = is_weekend(days)
@@ -305,6 +313,11 @@ def read_time_axis(da: xr.DataArray, dim: Hashable | None, step: Step) -> TimeAx
             rows, stamps = positions[rows][~weekend], stamps.take(np.flatnonzero(~weekend))
     axis = TimeAxis(dim, rows, place(stamps, spacing), spacing, stamps, spacing)
     return axis if holds_instants(da) else _within_bounds(axis, coordinate)
+
+
+def _is_longer(spacing: Spacing, stamps: Stamps) -> bool:
+    """Whether a stated step spans several rows, so that it can fit only those that hold data."""
+    return len(stamps) > 1 and bool(np.median(spacing.steps_between(stamps)) < _UNDER_A_STEP)
 
 
 def _within_bounds(axis: TimeAxis, coordinate: xr.DataArray) -> TimeAxis:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 import xarray as xr
 
-from xr_embed.kernels import Ints
+from xr_embed.kernels import Bools, Ints
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.wording import advice
 
@@ -23,6 +23,11 @@ def rows_in_order(da: xr.DataArray, stamps: Stamps) -> slice | Ints:
         return rows[::-1] if descending else rows
     first, last = int(rows[0]), int(rows[-1])
     return slice(last, first - 1 if first else None, -1) if descending else slice(first, last + 1)
+
+
+def rows_with_data(da: xr.DataArray, dim: Hashable) -> Bools:
+    others = [name for name in da.dims if name != dim]
+    return np.asarray(da.variable.notnull().any(others))
 
 
 def _is_descending(stamps: Stamps) -> bool:
@@ -57,8 +62,7 @@ def _check_unstamped(da: xr.DataArray, dim: Hashable, rows: Ints) -> None:
             stacklevel=2,
         )
         return
-    others = [name for name in da.dims if name != dim]
-    filled = da.variable.isel({dim: rows}).notnull().any(others).to_numpy()
+    filled = rows_with_data(da.isel({dim: rows}), dim)
     if filled.any():
         raise ValueError(
             f"row {rows[filled.argmax()]} of {dim!r} holds data but has no stamp (NaT or NaN); "

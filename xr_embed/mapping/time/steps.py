@@ -28,7 +28,7 @@ from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.wording import advice
 
 MAX_STRETCH = 100  # slots per stamp
-_COMMON = 0.1  # the share of the differences that makes the smallest of them the step
+COMMON = 0.1  # the share of the differences that makes the smallest of them the step
 _SAME_COUNT = 1.5  # differences within this factor of each other span the same number of steps
 _DAY_JITTER = 0.05  # of a day
 _MOST = 0.75  # a difference that is this common is the step, whatever the others are
@@ -41,7 +41,7 @@ def infer_spacing(stamps: Stamps) -> Spacing:
     if len(stamps) < 2:  # a stand-in: nothing can be forecast from one stamp anyway
         return Duration(DAY) if stamps.unit else Interval(1)
     differences = stamps.differences()
-    single = _single_steps(differences)
+    single = single_steps(differences)
     if not stamps.unit:
         size = _typical_number(single)
         refuse_carries(stamps.dim, stamps.values, differences > _SAME_COUNT * size)
@@ -66,7 +66,7 @@ def stated_spacing(step: object, stamps: Stamps | None) -> Spacing:
         if stamps is None or not stamps.calendar:
             raise ValueError(f"step={step!r} needs dates along time; without them, give a number")
         if unit == "session":
-            single = _single_steps(stamps.differences()) if len(stamps) > 1 else None
+            single = single_steps(stamps.differences()) if len(stamps) > 1 else None
             bar = DAY if single is None else _typical_duration(single, stamps.tick)
             return Session(stamps.calendar, Duration(bar))
         if unit == "month" and count > 0:
@@ -126,12 +126,12 @@ def place(stamps: Stamps, spacing: Spacing) -> Ints:
     return slots
 
 
-def _single_steps(differences: Floats) -> Floats:
+def single_steps(differences: Floats) -> Floats:
     """Pick the differences near the smallest common one."""
     if differences.min() == differences.max():
         return differences[:1]
     # One stray stamp makes two small differences, which must not pass for the step.
-    rank = max(int(_COMMON * len(differences)), 2 * (len(differences) >= 6))
+    rank = max(int(COMMON * len(differences)), 2 * (len(differences) >= 6))
     smallest = np.partition(differences, rank)[rank]
     is_near = (differences > smallest / _SAME_COUNT) & (differences < smallest * _SAME_COUNT)
     single: Floats = differences[is_near]
@@ -177,7 +177,7 @@ def _monthly(calendar: Calendar, stamps: Stamps, width: float) -> Months | None:
         if count and count < (1 + _MONTH_MISFIT) * typical:
             spacing = Months(calendar, count)
             steps = spacing.steps_between(stamps)
-            if not misfits(steps).any() and np.mean(steps < _SAME_COUNT) >= _COMMON:
+            if not misfits(steps).any() and np.mean(steps < _SAME_COUNT) >= COMMON:
                 return spacing
     return None
 
