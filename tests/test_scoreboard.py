@@ -157,6 +157,7 @@ def test_changes_from_saved_figures(small_board, capsys):
     change = report.changes(before, after)["groups"]["small"]
     assert (change["rmse"], change["missing"]) == (0, 100)
     assert change["interval"] > 0
+    assert report.changes(after, before)["tasks"]["growth"]["coverage / Theta"] == np.inf
     report.show(after, "Theta")
     report.show_changes(before, after)
     assert "| +100.00 |" in capsys.readouterr().out

@@ -39,12 +39,12 @@ def main():
         figures = exponents.score_exponents(options.half, options.every)
     else:
         figures = board.score(options.half, options.groups or board.GROUPS)
+    if options.save:
+        options.save.write_text(json.dumps(figures, indent=1))
     report.show(figures, options.peer)
     if before:
         report.show_changes(before, figures)
     print("", *figures["notes"], sep="\n")
-    if options.save:
-        options.save.write_text(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":

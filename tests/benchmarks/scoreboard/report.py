@@ -1,5 +1,7 @@
 """The figures as Markdown tables."""
 
+import math
+
 from tests.benchmarks.dynamics_accuracy import row, table
 
 
@@ -50,7 +52,9 @@ def changes(before, after):
 
 def _change(figure, old, new):
     is_relative = figure.split()[0] in ("rmse", "interval", "valid", "cpu") or " / " in figure
-    return 0.0 if new == old else 100 * (new / old - 1 if is_relative else new - old)
+    if new == old or not is_relative:
+        return 100 * (new - old)
+    return 100 * (new / old - 1) if old else math.inf
 
 
 def _names_a_peer(figure):
