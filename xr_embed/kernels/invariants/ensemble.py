@@ -10,7 +10,6 @@ states average noise away and fill in a rough attractor. Only the best forms lea
 
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,52 +19,40 @@ from xr_embed.kernels.base.blas import one_thread
 from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.invariants.map_runs import Runs
 from xr_embed.kernels.invariants.preparation import prepared
-from xr_embed.kernels.learnt_map import fitting
-from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES
-from xr_embed.kernels.learnt_map.orbits import StepMap
-from xr_embed.kernels.learnt_map.samples import Samples, Shape
-from xr_embed.kernels.learnt_map.symmetry import mirror_level
+from xr_embed.kernels.learnt_map import (
+    MOST_EXACT,
+    MOST_STATES,
+    Recipe,
+    Samples,
+    Shape,
+    Tried,
+    jittered_map,
+    ranked,
+    search,
+)
 
-
-class _Recipe(NamedTuple):
-    shape: Shape
-    jitter: float  # in standard deviations
-    ridge: float  # times the variance of the jitter and the noise
-
-    def mirrored(self, level: float) -> "_Recipe":
-        return self._replace(shape=self.shape._replace(mirror=level))
-
-
-class _Attempt(NamedTuple):
-    error: float  # as in `Members`
-    step: StepMap | None
-    recipe: _Recipe
-
-
-_ERROR = attrgetter("error")
 _FINE, _FIRM = 0.003, 0.02  # ridges
 # Their `d` counts coordinates.
 _FOR_FLOWS = (
-    _Recipe(Shape(1, 8, 1.2, taper=0.7, whitening=0.3), 0.0, _FINE),
-    _Recipe(Shape(1, 16, 1.2, taper=0.7, whitening=0.3), 0.0003, _FINE),
-    _Recipe(Shape(1, 24, 1.5), 0.01, _FIRM),
-    _Recipe(Shape(1, 32, 1.3, whitening=0.15), 0.0003, _FINE),
-    _Recipe(Shape(1, 40, 1.5), 0.003, _FIRM),
-    _Recipe(Shape(1, 48, 1.5), 0.0003, _FINE),
-    _Recipe(Shape(1, 48, 1.5), 0.03, _FIRM),
-    _Recipe(Shape(1, 72, 1.5), 0.002, _FINE),
+    Recipe(Shape(1, 8, 1.2, taper=0.7, whitening=0.3), _FINE),
+    Recipe(Shape(1, 16, 1.2, taper=0.7, whitening=0.3), _FINE, jitter=0.0003),
+    Recipe(Shape(1, 24, 1.5), _FIRM, jitter=0.01),
+    Recipe(Shape(1, 32, 1.3, whitening=0.15), _FINE, jitter=0.0003),
+    Recipe(Shape(1, 40, 1.5), _FIRM, jitter=0.003),
+    Recipe(Shape(1, 48, 1.5), _FINE, jitter=0.0003),
+    Recipe(Shape(1, 48, 1.5), _FIRM, jitter=0.03),
+    Recipe(Shape(1, 72, 1.5), _FINE, jitter=0.002),
 )
 # Their `d` counts delays beyond those that unfold the attractor.
 _FOR_MAPS = (
-    _Recipe(Shape(1, 0, 0.5), 0.0, _FINE),
-    _Recipe(Shape(1, 0, 1.5), 0.0, _FINE),
-    _Recipe(Shape(1, 1, 0.7), 0.001, _FINE),
-    _Recipe(Shape(1, 1, 1.5), 0.003, _FINE),
-    _Recipe(Shape(1, 2, 1.0), 0.01, _FINE),
-    _Recipe(Shape(1, 3, 1.5), 0.003, _FINE),
+    Recipe(Shape(1, 0, 0.5), _FINE),
+    Recipe(Shape(1, 0, 1.5), _FINE),
+    Recipe(Shape(1, 1, 0.7), _FINE, jitter=0.001),
+    Recipe(Shape(1, 1, 1.5), _FINE, jitter=0.003),
+    Recipe(Shape(1, 2, 1.0), _FINE, jitter=0.01),
+    Recipe(Shape(1, 3, 1.5), _FINE, jitter=0.003),
 )
 KEPT, _REFITTED = 5, 3
-_LEAST_RIDGE = 1e-9
 _FEWEST_STATES = 100
 _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
 _BLOCK_PER_DELAY, _LONGEST_BLOCK = 12, 40  # in samples; the latter is a cycle or two
@@ -99,49 +86,36 @@ def learn(
         middling = recipes[len(recipes) // 2].shape
         noise = local_error**2 if is_map else _linear_leftover(samples, origins, middling)
         noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
-        attempt = partial(_attempt, samples, noise, runs, _LEADS_PER_DELAY * tau, seed)
+        recipes = [each.for_noise(noise) for each in recipes]
+        attempt = partial(_attempt, samples, runs, _LEADS_PER_DELAY * tau, seed)
         if is_map:  # short states need few centres, and are cheap
-            attempts = [attempt(MOST_STATES, each) for each in recipes]
+            tried = ranked([attempt(MOST_STATES, each) for each in recipes])
         else:
-            drafts = _drafts(partial(attempt, MOST_EXACT), recipes, mirror_level(samples.values))
-            has_more = len(origins) > MOST_EXACT
-            attempts = _refined(partial(attempt, MOST_STATES), drafts) if has_more else drafts
+            recipes.insert(0, recipes.pop(len(recipes) // 2))
+            tried = search(samples, recipes, partial(attempt, MOST_EXACT))
+            if len(origins) > MOST_EXACT:
+                tried = _refined(partial(attempt, MOST_STATES), tried)
         rows = []
-        for error, step, _ in sorted(attempts, key=_ERROR)[:KEPT]:
-            if step:
-                (own, share), guided = runs.own_rate(step), runs.guided_rate(step)
-                rows.append([own / stride, share, guided / stride, error])
+        for each in tried[:KEPT]:
+            if each.step:
+                (own, share), guided = runs.own_rate(each.step), runs.guided_rate(each.step)
+                rows.append([own / stride, share, guided / stride, np.exp(each.error)])
     return Members(*np.transpose(rows)) if rows else None
 
 
-def _drafts(
-    attempt: Callable[[_Recipe], _Attempt], recipes: list[_Recipe], mirror: float | None
-) -> list[_Attempt]:
-    """A symmetry about the level `mirror` doubles the record, if it helps one of the maps."""
-    others = list(recipes)
-    probe = others.pop(len(others) // 2)
-    first = attempt(probe)
-    if mirror is not None:
-        mirrored = attempt(probe.mirrored(mirror))
-        if mirrored.error < first.error:
-            first, others = mirrored, [each.mirrored(mirror) for each in others]
-    return [first, *map(attempt, others)]
-
-
-def _refined(attempt: Callable[[_Recipe], _Attempt], drafts: list[_Attempt]) -> list[_Attempt]:
+def _refined(attempt: Callable[[Recipe], Tried], drafts: list[Tried]) -> list[Tried]:
     """Learn the best forms anew. Other drafts stay only if they beat one of the new maps.
 
     A form keeps its better map alone, since two maps of one form would agree too readily.
     """
-    drafts = sorted(drafts, key=_ERROR)
     best, others = drafts[:_REFITTED], drafts[_REFITTED:]
     refits = [attempt(each.recipe) for each in best]
-    worst = max(map(_ERROR, refits))
-    better = [min(pair, key=_ERROR) for pair in zip(refits, best, strict=True)]
-    return better + [each for each in others if each.error < worst]
+    worst = max(each.error for each in refits)
+    better = [ranked(pair)[0] for pair in zip(refits, best, strict=True)]
+    return ranked(better + [each for each in others if each.error < worst])
 
 
-def _recipes(samples: Samples, d: int, is_map: bool) -> list[_Recipe]:
+def _recipes(samples: Samples, d: int, is_map: bool) -> list[Recipe]:
     """Those whose states are not so long that gaps and the record's start take half of them."""
     recipes, fewest = [], max(samples.is_whole.sum() / 2, _FEWEST_STATES)
     for recipe in _FOR_MAPS if is_map else _FOR_FLOWS:
@@ -160,20 +134,9 @@ def _linear_leftover(samples: Samples, origins: Ints, shape: Shape) -> float:
 
 
 def _attempt(
-    samples: Samples, noise: float, runs: Runs, leads: int, seed: int, most: int, recipe: _Recipe
-) -> _Attempt:
-    """Learn the map from jittered states to the samples as they are, and forecast with it."""
-    values, variables = samples.values, samples.variables
-    rng = np.random.default_rng([seed, recipe.shape.d])
-    jittered = values + recipe.jitter * rng.normal(size=values.shape)
-    ridge = max(recipe.ridge * (noise + recipe.jitter**2), _LEAST_RIDGE)
-    fit = fitting.fit(Samples(np.hstack([jittered, values]), variables), recipe.shape, ridge, most)
-    if fit is None:
-        return _Attempt(np.inf, None, recipe)
-    both = fit.map()
-    step = both._replace(
-        weights=both.weights[variables:],
-        linear=both.linear[variables:],
-        intercepts=both.intercepts[variables:],
-    )
-    return _Attempt(float(np.exp(np.log(runs.forecast_errors(step, leads)).mean())), step, recipe)
+    samples: Samples, runs: Runs, leads: int, seed: int, most: int, recipe: Recipe
+) -> Tried:
+    """One map of up to `most` states, judged on the record that it has learnt."""
+    step = jittered_map(samples, recipe.shape, recipe.ridge, recipe.jitter, seed, most)
+    errors = runs.forecast_errors(step, leads) if step else np.array([np.inf])
+    return Tried(recipe, np.log(errors), step)

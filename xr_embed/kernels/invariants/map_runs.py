@@ -3,9 +3,7 @@
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.learnt_map.orbits import StepMap
-from xr_embed.kernels.learnt_map.samples import Samples
-from xr_embed.kernels.learnt_map.tangents import Orbits
+from xr_embed.kernels.learnt_map import Orbits, Samples, StepMap
 
 _FORECASTS = 48
 _LOST = 5.0  # standard deviations: the error of a forecast that has run away

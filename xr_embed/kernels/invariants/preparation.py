@@ -6,7 +6,7 @@ Values are by time and variable, in standard deviations.
 import numpy as np
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.learnt_map.samples import Samples, without_spikes
+from xr_embed.kernels.learnt_map import Samples, without_spikes
 
 _STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, and samples between
 # The maps' orbits are chaotic, and would magnify the rounding that a change of units brings.

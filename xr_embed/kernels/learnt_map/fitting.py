@@ -39,6 +39,28 @@ def fit(samples: Samples, shape: Shape, ridge: float, most: int = MOST_STATES) -
     return Fit(samples, shape, ridge, times, states)
 
 
+def jittered_map(
+    samples: Samples, shape: Shape, ridge: float, jitter: float, seed: int, most: int
+) -> StepMap | None:
+    """From states with so much noise added, to the samples as they are.
+
+    That teaches a map to contract in the directions that the record never explores.
+    """
+    values, variables = samples.values, samples.variables
+    jittered = values + jitter * np.random.default_rng([seed, shape.d]).normal(size=values.shape)
+    if not (found := fit(Samples(np.hstack([jittered, values]), variables), shape, ridge, most)):
+        return None
+    both = found.map()
+    return both._replace(
+        weights=both.weights[variables:],
+        successors=both.successors[variables:],
+        linear=both.linear[variables:],
+        intercepts=both.intercepts[variables:],
+        lowest=samples.lowest,
+        highest=samples.highest,
+    )
+
+
 class Fit:
     """The regression of the sample after each of `times` on the state there."""
 

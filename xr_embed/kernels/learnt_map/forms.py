@@ -9,11 +9,10 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.base.thinning import scattered
-from xr_embed.kernels.learnt_map import fitting
-from xr_embed.kernels.learnt_map.fitting import Fit
+from xr_embed.kernels.learnt_map.fitting import FEWEST_STATES, Fit, fit
 from xr_embed.kernels.learnt_map.orbits import follow
+from xr_embed.kernels.learnt_map.recipes import LEAST_RIDGE, Recipe, Tried, search
 from xr_embed.kernels.learnt_map.samples import Samples, Shape, spikes, without_spikes
-from xr_embed.kernels.learnt_map.symmetry import mirror_level
 
 KERNEL_DELAYS = 48  # the most that an open choice takes
 # Many delays average noise away, but fold the attractor more tightly. The first that fits in a
@@ -36,7 +35,7 @@ _LAGS, _LATEST_SAMPLES = (1, 2, 4, 8), 512
 # twofold for a random walk or red noise.
 _SMOOTH = 2.6
 _RIDGE_PER_ERROR = 0.25  # the first guess, from the linear map's median squared error at one step
-_LEAST_RIDGE, _RIDGE_STEP, _RIDGE_MARGIN = 1e-9, 30.0, 0.03
+_RIDGE_STEP, _RIDGE_MARGIN = 30.0, 0.03
 # Below this error of the linear map, most of it may be the flow's curvature and not noise, and a
 # ridge that is smaller by this factor is tried too.
 _NOISY, _CLEAN_RIDGE = 0.02, 1e-3
@@ -53,21 +52,6 @@ class Form(NamedTuple):
     shape: Shape
     ridge: float
     gain: float  # over a linear map
-
-
-class _Tried(NamedTuple):
-    shape: Shape
-    ridge: float
-    errors: Floats  # at the trial's leads, as logarithms, or the last would drown the rest
-    noise: float  # the median error at one step
-
-    def gain(self, other: "_Tried") -> float:
-        """A noisy map gains only at the first leads, and a flow only at the later ones."""
-        gains = other.errors - self.errors
-        return float(max(gains[:_FIRST_LEADS].mean(), gains[-_LAST_LEADS:].mean()))
-
-    def unless_beaten(self, rival: "_Tried", margin: float = 0.0) -> "_Tried":
-        return rival if rival.errors.mean() < self.errors.mean() - margin else self
 
 
 def is_smooth(x: Floats) -> Bools:
@@ -111,33 +95,34 @@ class Trial:
             for stretch in np.array_split(usable, _STRETCHES)
         ]
         self.origins = np.hstack([scattered(each, WIDTH) for each in tried])
-        self._outcomes, self._spread = self.observed(_TRIAL_LEADS), np.nanstd(self.target)
+        ahead = self.origins[:, None] + _TRIAL_LEADS
+        self._outcomes = np.append(self.target, np.nan).take(ahead, mode="clip")
+        self._spread = np.nanstd(self.target)
 
     @classmethod
     def of(cls, values: Floats, variables: int) -> "Trial | None":
         """None if the samples are too few or do not vary."""
         known = values[~np.isnan(values).any(axis=1), -1][-_TRIAL_SAMPLES:]
-        is_possible = len(known) > fitting.FEWEST_STATES and np.ptp(known)
+        is_possible = len(known) > FEWEST_STATES and np.ptp(known)
         return cls(values, variables) if is_possible else None
 
-    def observed(self, leads: Ints) -> Floats:
-        return np.append(self.target, np.nan).take(self.origins[:, None] + leads, mode="clip")
+    def misses(self, recipe: Recipe) -> Floats:
+        """By origin and lead, in spreads; NaN without an outcome. A run that fails errs by 1."""
+        runs = np.full(self._outcomes.shape, np.nan)
+        if found := fit(self.samples, recipe.shape, recipe.ridge, _TRIAL_STATES):
+            histories = self.samples.histories(self.origins, recipe.shape.span)
+            reaches = len(self.target) - self.origins
+            runs = unseen_runs(found, self.origins, histories, _TRIAL_LEADS, reaches)
+        misses = np.nan_to_num(np.abs(runs - self._outcomes) / self._spread, nan=1.0)
+        return np.where(np.isnan(self._outcomes), np.nan, misses)
 
-    def runs(self, shape: Shape, ridge: float, leads: Ints) -> Floats:
-        fit = fitting.fit(self.samples, shape, ridge, _TRIAL_STATES)
-        if fit is None:
-            return np.full((len(self.origins), len(leads)), np.nan)
-        histories = self.samples.histories(self.origins, shape.span)
-        return unseen_runs(fit, self.origins, histories, leads, len(self.target) - self.origins)
+    def attempt(self, recipe: Recipe) -> Tried:
+        return _scored(recipe, self.misses(recipe))
 
-    def attempt(self, shape: Shape, ridge: float) -> _Tried:
-        """A run that cannot be made errs by the spread."""
-        errors = np.abs(self.runs(shape, ridge, _TRIAL_LEADS) - self._outcomes) / self._spread
-        errors[np.isnan(errors)] = 1.0
-        is_known = ~np.isnan(self._outcomes)
-        means = (errors * is_known).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
-        noise = float(np.median(errors[is_known[:, 0], 0])) if is_known[:, 0].any() else 1.0
-        return _Tried(shape, ridge, np.log(np.maximum(means, _EXACT)), noise)
+
+def _scored(recipe: Recipe, misses: Floats) -> Tried:
+    means = np.nansum(misses, axis=0) / np.maximum((misses >= 0).sum(axis=0), 1)
+    return Tried(recipe, np.log(np.maximum(means, _EXACT)))
 
 
 def choose(trial: Trial, tau: int | None, d: int | None, order: int, *, is_needed: bool) -> Form:
@@ -145,36 +130,49 @@ def choose(trial: Trial, tau: int | None, d: int | None, order: int, *, is_neede
 
     Where no map `is_needed`, the search ends if the first that is tried shows no promise.
     """
-    linear = trial.attempt(Shape(tau or 1, d or order, np.inf), _LEAST_RIDGE)
-    ridge = max(_RIDGE_PER_ERROR * linear.noise**2, _LEAST_RIDGE)
+    plain = Recipe(Shape(tau or 1, d or order, np.inf), LEAST_RIDGE)
+    misses = trial.misses(plain)
+    linear, at_first_lead = _scored(plain, misses), np.extract(misses[:, 0] >= 0, misses[:, 0])
+    noise = float(np.median(at_first_lead)) if at_first_lead.size else 1.0
+
+    def has_promise(tried: Tried) -> bool:
+        return is_needed or _gain(tried, linear) > _HOPELESS
+
     has_room = trial.size >= _SPANS_PER_RECORD * _FLOWS[0].d * (tau or 1)
     is_open_flow = trial.is_flow and has_room and trial.samples.variables == 1 and d is None
-    usual = (_NOISY_FLOWS if linear.noise > _NOISY else _FLOWS) if is_open_flow else _MAPS + _FLOWS
-    probe, *shapes = _shapes(trial, tau, d, usual)
-    best = trial.attempt(probe, ridge)
-    if is_needed or best.gain(linear) > _HOPELESS:
-        if (mirror := mirror_level(trial.samples.values)) is not None:
-            best = best.unless_beaten(trial.attempt(probe._replace(mirror=mirror), ridge))
-        for shape in shapes:
-            rival = trial.attempt(shape._replace(mirror=best.shape.mirror), ridge)
-            best = best.unless_beaten(rival)
+    usual = (_NOISY_FLOWS if noise > _NOISY else _FLOWS) if is_open_flow else _MAPS + _FLOWS
+    shapes = _shapes(trial, tau, d, usual)
+    recipes = [Recipe(shape, _RIDGE_PER_ERROR).for_noise(noise**2) for shape in shapes]
+    best, *others = search(trial.samples, recipes, trial.attempt, has_promise)
+    if others or has_promise(best):
         if not is_open_flow:
             best = _with_best_ridge(trial, best)
-        elif linear.noise <= _NOISY and ridge > _LEAST_RIDGE:
-            bolder = trial.attempt(best.shape, max(_CLEAN_RIDGE * ridge, _LEAST_RIDGE))
-            best = best.unless_beaten(bolder, _RIDGE_MARGIN)
-    if best.gain(linear) > _LEAST_GAIN:
-        return Form(best.shape, best.ridge, best.gain(linear))
-    return Form(linear.shape, linear.ridge, 0.0)
+        elif noise <= _NOISY and best.recipe.ridge > LEAST_RIDGE:
+            ridge = max(_CLEAN_RIDGE * best.recipe.ridge, LEAST_RIDGE)
+            best = _with_ridge(trial, best, ridge) or best
+    if (gain := _gain(best, linear)) > _LEAST_GAIN:
+        return Form(best.recipe.shape, best.recipe.ridge, gain)
+    return Form(plain.shape, plain.ridge, 0.0)
 
 
-def _with_best_ridge(trial: Trial, first: _Tried) -> _Tried:
+def _gain(tried: Tried, linear: Tried) -> float:
+    """A noisy map gains only at the first leads, and a flow only at the later ones."""
+    gains = linear.errors - tried.errors
+    return float(max(gains[:_FIRST_LEADS].mean(), gains[-_LAST_LEADS:].mean()))
+
+
+def _with_ridge(trial: Trial, best: Tried, ridge: float) -> Tried | None:
+    """None unless it is clearly better."""
+    rival = trial.attempt(best.recipe._replace(ridge=ridge))
+    return rival if rival.error < best.error - _RIDGE_MARGIN else None
+
+
+def _with_best_ridge(trial: Trial, first: Tried) -> Tried:
     """Lower the ridge while that helps, or else raise it."""
     best = first
     for factor in (1 / _RIDGE_STEP, _RIDGE_STEP):
-        while _LEAST_RIDGE <= (ridge := best.ridge * factor) <= _RIDGE_STEP:
-            rival = trial.attempt(best.shape, ridge)
-            if best.unless_beaten(rival, _RIDGE_MARGIN) is best:
+        while LEAST_RIDGE <= (ridge := best.recipe.ridge * factor) <= _RIDGE_STEP:
+            if not (rival := _with_ridge(trial, best, ridge)):
                 break
             best = rival
         if best is not first:
