@@ -69,6 +69,9 @@ def test_the_largest_age_is_the_oldest(name, attrs):
         ("time", -AGES, {"units": "ka BP", "positive": "future"}, -578),
         ("position", AGES, {"units": "bp"}, -20),
         ("current", AGES, {"units": "mA"}, -20),
+        ("my_time", AGES, {}, -20),
+        ("ky", AGES, {}, -20),
+        ("step", AGES, {"positive": "past"}, 578),
         ("stage", AGES, {"long_name": "average"}, -20),
         ("depth", AGES, {"units": "m", "positive": "down"}, -20),
     ],
@@ -140,6 +143,12 @@ def test_ages_are_found_beside_other_dimensions_and_depths():
     by_depth = da.assign_coords(depth=("age", np.arange(SIZE) / 10, {"units": "m"}))
     assert oldest(by_depth.swap_dims(age="depth").expand_dims(site=2)) == 578
     assert oldest(da.swap_dims(age="sample")) == 578
+    reversed_layer = by_depth.swap_dims(age="depth")
+    reversed_layer["age"] = reversed_layer.age.where(reversed_layer.age != 100, 95)
+    with pytest.raises(ValueError, match="out of order"):
+        oldest(reversed_layer)
+    rings = xr.DataArray(x, {"time": np.arange(SIZE), "age": ("time", np.arange(SIZE) + 5)}, "time")
+    assert oldest(rings) == 0
     by_year = da.assign_coords(year=("age", 1950 - da.age.values)).swap_dims(age="year")
     assert oldest(by_year) == 1950 - 578
 

@@ -24,6 +24,8 @@ AXES = {
     "noleap": xr.date_range("1950", periods=20_000, calendar="noleap"),
     "YYYYMMDD": DAYS.strftime("%Y%m%d").astype(int),
     "numbers": np.arange(20_000) * 0.01,
+    "numbers with units": xr.Variable("time", np.arange(20_000) * 0.01, {"units": "s"}),
+    "annual": pd.date_range("1700", periods=500, freq="YS"),
 }
 
 if __name__ == "__main__":

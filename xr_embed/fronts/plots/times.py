@@ -14,7 +14,7 @@ from xr_embed.fronts.plots import labels
 from xr_embed.kernels import Ints
 from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.ages import holds_ages, may_hold_ages
+from xr_embed.mapping.time.ages import holds_ages
 from xr_embed.mapping.time.axis import Step, read_time_axis
 from xr_embed.mapping.time.stamps import holds_dates
 
@@ -42,7 +42,7 @@ def dated_dim(da: xr.DataArray, given: Hashable | None) -> Hashable | None:
     dims = (
         dim
         for dim in da.dims
-        if dim in (given, "time") or holds_dates(da[dim]) or may_hold_ages(da[dim])
+        if dim in (given, "time") or holds_dates(da[dim]) or holds_ages(da[dim])
     )
     return next((dim for dim in dims if da.sizes[dim] > 1), None)
 

@@ -18,12 +18,13 @@ _POSITIVE |= {"up": False, "future": False, "forward": False}
 _NAMED_BACK = (
     rf"(\b|(?<=[ayrsl]))((?-i:BP)|b2k)\b|\b(ago|before (present|\d{{4}})|{COUNTED_BACK})\b"
 )
+_NAMED_UNIT = r"\b([kMG]a|[kKmMG]y(a|rs?))\b"
 _FAR_FUTURE, _LONGEST_LIFE = 1_000, 10_000  # in years
 
 
 def in_time_order(stamps: Stamps, coordinate: xr.DataArray) -> Stamps:
     """Negate ages, so that the values rise with time. Refuse numbers that may run either way."""
-    if stamps.unit:
+    if stamps.unit or (coordinate.name == "time" and not coordinate.attrs):
         return stamps
     are_ages = holds_ages(coordinate)
     if are_ages is None:
@@ -55,7 +56,8 @@ def holds_ages(coordinate: xr.DataArray) -> bool | None:
     unit, names = _described(coordinate)
     stated = _POSITIVE.get(str(coordinate.attrs.get("positive")).lower())
     if not may_hold_ages(coordinate):
-        return bool(stated and unit.days and not unit.origin and coordinate.dtype.kind in "iuf")
+        is_time = (unit.days or not unit.name) and not unit.origin  # and no depth in metres
+        return bool(stated and is_time and coordinate.dtype.kind in "iuf")
     if stated is not None:
         return stated
     years = np.asarray(coordinate, float) * (unit.days / GREGORIAN_YEAR or 1)
@@ -80,8 +82,8 @@ def _described(coordinate: xr.DataArray) -> tuple[TimeUnit, str]:
     names = words(" ".join(str(each) for each in said if each))
     if "units" in attrs:
         return time_unit(str(attrs["units"])), names
-    units = (time_unit(word) for word in names.split() if len(word) > 1)
-    return next((each for each in units if each.is_geological), TimeUnit("")), names
+    named = re.search(_NAMED_UNIT, names)
+    return time_unit(named[0] if named else ""), names
 
 
 def _named_back(names: str) -> bool:

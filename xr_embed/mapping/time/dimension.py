@@ -24,7 +24,7 @@ def find_time_dim(da: xr.DataArray, dim: Hashable | None) -> Hashable:
         return da.dims[0]
     marked = [name for name in da.dims if name in da.coords and _is_time(da.coords[name])]
     marked = marked or [name for name in da.dims if _times_along(da, name)]
-    marked = marked or [name for name in da.dims if _ages_along(da, name)]
+    marked = marked or [name for name in da.dims if any(map(holds_ages, _ages_along(da, name)))]
     if len(marked) != 1:
         raise ValueError(
             f"cannot tell which dimension is time; pass dim= one of {listed(marked or da.dims)}"
@@ -61,15 +61,15 @@ def _age_model(da: xr.DataArray, dim: Hashable, own: xr.DataArray | None) -> lis
     if own is not None and (own.dtype.kind not in "iuf" or _is_time(own) or may_hold_ages(own)):
         return []
     ages = [each.compute() for each in _ages_along(da, dim)]
-    ages = [each for each in ages if each.size > 1 and each.to_index().dropna().is_unique]
+    ages = [each for each in ages if 1 < each.size < 2 * each.to_index().nunique()]
     ages = [each for each in ages if str(each.name).lower() == "age"] or ages
-    if own is None or not ages or (_counts_rows(own) and own.values[0] in (0, 1)):
+    if own is None or not ages or (dim != "time" and _counts_rows(own) and own.values[0] in (0, 1)):
         return ages
     return [each for each in ages if holds_ages(each) and _rises(each) == _rises(own)]
 
 
 def _rises(coordinate: xr.DataArray) -> bool:
-    return bool(coordinate.to_index().dropna().is_monotonic_increasing)
+    return bool(np.nanargmax(coordinate.values) > np.nanargmin(coordinate.values))
 
 
 def _counts_rows(own: xr.DataArray) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.mapping.time.calendars import GREGORIAN_YEAR, Calendar, is_weekend
+from xr_embed.mapping.time.calendars import Calendar, is_weekend
 from xr_embed.mapping.time.durations import DAY, UNITS
 from xr_embed.mapping.time.stamps import AS_THEY_STAND, Stamps
 from xr_embed.mapping.time.units import time_unit
@@ -22,9 +22,7 @@ _LONGEST_HOLIDAY = 4  # absent trading days in a row
 _TOLERANCE = 0.25  # of a step
 _DAYS_FOR_HOURS = 10  # the latest, which give a session's hours; half days are few among them
 _WEEKS_FOR_DAYS = (3, 8)  # the fewest that tell a closed weekday from a holiday, and the most used
-# Units that a coordinate of plain numbers may name, in days.
-DAYS_IN = {"year": GREGORIAN_YEAR, "month": GREGORIAN_YEAR / 12, "week": 7.0}
-DAYS_IN |= {word: length / DAY for length, (_, word) in UNITS.items()}
+_COUNTABLE = {"year", "month", "week", *(word for _, word in UNITS.values())}  # take a plural
 
 
 def misfits(steps: Floats) -> Bools:
@@ -65,11 +63,11 @@ class Interval(Spacing):
     def length(self) -> tuple[float, str]:
         unit = time_unit(self.units).name
         singular = unit.lower().removesuffix("s")
-        return self.size, singular if singular in DAYS_IN else unit
+        return self.size, singular if singular in _COUNTABLE else unit
 
     def __str__(self) -> str:
         size, unit = self.length
-        return f"{size:g} {unit}{'s' * (size != 1 and unit in DAYS_IN)}".strip()
+        return f"{size:g} {unit}{'s' * (size != 1 and unit in _COUNTABLE)}".strip()
 
     def width(self, stamps: Stamps) -> float:
         return self.size
