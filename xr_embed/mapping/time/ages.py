@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -22,9 +24,16 @@ _NAMED_UNIT = r"\b([kMG]a|[kKmMG]y(a|rs?))\b"
 _FAR_FUTURE, _LONGEST_LIFE = 1_000, 10_000  # in years
 
 
+class _Description(NamedTuple):
+    unit: TimeUnit
+    counts_back: bool
+    is_called_age: bool
+    may_be_ages: bool
+
+
 def in_time_order(stamps: Stamps, coordinate: xr.DataArray) -> Stamps:
     """Negate ages, so that the values rise with time. Refuse numbers that may run either way."""
-    if stamps.unit or (coordinate.name == "time" and not coordinate.attrs):
+    if stamps.unit:
         return stamps
     are_ages = holds_ages(coordinate)
     if are_ages is None:
@@ -38,26 +47,17 @@ def as_ages(stamps: Stamps) -> Stamps:
 
 def may_hold_ages(coordinate: xr.DataArray) -> bool:
     """By its names and units alone."""
-    if coordinate.dtype.kind not in "iuf":
-        return False
-    unit, names = _described(coordinate)
-    if unit.origin and not unit.is_back:
-        return False
-    if unit.is_back or unit.is_geological:
-        return True
-    if unit.name not in ("", "1") and not unit.days:  # such as metres
-        return False
-    is_in_years = unit.days in (0, GREGORIAN_YEAR)  # an age in days or months is a life's
-    return _named_back(names) or (_named_age(names) and is_in_years)
+    return coordinate.dtype.kind in "iuf" and _described(coordinate).may_be_ages
 
 
 def holds_ages(coordinate: xr.DataArray) -> bool | None:
     """None where that is open."""
-    unit, names = _described(coordinate)
+    if coordinate.dtype.kind not in "iuf":
+        return False
+    unit, counts_back, is_called_age, may_be_ages = _described(coordinate)
     stated = _POSITIVE.get(str(coordinate.attrs.get("positive")).lower())
-    if not may_hold_ages(coordinate):
-        is_time = (unit.days or not unit.name) and not unit.origin  # and no depth in metres
-        return bool(stated and is_time and coordinate.dtype.kind in "iuf")
+    if not may_be_ages:  # a depth in metres is no time, though it is positive downwards
+        return bool(stated and (unit.days or not unit.name) and not unit.origin)
     if stated is not None:
         return stated
     years = np.asarray(coordinate, float) * (unit.days / GREGORIAN_YEAR or 1)
@@ -66,7 +66,7 @@ def holds_ages(coordinate: xr.DataArray) -> bool | None:
         return False
     least, most = years.min(), years.max()
     is_negative = -least > most  # for the greater part
-    if unit.is_back or _named_back(names) or (_named_age(names) and unit.is_geological):
+    if counts_back or (is_called_age and unit.is_geological):
         # Some model runs go from -22 to 0 "ka BP".
         return None if is_negative and least < -_FAR_FUTURE else True
     if unit.is_geological:  # "ka" is a time ago, and "kyr" may as well be the time that passed
@@ -75,23 +75,24 @@ def holds_ages(coordinate: xr.DataArray) -> bool | None:
     return True if is_no_life else None
 
 
-def _described(coordinate: xr.DataArray) -> tuple[TimeUnit, str]:
-    """A table's column has its unit in its name: "Age [ka]"."""
+def _described(coordinate: xr.DataArray) -> _Description:
     attrs = coordinate.attrs
-    said = [coordinate.name, attrs.get("long_name"), attrs.get("standard_name")]
-    names = words(" ".join(str(each) for each in said if each))
-    if "units" in attrs:
-        return time_unit(str(attrs["units"])), names
-    named = re.search(_NAMED_UNIT, names)
-    return time_unit(named[0] if named else ""), names
+    names = f"{coordinate.name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}"
+    return _read(names, str(attrs.get("units", "")))
 
 
-def _named_back(names: str) -> bool:
-    return bool(re.search(_NAMED_BACK, names, re.IGNORECASE))
-
-
-def _named_age(names: str) -> bool:
-    return bool(re.search(r"\bages?\b", names, re.IGNORECASE))
+@lru_cache(maxsize=64)
+def _read(names: str, units: str) -> _Description:
+    names = words(names)
+    if not units and (named := re.search(_NAMED_UNIT, names)):  # a table's column: "Age [ka]"
+        units = named[0]
+    unit = time_unit(units)
+    counts_back = unit.is_back or bool(re.search(_NAMED_BACK, names, re.IGNORECASE))
+    is_called_age = bool(re.search(r"\bages?\b", names, re.IGNORECASE))
+    is_time = unit.is_back or (not unit.origin and bool(unit.days or unit.name in ("", "1")))
+    is_in_years = unit.days in (0, GREGORIAN_YEAR)  # an age in days or months is a life's
+    is_hinted = counts_back or unit.is_geological or (is_called_age and is_in_years)
+    return _Description(unit, counts_back, is_called_age, is_time and is_hinted)
 
 
 def _either_way(coordinate: xr.DataArray) -> ValueError:
