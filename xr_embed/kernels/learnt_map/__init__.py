@@ -17,7 +17,8 @@ from xr_embed.kernels.learnt_map.forms import (
     to_learn_from,
     unseen_runs,
 )
-from xr_embed.kernels.learnt_map.orbits import StepMap, follow
+from xr_embed.kernels.learnt_map.formula import StepMap
+from xr_embed.kernels.learnt_map.orbits import follow
 from xr_embed.kernels.learnt_map.recipes import Recipe, Tried, ranked, search
 from xr_embed.kernels.learnt_map.samples import Samples, Shape, without_spikes
 from xr_embed.kernels.learnt_map.tangents import Orbits

@@ -11,7 +11,7 @@ from scipy import linalg
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.thinning import scattered
-from xr_embed.kernels.learnt_map.orbits import StepMap
+from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.samples import Samples, Shape
 
 FEWEST_STATES = 6

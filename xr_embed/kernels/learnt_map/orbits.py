@@ -5,21 +5,16 @@ whichever other origins are run with it.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import (
-    HELD_ROWS,
     WIDTH,
-    Lanes,
     first_lane,
     larger,
-    least_row,
     load,
-    load_as_held_rows,
     scratch,
     smaller,
     splat,
@@ -27,37 +22,17 @@ from xr_embed.kernels.base.lanes import (
     where,
 )
 from xr_embed.kernels.base.pieces import in_pieces
+from xr_embed.kernels.learnt_map.formula import StepMap as StepMap
+from xr_embed.kernels.learnt_map.formula import (
+    combine,
+    locate,
+    room_for_terms,
+    tabulate,
+)
 
 _MARGIN = 0.1  # of the library's range: a short record has not seen the attractor's very edge
 _FURTHER = 4.0  # times an origin's own squared distance from the library, that its orbit may go
 _TIGHTER, _LOOSER = 0.7, 1.05  # that allowance, after a step against a bound and after any other
-
-
-class StepMap(NamedTuple):
-    """The next sample of each channel, from a state s whose position is z = `projection @ s`:
-
-        linear @ s + intercepts + weights @ (1 / (1 + |z - centres|^2))
-
-    The first `variables` channels make the state, delay by delay and the newest first. It counts
-    from `middle`, so that a large mean costs no digits. The last channel is the target, and for a
-    scalar state the only one.
-
-    The fit knows nothing of states far from every centre. From a squared distance of `stray` to
-    twice that, it gives way to what followed the nearest, which leads back to the attractor.
-    """
-
-    lags: Ints
-    variables: int
-    middle: Floats  # by coordinate
-    projection: Floats  # by direction and coordinate
-    centres: Floats  # by centre and direction
-    weights: Floats  # by channel and centre
-    successors: Floats  # likewise
-    stray: float
-    linear: Floats  # by channel and coordinate
-    intercepts: Floats  # these three by channel
-    lowest: Floats
-    highest: Floats
 
 
 def follow(step: StepMap, histories: Floats, leads: Ints, reaches: Ints | None = None) -> Floats:
@@ -73,49 +48,6 @@ def follow(step: StepMap, histories: Floats, leads: Ints, reaches: Ints | None =
     work = partial(_follow, step, histories, leads, reaches, result)
     in_pieces(work, -(-len(histories) // WIDTH), steps)
     return result
-
-
-@helper
-def _weighted_sum(weights: Floats, row: int, values: Floats) -> Lanes:
-    total = splat(0.0)
-    for at in range(weights.shape[1]):
-        total = total + splat(weights[row, at]) * load(values, at * WIDTH)
-    return total
-
-
-@helper
-def _tabulate(centres: Floats) -> Floats:
-    """The terms of 1 + |z - c|^2 by centre: a row of -2c for each direction, then 1 + |c|^2.
-
-    Further centres, infinitely far off, fill the last tile.
-    """
-    count, directions = centres.shape
-    table = np.zeros((directions + 1, -(-count // WIDTH) * WIDTH))
-    for centre in range(table.shape[1]):
-        table[directions, centre] = 1.0 if centre < count else np.inf
-    for centre in range(count):
-        for direction in range(directions):
-            place = centres[centre, direction]
-            table[direction, centre] = -2 * place
-            table[directions, centre] += place * place
-    return table
-
-
-@helper
-def _fill_nearness(table: Floats, position: Floats, nearness: Floats) -> Lanes:
-    """Also return the squared distance to the nearest centre."""
-    directions, count = len(table) - 1, table.shape[1]
-    own, least = splat(0.0), splat(np.inf)
-    for direction in range(directions):
-        own = own + load(position, direction * WIDTH) * load(position, direction * WIDTH)
-    for centre in range(0, count, HELD_ROWS):
-        totals = load_as_held_rows(table, directions * count + centre) + own
-        for direction in range(directions):
-            factors = load_as_held_rows(table, direction * count + centre)
-            totals = totals + factors * load(position, direction * WIDTH)
-        store(nearness, centre * WIDTH, splat(1.0) / totals)
-        least = smaller(least_row(totals), least)
-    return least - splat(1.0)
 
 
 @helper
@@ -156,10 +88,9 @@ def _follow(
 ) -> None:
     """`ring` holds each lane's latest samples, by slot and channel; `newest` is a slot."""
     _, span, channels = histories.shape
-    table = _tabulate(step.centres)
+    table = tabulate(step.centres)
     ring, bounds = scratch(span * channels), scratch(2 * channels)
-    state, position = scratch(step.linear.shape[1]), scratch(len(step.projection))
-    nearness, nearest, copied = scratch(table.shape[1]), np.zeros(WIDTH), np.empty(WIDTH)
+    terms, nearest, copied = room_for_terms(step, table), np.zeros(WIDTH), np.empty(WIDTH)
     for block in range(start, stop):
         first, last = block * WIDTH, min((block + 1) * WIDTH, len(result))
         _begin(step, histories, first, ring, bounds)
@@ -173,19 +104,16 @@ def _follow(
                 for variable in range(step.variables):
                     value = load(ring, (slot * channels + variable) * WIDTH)
                     coordinate = delay * step.variables + variable
-                    store(state, coordinate * WIDTH, value - splat(step.middle[coordinate]))
-            for direction in range(len(step.projection)):
-                store(position, direction * WIDTH, _weighted_sum(step.projection, direction, state))
-            distance = _fill_nearness(table, position, nearness)
+                    store(terms.state, coordinate * WIDTH, value - splat(step.middle[coordinate]))
+            distance = locate(step, table, terms)
             if lead == 1:
                 stray = larger(stray, splat(_FURTHER) * distance)
             share = smaller(larger(distance / (leash * stray) - splat(1.0), splat(0.0)), splat(1.0))
             if first_lane(splat(0.0) < share) < WIDTH:
-                _find_nearest(nearness, len(step.centres), nearest)
+                _find_nearest(terms.nearness, len(step.centres), nearest)
             newest, change = (newest + 1) % span, splat(_LOOSER)
             for channel in range(channels):
-                value = splat(step.intercepts[channel]) + _weighted_sum(step.linear, channel, state)
-                value = value + _weighted_sum(step.weights, channel, nearness)
+                value = combine(step, channel, terms, step.intercepts[channel])
                 for lane in range(WIDTH):
                     copied[lane] = step.successors[channel, int(nearest[lane])]
                 value = value + share * (load(copied, 0) - value)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.learnt_map.orbits import StepMap
+from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.samples import Samples, Shape
 from xr_embed.kernels.learnt_map.symmetry import mirror_level
 
