@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from functools import partial
 
 import dask
@@ -20,7 +19,6 @@ from tests.random_series import red_noise
 from tests.test_every_method import refuse_to_compute
 from tests.test_plots import _plain_axes_and_no_windows  # noqa: F401  # a fixture
 from xr_embed.fronts.cli.main import cli
-from xr_embed.kernels.base import pieces
 
 STATIONS = ["Aarau", "Bern", "Chur", "Davos"]
 both_ways = pytest.mark.parametrize("lazy", [False, True], ids=["in memory", "lazy"])
@@ -220,31 +218,20 @@ def test_it_may_write_to_its_argument_and_keep_it(call):
     assert all((x == number).all() for number, x in enumerate(kept))
 
 
-def test_in_memory_it_runs_in_one_thread_at_a_time():
-    busy = threading.Lock()
+def test_in_memory_it_runs_in_the_callers_thread():
+    threads = set()
 
-    def alone(x):
-        assert busy.acquire(blocking=False)
-        time.sleep(0.001)
-        busy.release()
-        return 1
+    def note(x):
+        threads.add(threading.get_ident())
+        return x[0]
 
     da = xr.DataArray(red_noise(0, (40, 2000)), dims=("cell", "time"))
     with xr_embed.set_options(workers=4):
-        assert da.embed.apply(alone).sum() == 40
-        assert da[0].embed.rolling(1000).apply(alone).sum() == 11
-
-
-def test_what_it_asks_of_this_package_waits_for_no_other_thread():
-    """Those may all be waiting for their turn with it."""
-
-    def threads(x):
-        used = set()
-        pieces.in_pieces(lambda *_: used.add(threading.get_ident()), 4, 1e12)
-        return used == {threading.get_ident()}
-
-    with xr_embed.set_options(workers=2):
-        assert panel()[0].embed.apply(threads) == 1
+        da.embed.apply(note)
+        da.embed.nonlinearity(2, statistic=note)
+        da.embed.rolling(1000).apply(note)
+        da.embed.rolling(1000).trend(note, surrogates=2)
+    assert threads == {threading.get_ident()}
 
 
 def test_a_lambda_runs_in_other_processes():

@@ -7,6 +7,7 @@ No rule was chosen on this seed.
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -74,16 +75,25 @@ def kept(count=400):
         row(name, share(two_sided(values, 39, memory)))
 
 
-def tail(count=500):
-    """With the fewest surrogates that allow p = 0.001."""
+def tail(count=2000):
+    """With the fewest surrogates that allow p = 0.001, which a series must then all outdo.
+
+    The first few are the same however many there are, so those rule out most series cheaply.
+    """
+
+    def outdoing(test, values, sides):
+        for n in (19, 199, 1000 * sides - 1):
+            if len(values):
+                values = values[np.isclose(test(values, n), sides / (n + 1))]
+        return len(values)
 
     def variance(x):  # np.nanvar of a series without gaps, in a fifth of the time
         return x @ x / len(x) - (x.sum() / len(x)) ** 2
 
     table(f"Of {count} series, p <= 0.001", "Trend of the variance", "Time asymmetry")
     for name, values in noises(count).items():
-        found = variance_trend(values, 999, variance), two_sided(values, 1999)
-        row(name, *(int((p <= 0.001).sum()) for p in found))
+        trending = outdoing(partial(variance_trend, variance=variance), values, 1)
+        row(name, trending, outdoing(two_sided, values, 2))
 
 
 def speed(count=10_000):
@@ -93,7 +103,7 @@ def speed(count=10_000):
         return sum(np.std(x[lag:] - x[:-lag]) for lag in range(1, 8))
 
     def in_python(x):
-        return sum(step * step for step in range(3000)) + x[0]
+        return sum(step * step for step in range(2000)) + x[0]
 
     table("Function", "Samples", "Workers", "Loop, ms a series", "apply over loop: CPU", "Clock")
     for func in (in_numpy, in_python):

@@ -25,7 +25,6 @@ from xr_embed.mapping.wild import plain_result
 from xr_embed.wording import listed
 
 _RESERVED = ("status", *DIAGNOSTICS)
-_WEIGHT = 2  # a slow function then shows progress, and answers Ctrl-C, a little sooner
 
 
 @overload
@@ -116,7 +115,6 @@ def apply(
         {name: Output(name, units=None) for name in names},
         embedding(record, tau, d),
         parameters={OWN_FUNCTION: called, **parameters},
-        weight=_WEIGHT,
     )
     return plain_result(result, names[0]) if outputs is None else result
 

@@ -1,7 +1,8 @@
 """`rolling`: the package's methods that reduce time, on windows that slide along it."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from types import MethodType
 from typing import Any
@@ -14,6 +15,7 @@ from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.trend import trend
 from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
+from xr_embed.mapping.threads import in_this_thread
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.user_function import SeriesFunction, with_numbered_series
 from xr_embed.mapping.windows.layout import Windows
@@ -52,7 +54,8 @@ class Rolling:
             raise AttributeError(f"{name!r} {cause}; on windows, use trend, {listed(methods())}")
 
         def on_windows(*args: Any, **keywords: Any) -> xr.DataArray | xr.Dataset:
-            return self._plan(name, args, keywords).run()
+            with self._plan(name, args, keywords) as plan:
+                return plan.run()
 
         method = DECLARED[name].analysis
         return wraps(MethodType(method, self._da))(on_windows)  # its signature, without the array
@@ -104,9 +107,11 @@ class Rolling:
         if callable(name):
             name, args = "apply", (name, *args)
         checks.choice("name", name, methods())
-        return trend(self._plan(name, args, keywords), name, surrogates, seed, measure)
+        with self._plan(name, args, keywords) as plan:
+            return trend(plan, name, surrogates, seed, measure)
 
-    def _plan(self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Plan:
+    @contextmanager
+    def _plan(self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Iterator[Plan]:
         method = DECLARED[name].analysis
         given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
         del given["da"]
@@ -116,9 +121,11 @@ class Rolling:
         if is_told:  # the axis, which may move the windows
             record = Record(self._da, record.dim if dim is None else dim, step)
             windows = Windows.of(record, self._window, self._stride)
-        if (keyword := DECLARED[name].function) and given.get(keyword) is not None:
+        keyword = DECLARED[name].function or ""
+        if has_function := given.get(keyword) is not None:
             method, given = with_numbered_series(method, keyword, given, record)
-        return Plan(record, step, windows, method, given)
+        with in_this_thread(has_function and record.data.chunks is None):
+            yield Plan(record, step, windows, method, given)
 
 
 @documented()

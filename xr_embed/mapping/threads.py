@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from contextvars import Context, ContextVar
+from contextvars import ContextVar
 from functools import partial
 from threading import Event
 
@@ -17,12 +17,15 @@ from xr_embed.mapping.progress import progress_bar
 Tasks = Sequence[Callable[[], object]]
 
 _is_nested = ContextVar("is_nested", default=False)
+_is_serial = ContextVar("is_serial", default=False)
 _task_threads: ContextVar[int | None] = ContextVar("task_threads", default=None)
 
 
 def worker_count() -> int:
     from dask.system import CPU_COUNT
 
+    if _is_serial.get():
+        return 1
     if (threads := _task_threads.get()) is not None:
         return min(threads, int(CPU_COUNT))  # a cluster's worker may have fewer cores
     return OPTIONS.workers or int(CPU_COUNT)
@@ -44,6 +47,16 @@ def as_task(threads: int | None) -> Iterator[None]:
         yield
     finally:
         _task_threads.reset(token)
+
+
+@contextmanager
+def in_this_thread(wanted: bool) -> Iterator[None]:
+    """For batches of Python code: threads that take turns at it are slower than one."""
+    token = _is_serial.set(wanted or _is_serial.get())
+    try:
+        yield
+    finally:
+        _is_serial.reset(token)
 
 
 def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None:
@@ -85,16 +98,6 @@ def run_batches(work: Callable[[range], None], batches: Sequence[range]) -> None
             spread_batches([partial(run_batch, batch) for batch in batches])
         finally:
             cancelled.set()
-
-
-@contextmanager
-def in_this_thread() -> Iterator[None]:
-    """For a batch that holds a lock, for which the threads that would take its pieces may wait."""
-    token = pieces.runner.set(Context().run(pieces.runner.get))  # the default
-    try:
-        yield
-    finally:
-        pieces.runner.reset(token)
 
 
 @contextmanager

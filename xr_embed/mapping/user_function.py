@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial, update_wrapper
 from typing import Any, NamedTuple, TypeAlias
@@ -33,8 +32,6 @@ class UserFunction:
     func: SeriesFunction
     keyword: str  # by which it was given
     names: SeriesNames
-    # Threads that take turns at Python code are slower than one, and it may not be safe in them.
-    lock: AbstractContextManager[Any]
     outputs: Sequence[str] | None = None  # None for a single number
     part: str = ""  # of a series, that it is given: "a window of "
 
@@ -48,20 +45,19 @@ class UserFunction:
         values = np.full((len(x), len(self.outputs or [""])), np.nan)
         called = ~np.asarray(np.isnan(x).reshape(len(x), -1).all(axis=1))
         is_single = self.outputs is None
-        with self.lock, in_this_thread():
-            for row in np.flatnonzero(called).tolist():
-                argument = x[row] if x.ndim == 2 else _columns(x[row])
-                if tau is not None and d is not None:
-                    argument = _complete_vectors(argument, tau[row], d[row])
-                if not len(argument):
-                    called[row] = False
-                    continue
-                try:
-                    found = self.func(argument)
-                except Exception as error:
-                    raise self._failure(error, series[row]) from error
-                is_plain = is_single and isinstance(found, float)
-                values[row] = found if is_plain else self._numbers(found, series[row])
+        for row in np.flatnonzero(called).tolist():
+            argument = x[row] if x.ndim == 2 else _columns(x[row])
+            if tau is not None and d is not None:
+                argument = _complete_vectors(argument, tau[row], d[row])
+            if not len(argument):
+                called[row] = False
+                continue
+            try:
+                found = self.func(argument)
+            except Exception as error:
+                raise self._failure(error, series[row]) from error
+            is_plain = is_single and isinstance(found, float)
+            values[row] = found if is_plain else self._numbers(found, series[row])
         return values, called
 
     def _numbers(self, found: object, series: float) -> Floats:
@@ -116,7 +112,8 @@ class Numbered(NamedTuple):
     ) -> xr.Dataset:
         """As `Record.map`, for a batch function that also takes `series`."""
         per_series = {**embedding, _SERIES: self.series}
-        result = record.map(function, outputs, per_series=per_series, **settings)
+        with in_this_thread(record.data.chunks is None):
+            result = record.map(function, outputs, per_series=per_series, **settings)
         for attrs in (result.attrs, *(result.variables[name].attrs for name in result.data_vars)):
             del attrs[_SERIES]
         return result
@@ -124,8 +121,6 @@ class Numbered(NamedTuple):
 
 def numbered(keyword: str, func: object, record: Record, state: Sequence[Hashable]) -> Numbered:
     """Check a function that was given for the series, or the states, of a record."""
-    from dask.utils import SerializableLock
-
     if isinstance(func, Numbered):  # from `with_numbered_series`
         of_copy = "a surrogate of " * (SURROGATE in record.data.dims)
         part = "a window of " * (WINDOW in record.data.dims) + of_copy
@@ -136,8 +131,7 @@ def numbered(keyword: str, func: object, record: Record, state: Sequence[Hashabl
             "such as np.nanvar"
         )
     names = SeriesNames.of(record.data, [record.dim, *state])
-    lock = SerializableLock() if record.data.chunks is None else nullcontext()
-    return Numbered(UserFunction(func, keyword, names, lock), names.numbers)
+    return Numbered(UserFunction(func, keyword, names), names.numbers)
 
 
 def with_numbered_series(
