@@ -264,7 +264,7 @@ def skill(
     `"persistence"` repeats the latest sample and `"mean"` is the mean so far. `"ar"` is least
     squares with an intercept for each lead, of the order up to 24 that has the least
     AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`; it has the cycle
-    if the model has. `"climatology"`, if the axis spans two cycles, is the mean cycle so far.
+    unless `cycle` is None. `"climatology"`, if the axis spans two cycles, is the mean cycle so far.
     All learn from the same library as the model.
 
     Parameters
@@ -318,7 +318,7 @@ def skill(
     record = Record(da, dim, step)
     first, inits = origins(record, start)
     job = Job(record, request, first, inits)
-    rivals = baselines(job.models, record.axis, job.cycles.values())
+    rivals = baselines(job.cycle, record.axis, job.cycles.values())
     names = list(dict.fromkeys(each.name for each in (*job.models, *rivals)))
     coords = {"forecaster": xr.Variable("forecaster", names, {"long_name": "forecaster"})}
     report = Report(compares=isinstance(model, Mapping))

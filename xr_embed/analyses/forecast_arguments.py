@@ -104,7 +104,7 @@ def _model(name: str | None, model: object, cycle: object, has_phases: bool) -> 
         code = AUTO if model == "auto" else MODELS.index(model)
         if code == CLIMATOLOGY and not has_phases:
             raise ValueError("model='climatology' needs dates with a cycle; give them, or cycle=")
-        seasonal = has_phases and (is_asked or (code == AUTO and cycle == "auto"))
+        seasonal = has_phases and (is_asked or (code in (AUTO, AR) and cycle == "auto"))
         return Model(name or model, code, seasonal)
     if isinstance(model, type) or not isinstance(model, Regressor):
         names = ", ".join(map(repr, get_args(ModelName)))
@@ -114,10 +114,10 @@ def _model(name: str | None, model: object, cycle: object, has_phases: bool) -> 
     return Model(name or type(model).__name__, REGRESSOR, is_asked, copy.deepcopy(model))
 
 
-def baselines(models: list[Model], axis: TimeAxis, phases: Collection[Cycle]) -> tuple[Model, ...]:
+def baselines(cycle: object, axis: TimeAxis, phases: Collection[Cycle]) -> tuple[Model, ...]:
     """Those that `skill` adds. One that was asked for as a model is not listed twice."""
     has_climate = any(axis.size >= _CYCLES_FOR_CLIMATOLOGY * each.period for each in phases)
-    seasonal = any(model.seasonal for model in models)
+    seasonal = bool(phases) and cycle != "none"
     return tuple(
         Model(MODELS[code], code, seasonal and code == AR)
         for code in BASELINES

@@ -68,7 +68,7 @@ class Job:
     def __init__(self, record: Record, request: Request, start: int, inits: Ints) -> None:
         self.record, self.request = record, request
         self.leads = arguments.checked_leads(record, request.lead)
-        cycle = checked_cycle(request.cycle)
+        self.cycle = cycle = checked_cycle(request.cycle)
         self.cycles = forecast_cycles(record.axis, cycle, int(self.leads[-1]))
         self.models = arguments.checked_models(request.model, cycle, bool(self.cycles))
         self.per_series: dict[str, Any] = {

@@ -75,7 +75,7 @@ def issue(x: Floats, others: Floats, plan: Plan, fixed: Fixed) -> Issued:
             ar_order = forecasters.autoregression(baseline.seasonal).d
     slopes = forecasters.slopes(model, choice) if plan.delays else task.empty(0, 0)
 
-    needed = choice.d if fixed.d is not None and model.code != AUTO else 1
+    needed = choice.d if fixed.d is not None and model.code not in (AUTO, *BASELINES) else 1
     state = task if model.code in (AUTO, *BASELINES) else forecasters.with_state(task)
     complete = state.states(choice.tau, needed).complete()
     return Issued(

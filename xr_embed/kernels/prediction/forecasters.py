@@ -61,7 +61,7 @@ class Forecasters:
         if code == CLIMATOLOGY:
             return self.stages(True).apply(simple.mean)
         order = self.autoregression(seasonal)
-        return self.stages(seasonal).apply(partial(self._built_in, choice=order))
+        return self.stages(seasonal).apply(partial(models.predict_despite_gaps, choice=order))
 
     def _built_in(self, task: Task, choice: Choice) -> Floats:
         """A `d` that was given to a named model holds at every origin. Others yield to gaps."""
