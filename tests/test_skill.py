@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 import xr_embed
 from tests.real_data import real_file
-from xr_embed.kernels.prediction import spread
+from xr_embed.kernels.prediction.errors import spread
 
 
 def dated(values, freq="MS"):

@@ -11,15 +11,14 @@ from xr_embed.analyses.forecast_arguments import (
     Leads,
     LibraryName,
     Limits,
-    ModelName,
-    baselines,
+    ModelChoice,
 )
 from xr_embed.analyses.forecast_job import Job, Request
 from xr_embed.analyses.forecast_labels import with_cf_times
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.skill_outputs import By, periods, skill_outputs
 from xr_embed.kernels import Ints
-from xr_embed.kernels.prediction.plan import REGRESSOR, Regressor, Report
+from xr_embed.kernels.prediction.settings import Report
 from xr_embed.mapping.companions import Predictors
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Coords, Record
@@ -40,7 +39,7 @@ def forecast(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: ModelName | Regressor = "auto",
+    model: ModelChoice = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
@@ -156,7 +155,7 @@ def hindcast(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: ModelName | Regressor = "auto",
+    model: ModelChoice = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
@@ -249,7 +248,7 @@ def skill(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
-    model: ModelName | Regressor | Mapping[str, ModelName | Regressor] = "auto",
+    model: ModelChoice | Mapping[str, ModelChoice] = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
@@ -298,6 +297,8 @@ def skill(
     >>> bool(rmse.sel(forecaster="auto") < rmse.sel(forecaster="ar") / 10)
     True
     """
+    from xr_embed.analyses.forecast_models import baselines
+
     request = Request(
         lead=lead,
         predictors=predictors,
@@ -318,7 +319,7 @@ def skill(
     record = Record(da, dim, step)
     first, inits = origins(record, start)
     job = Job(record, request, first, inits)
-    rivals = baselines(job.cycle, record.axis, job.cycles.values())
+    rivals = baselines(job.cycle, job.cycles.values(), record.axis.size)
     names = list(dict.fromkeys(each.name for each in (*job.models, *rivals)))
     coords = {"forecaster": xr.Variable("forecaster", names, {"long_name": "forecaster"})}
     report = Report(compares=isinstance(model, Mapping))
@@ -327,7 +328,7 @@ def skill(
         report = Report(report.compares, coords[by].size, of_slots[inits[0] if len(inits) else 0 :])
     outputs = skill_outputs(record.units, by, report.compares)
     attrs = _backtest_attrs(job, first) | ({} if by is None else {"by": by})
-    return job.run("skill", outputs, coords, attrs, rivals, report=report)
+    return job.run("skill", outputs, coords, attrs, baselines=rivals, report=report)
 
 
 def origins(record: Record, start: object) -> tuple[int, Ints]:
@@ -348,7 +349,7 @@ def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Co
     }
     units = job.record.units
     outputs = {name: Output(long_name, dims, units) for name, long_name in long_names.items()}
-    if not job.plan.delays:
+    if not job.backtest.delays:
         return outputs, {}
     slope_units = "1" if job.request.predictors is None else None  # they may differ along dim
     long_name = "derivative of the forecast by the coordinate"
@@ -358,5 +359,4 @@ def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Co
 
 def _backtest_attrs(job: Job, start: int) -> dict[str, object]:
     attrs = {"start": job.record.axis.stamps(np.array([start]))[0]}
-    has_regressor = any(model.code == REGRESSOR for model in job.models)
-    return attrs | ({"refit": job.plan.refit} if has_regressor else {})
+    return attrs | ({"refit": job.backtest.refit} if job.takes_refit else {})

@@ -1,9 +1,9 @@
-"""From the arguments of a forecast, a hindcast or a skill assessment to its plans and its call."""
+"""From the arguments of a forecast, a hindcast or a skill assessment to its call."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -14,15 +14,7 @@ from xr_embed.analyses.cycles import CycleChoice, checked_cycle, forecast_cycles
 from xr_embed.analyses.forecast_arguments import MAX_VALUES, Leads, Limits
 from xr_embed.analyses.forecast_state import Variables
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.prediction.plan import (
-    HIGHEST_ORDER,
-    KERNEL,
-    MODELS,
-    REGRESSOR,
-    Fixed,
-    Model,
-    Plan,
-)
+from xr_embed.kernels.prediction.settings import Backtest, Fixed
 from xr_embed.mapping import checks
 from xr_embed.mapping.companions import Predictors, predictor_arrays, prefixed
 from xr_embed.mapping.metadata import EMBEDDING, Output, count_coord, flag_output, status_output
@@ -32,12 +24,10 @@ from xr_embed.mapping.weighing import StateDims, Weights
 from xr_embed.mapping.whole_record import largest
 from xr_embed.mapping.wild import with_more_wild_values
 
-_CHOICES = {
-    "status": status_output("why a series has no forecast"),
-    "chosen_model": flag_output("model of the reconstructed space", MODELS),
-    **EMBEDDING,
-    "theta": Output("S-map localisation"),
-}
+if TYPE_CHECKING:
+    from xr_embed.kernels.prediction.forecaster import Model
+
+_OTHERS = {True: "others_less_cycles", False: "others"}  # by whether a model is seasonal
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,35 +56,38 @@ class Job:
     """Checks a request for forecasts from the slots `inits`, of which `start` is the first."""
 
     def __init__(self, record: Record, request: Request, start: int, inits: Ints) -> None:
+        from xr_embed.analyses import forecast_models
+
         self.record, self.request = record, request
         self.leads = arguments.checked_leads(record, request.lead)
         self.cycle = cycle = checked_cycle(request.cycle)
         self.cycles = forecast_cycles(record.axis, cycle, int(self.leads[-1]))
-        self.models = arguments.checked_models(request.model, cycle, bool(self.cycles))
+        self.models = forecast_models.checked_models(request.model, cycle, bool(self.cycles))
+        forecast_models.check_taken("theta", request.theta, self.models)
+        forecast_models.check_taken("k", request.k, self.models)
+        self.takes_refit = forecast_models.takes("refit", self.models)
         self.per_series: dict[str, Any] = {
             "tau": record.lag("tau", request.tau, 1),
             "d": record.dimension("d", request.d),
-            "theta": arguments.checked_theta(record, request.theta, self.models),
-            "k": arguments.checked_k(record, request.k, self.models),
+            "theta": arguments.checked_theta(record, request.theta),
+            "k": arguments.checked_k(record, request.k),
         }
         is_fixed = isinstance(request.library, str) and request.library == "fixed"
         is_outside = isinstance(request.library, xr.DataArray) and request.library.ndim > 0
-        self.plan = Plan(
+        self.backtest = Backtest(
             leads=self.leads,
             start=start,
             inits=inits,
             limit=start if is_fixed else max(record.axis.size - 1, 0),
             window=arguments.checked_window(record, request.library),
-            model=self.models[0],
-            baselines=(),
-            phases=tuple(self.cycles.values()),
+            cycles=tuple(self.cycles.values()),
             joint=None,
             limits=arguments.checked_limits(request.limits),
             level=checks.number("level", request.level, above=0, below=1),
             refit=self._refit(is_fixed or is_outside),
             delays=self._delays(),
         )
-        self.library = self.plan.window or ("other runs" if is_outside else request.library)
+        self.library = self.backtest.window or ("other runs" if is_outside else request.library)
 
         predictors = []
         if request.predictors is not None:
@@ -106,18 +99,18 @@ class Job:
             predictors = predictor_arrays(record, request.predictors, request.step, start)
         self.mapped = self._after_library() if is_outside else record
         self.variables = Variables(self.mapped, request.state, predictors, request.weights)
-        self.plan = replace(self.plan, joint=self.variables.joint)
+        self.backtest = replace(self.backtest, joint=self.variables.joint)
         self._check_size()
 
     def coefficient_coords(self) -> dict[Hashable, xr.Variable]:
         """`dim` runs through each variable's delays, the oldest first, as in `delay_vectors`."""
-        names, delays = self.variables.names, self.plan.delays
+        names, delays = self.variables.names, self.backtest.delays
         numbers = np.arange(1, len(names) * delays + 1)
         coords: dict[Hashable, xr.Variable] = {"dim": count_coord("dim", numbers, "coordinate")}
         tau, d = self.per_series["tau"], self.per_series["d"]
         if isinstance(tau, int) and isinstance(d, int):
             coords |= self.record.lag_coords(np.tile(tau * np.arange(d)[::-1], len(names)), "dim")
-        if self.plan.joint:
+        if self.backtest.joint:
             attrs = {"long_name": "variable of the coordinate"}
             coords["source"] = xr.Variable("dim", np.repeat(names, delays).astype(object), attrs)
         return coords
@@ -128,25 +121,27 @@ class Job:
         outputs: Mapping[str, Output],
         coords: Coords,
         parameters: Mapping[str, object],
-        baselines: tuple[Model, ...] = (),
         **options: object,
     ) -> xr.Dataset:
-        """`analysis` names a function of `backtest`, which gets the `options`."""
-        plans = [replace(self.plan, model=model) for model in self.models]
-        plans[0] = replace(plans[0], baselines=baselines)
-        beside = {}
-        for plan in plans if self.plan.joint else []:
-            if (name := _others_name(plan.model)) not in beside:
-                phases = plan.phases if plan.model.seasonal else ()
-                beside[name] = self.variables.values(plan.start, phases)
+        """`analysis` names a function of `backtest.results`, which gets the `options`."""
+        from xr_embed.kernels.prediction.catalogue import codes
+
+        backtest, beside = self.backtest, {}
+        for seasonal in sorted({model.seasonal for model in self.models}) if backtest.joint else ():
+            cycles = backtest.cycles if seasonal else ()
+            beside[_OTHERS[seasonal]] = self.variables.values(backtest.start, cycles)
+        choices = {
+            "status": status_output("why a series has no forecast"),
+            "chosen_model": flag_output("model of the reconstructed space", codes()),
+            **EMBEDDING,
+            "theta": Output("S-map localisation"),
+        }
         # In a sweep along a dimension of a parameter's name, that dimension stands for it.
         swept = {dim for each in self.per_series.values() for dim in getattr(each, "dims", ())}
         swept &= self.per_series.keys()
-        choices = {name: output for name, output in _CHOICES.items() if name not in swept}
+        choices = {name: output for name, output in choices.items() if name not in swept}
         result = self.mapped.map(
-            partial(
-                _run, analysis=analysis, plans=plans, options=options, screens=self.record.screens
-            ),
+            partial(_run, analysis, backtest, self.models, options, self.record.screens),
             {**outputs, **choices},
             coords={**self.record.lag_coords(self.leads, "lead", "lead"), **coords},
             per_series=self.per_series,
@@ -165,15 +160,15 @@ class Job:
 
     def _parameters(self) -> dict[str, object]:
         is_seasonal = any(model.seasonal for model in self.models)
-        limits = self.plan.limits
+        limits = self.backtest.limits
         parameters = {
             "model": ", ".join(model.name for model in self.models),
-            "level": self.plan.level,
+            "level": self.backtest.level,
             "cycle": " and ".join(self.cycles) if is_seasonal else "none",
             "limits": "auto" if limits is None else f"{limits[0]:g} to {limits[1]:g}",
             "library": self.library,
         }
-        if self.plan.joint:
+        if self.backtest.joint:
             parameters["variables"] = len(self.variables.names)
             parameters["components"] = self.variables.components
         return parameters
@@ -182,7 +177,7 @@ class Job:
         refit = self.request.refit
         if refit is None:
             return None
-        if is_fixed or not any(model.code == REGRESSOR for model in self.models):
+        if is_fixed or not self.takes_refit:
             raise ValueError(
                 f"refit={refit!r} needs a regressor and a library that moves on; leave it out"
             )
@@ -190,21 +185,19 @@ class Job:
 
     def _delays(self) -> int:
         """How many delays get a coefficient: `d`, or the most that it may be."""
-        from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS
+        from xr_embed.analyses.forecast_models import most_delays
 
         if not checks.flag("coefficients", self.request.coefficients):
             return 0
-        arguments.check_coefficients(self.models[0])
-        if (d := self.per_series["d"]) is not None:
-            return largest(d, checks.MAX_DIMENSION)
-        return KERNEL_DELAYS if self.models[0].code == KERNEL else HIGHEST_ORDER
+        most, d = most_delays(self.models[0]), self.per_series["d"]
+        return most if d is None else largest(d, checks.MAX_DIMENSION)
 
     def _after_library(self) -> Record:
-        """Put the library's runs before the record, and move the plan to that axis."""
+        """Put the library's runs before the record, and move the backtest to that axis."""
         library, lead = self.request.library, int(self.leads[-1])
         assert isinstance(library, xr.DataArray)
         joined = prefixed(self.record, library, self.request.step, lead)
-        offset, phases = joined.runs * joined.stride, []
+        offset, cycles = joined.runs * joined.stride, []
         cycle = checked_cycle(self.request.cycle)
         theirs = forecast_cycles(joined.axis, cycle, 1)
         if theirs.keys() != self.cycles.keys() and cycle == "none":
@@ -218,15 +211,21 @@ class Job:
             # The places in the gaps and far past the record belong to no sample and no forecast.
             run = np.arange(joined.stride) % len(its.turns)
             whole = own.after(its.take(np.tile(run, joined.runs)))
-            phases.append(whole.take(np.arange(len(whole.turns) + lead) % len(whole.turns)))
+            cycles.append(whole.take(np.arange(len(whole.turns) + lead) % len(whole.turns)))
         end = offset - joined.stride + joined.axis.size - 1
-        inits = self.plan.inits + offset
-        self.plan = replace(self.plan, start=end, limit=end, inits=inits, phases=tuple(phases))
+        inits = self.backtest.inits + offset
+        self.backtest = replace(
+            self.backtest, start=end, limit=end, inits=inits, cycles=tuple(cycles)
+        )
         return joined.record
 
     def _check_size(self) -> None:
-        inits, leads, variables = len(self.plan.inits), len(self.leads), len(self.variables.names)
-        if inits * leads * max(variables * self.plan.delays, len(self.models)) > MAX_VALUES:
+        inits, leads, variables = (
+            len(self.backtest.inits),
+            len(self.leads),
+            len(self.variables.names),
+        )
+        if inits * leads * max(variables * self.backtest.delays, len(self.models)) > MAX_VALUES:
             raise ValueError(
                 f"{inits:,} origins with {leads:,} leads exceed {MAX_VALUES:,} values "
                 "per series; list fewer in lead, or give a later start"
@@ -239,33 +238,25 @@ class Job:
             )
 
 
-def _others_name(model: Model) -> str:
-    """Models that clean the further variables alike share one copy of them."""
-    return f"others_{model.seasonal}"
-
-
 def _run(
-    x: Floats,
-    *,
     analysis: str,
-    plans: list[Plan],
+    backtest: Backtest,
+    models: Sequence["Model"],
     options: Mapping[str, object],
     screens: bool,
+    x: Floats,
     **given: Floats,
 ) -> Mapping[str, NDArray[Any]]:
     from xr_embed.kernels.base.wild_values import screen
-    from xr_embed.kernels.prediction import backtest
-    from xr_embed.kernels.prediction.starts import Batch
+    from xr_embed.kernels.prediction.backtest import results
+    from xr_embed.kernels.prediction.backtest.issuing import Batch
 
     outcomes, is_missing = x.copy(), np.isnan(x)
     if screens:
-        screen(x, plans[0].start + 1)
+        screen(x, backtest.start + 1)
         screen(outcomes)
-    is_wild = np.isnan(x) & ~is_missing
-    none = np.zeros((len(x), 0, x.shape[1]))
+    others = {seasonal: given[name] for seasonal, name in _OTHERS.items() if name in given}
     fixed = Fixed(*(given.get(name) for name in Fixed._fields))
-    batches = [
-        Batch(x, given.get(_others_name(p.model), none), p, fixed, outcomes, is_wild) for p in plans
-    ]
-    results: Mapping[str, NDArray[Any]] = getattr(backtest, analysis)(*batches, **options)
-    return results
+    batch = Batch(x, outcomes, np.isnan(x) & ~is_missing, others, backtest, fixed)
+    found: Mapping[str, NDArray[Any]] = getattr(results, analysis)(batch, models, **options)
+    return found

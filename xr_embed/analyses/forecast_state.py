@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.prediction.plan import Joint
+from xr_embed.kernels.prediction.settings import Joint
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping.blocks import Array, BatchFunction
 from xr_embed.mapping.companions import VARIABLE, flattened, side_by_side, with_data
@@ -89,10 +89,10 @@ class Variables:
         if not has_target:
             self.names.insert(0, "target" if record.data.name is None else str(record.data.name))
 
-    def values(self, start: int, phases: tuple[Cycle, ...]) -> xr.DataArray:
+    def values(self, start: int, cycles: tuple[Cycle, ...]) -> xr.DataArray:
         """Over (..., variable, time). Cycles and components are fitted up to `start`."""
         known = int(np.searchsorted(self.record.axis.slots, start, "right"))
-        clean = partial(_cleaned, start=start, phases=phases, screens=self.record.screens)
+        clean = partial(_cleaned, start=start, cycles=cycles, screens=self.record.screens)
         cleaned = [self._cleaned(source, clean) for source in self.sources]
         pairs = zip(self.sources, cleaned, strict=True)
         parts = [self._stacked(source, each[STATE].rename(None), known) for source, each in pairs]
@@ -123,9 +123,9 @@ def _component_names(prefix: Hashable) -> list[str]:
     return [f"{prefix}component {number}" for number in range(1, USUAL_COMPONENTS + 1)]
 
 
-def _cleaned(x: Floats, start: int, phases: tuple[Cycle, ...], screens: bool) -> dict[str, Array]:
+def _cleaned(x: Floats, start: int, cycles: tuple[Cycle, ...], screens: bool) -> dict[str, Array]:
     from xr_embed.kernels.base.wild_values import screen
-    from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
+    from xr_embed.kernels.prediction.fitting.harmonics import Waves, mean_cycle
 
     counts, size = {WILD: screen(x, start + 1)} if screens else {}, x.shape[1]
-    return {STATE: x - mean_cycle(x, Waves.of(phases, size), 0, start, size), **counts}
+    return {STATE: x - mean_cycle(x, Waves.of(cycles, size), 0, start, size), **counts}

@@ -14,7 +14,7 @@ import xarray as xr
 from xr_embed.analyses.declaration import DECLARED, Analysis, methods
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
-from xr_embed.kernels.prediction.plan import SWEPT
+from xr_embed.kernels.prediction.settings import SWEPT
 
 ANALYSES = {name: each.analysis for name, each in methods().items() if not each.needs_function}
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables

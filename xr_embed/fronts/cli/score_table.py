@@ -8,7 +8,7 @@ import xarray as xr
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median
 from xr_embed.fronts.plots import labels, lines
 from xr_embed.fronts.plots.skill import baseline_names, without_baselines
-from xr_embed.kernels.prediction.plan import SWEPT
+from xr_embed.kernels.prediction.settings import SWEPT
 
 _MOST_ROWS = 24  # but each model, period and value of a sweep gets one
 

@@ -11,7 +11,7 @@ import xarray as xr
 from xr_embed.analyses.declaration import DECLARED
 from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, maps, palettes
 from xr_embed.fronts.plots.canvas import Place
-from xr_embed.kernels.prediction.plan import BASELINES, MODELS, SWEPT
+from xr_embed.kernels.prediction.settings import BASELINES, SWEPT
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +39,7 @@ def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
 
 
 def baseline_names(scores: xr.DataArray | xr.Dataset) -> list[str]:
-    return [MODELS[code] for code in BASELINES if MODELS[code] in scores["forecaster"].values]
+    return [name for name in BASELINES if name in scores["forecaster"].values]
 
 
 def without_baselines(result: xr.Dataset) -> xr.Dataset:

@@ -97,8 +97,9 @@ def _target() -> str:
 def _fingerprint(module: str) -> str:
     """Hash a kernel module's source together with the kernel modules that it imports."""
     folder, _, name = module.rpartition(".")
-    source = (files(folder) / f"{name}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from (xr_embed\.kernels\.\w+\.\w+) import", source, re.MULTILINE)
+    path = files(folder) / f"{name}.py"
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""  # a folder has no helpers
+    imported = re.findall(r"^from (xr_embed\.kernels\.[\w.]+) import", source, re.MULTILINE)
     return _hash("".join([source, *map(_fingerprint, imported)]))
 
 

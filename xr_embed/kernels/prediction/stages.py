@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.prediction.harmonics import Waves, mean_cycle
-from xr_embed.kernels.prediction.task import Task
-from xr_embed.kernels.seasons.cycles import Cycle
+from xr_embed.kernels.prediction.fitting.harmonics import Waves, mean_cycle
+from xr_embed.kernels.prediction.task import Task, library_start
 
 _GROWTH = 1.2  # of a record's length from one fit to the next
 _FINE_CYCLE = 50  # samples
@@ -37,44 +36,30 @@ def fit_times(task: Task, every: int | None = None) -> Ints:
     return np.unique(times[times < end])
 
 
-class Stage(NamedTuple):
-    task: Task  # of departures, cut off after the stage's origins
+class _Stage(NamedTuple):
+    task: Task  # of departures, cut off after the stage's origins; its start is the stage's fit
     columns: slice  # of those among all origins
-    first: int  # the samples from here...
-    last: int  # ...to here are the fit's
     cycle: Floats  # at the valid times
 
 
 class Stages:
-    """The stages of a task, with the cycles of `phases` or with none.
+    """The stages of a task, with the cycles of some `waves`.
 
     Unless it `fits_early`, the stage of the start also serves the origins before it.
     """
 
-    def __init__(self, task: Task, phases: tuple[Cycle, ...], *, fits_early: bool = True) -> None:
-        self.task, self.phases, self.fits_early = task, phases, fits_early
-        self.reach = min(int(task.leads[-1]), task.x.shape[1])
-        self.waves = Waves.of(phases, task.x.shape[1] + self.reach)
-
-    @cached_property
-    def past(self) -> Task:
-        """The departures in the library at the start, from which choices are made."""
-        task, first, stop = self.task, self._first(self.task.start), self.task.start + 1
-        departures = task.x[:, :stop] - mean_cycle(task.x, self.waves, first, task.start, stop)
-        last, no_origins = task.start - first, np.zeros((len(task.x), 0), np.int64)
-        return Task(np.ascontiguousarray(departures[:, first:]), no_origins, task.leads, last, last)
+    def __init__(self, task: Task, waves: Waves, *, fits_early: bool = True) -> None:
+        self.task, self.waves, self.fits_early = task, waves, fits_early
 
     def apply(self, model: Callable[[Task], Floats], *, cycle_back: bool = True) -> Floats:
         """Run a model that learns at every origin, and so needs stages only for the cycle."""
-        if not self.phases:
-            return model(self.task)
-        return self.collect(lambda stage: model(stage.task), cycle_back=cycle_back)
+        return self.collect(model, cycle_back=cycle_back) if self.waves.cycles else model(self.task)
 
-    def collect(self, model: Callable[[Stage], Floats], *, cycle_back: bool = True) -> Floats:
+    def collect(self, model: Callable[[Task], Floats], *, cycle_back: bool = True) -> Floats:
         """Join what a model gives in each stage. That may have further axes after the leads."""
         result = None
         for stage in self._stages:
-            values = model(stage)
+            values = model(stage.task)
             if result is None:
                 result = self.task.empty(*values.shape[3:])
             if cycle_back:
@@ -85,8 +70,9 @@ class Stages:
         return result
 
     @cached_property
-    def _stages(self) -> list[Stage]:
+    def _stages(self) -> list[_Stage]:
         task, times, stages = self.task, self._fit_times(), []
+        reach = min(int(task.leads[-1]), task.x.shape[1])
         due = task.origins if self.fits_early else np.maximum(task.origins, task.start)
         served_by = np.where(task.origins < 0, -1, np.searchsorted(times, due, "right") - 1)
         for fit in np.unique(served_by[served_by >= 0]).tolist():
@@ -94,13 +80,15 @@ class Stages:
             columns = slice(used[0], used[-1] + 1)
             origins = np.where(served_by[:, columns] == fit, task.origins[:, columns], -1)
             last, stop = int(times[fit]), max(int(origins.max()), int(times[fit])) + 1
-            first = self._first(last)
             known = max(last, self._earliest_cycle)
-            cycle = mean_cycle(task.x, self.waves, self._first(known), known, stop + self.reach)
-            part = replace(task, x=task.x[:, :stop] - cycle[:, :stop], origins=origins, start=last)
+            first = library_start(known, task.window)
+            cycle = mean_cycle(task.x, self.waves, first, known, stop + reach)
+            x = task.x[:, :stop] - cycle[:, :stop]
+            others = None if task.others is None else task.others[:, :, :stop]
+            part = replace(task, x=x, origins=origins, start=last, others=others)
             # A lead longer than the past has no forecast, however much of the cycle is at hand.
             ahead = np.where(task.leads <= origins[..., None], part.at_leads(cycle), np.nan)
-            stages.append(Stage(part, columns, first, last, ahead))
+            stages.append(_Stage(part, columns, ahead))
         return stages
 
     def _fit_times(self) -> Ints:
@@ -108,7 +96,7 @@ class Stages:
         times = fit_times(self.task)
         if self.task.window:
             return times
-        ample = max([_AMPLE_SAMPLES, *(_AMPLE_CYCLES * each.period for each in self.phases)])
+        ample = max([_AMPLE_SAMPLES, *(_AMPLE_CYCLES * each.period for each in self.waves.cycles)])
         places = np.arange(len(times)) - np.searchsorted(times, self.task.start)
         stride = np.where(times >= ample, _STRIDE_IF_AMPLE, np.where(places < 0, 2, 1))
         return np.union1d(times[:1], times[places % stride == 0])
@@ -119,8 +107,5 @@ class Stages:
 
         That is harmless only before the start, and where samples far outnumber the harmonics.
         """
-        periods = [each.period for each in self.phases if each.period >= _FINE_CYCLE]
+        periods = [each.period for each in self.waves.cycles if each.period >= _FINE_CYCLE]
         return min(round(2 * max(periods, default=0)), self.task.start)
-
-    def _first(self, last: int) -> int:
-        return max(last + 1 - self.task.window, 0) if self.task.window else 0

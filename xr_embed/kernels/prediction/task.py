@@ -1,14 +1,31 @@
 """What a model is to forecast, from which states, and from what it may learn."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.lattice import find_lattice
 from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.prediction.settings import Choice
 from xr_embed.kernels.search.states import States
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Keeps what several forecasters need, so that it is computed once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, Any] = {}
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return cast(T, self._kept[key])
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +39,23 @@ class Task:
     x: Floats  # the target, by series and time
     origins: Ints  # by series and rising, but for any -1, which stands for none
     leads: Ints
-    start: int  # the samples up to here may set a scale
+    start: int  # the samples up to here may set a scale, or be fitted to
     limit: int
     window: int | None = None
     joint: Floats | None = None  # the state, by series, variable and time, if it is not the target
+    others: Floats | None = None  # the further variables, likewise, until they join the state
+    once: Memo = field(default_factory=Memo, init=False)
+
+    @property
+    def first(self) -> int:
+        """The first sample of the library at the start."""
+        return library_start(self.start, self.window)
 
     def take(self, rows: Ints) -> "Task":
         if len(rows) == len(self.x):
             return self
-        joint = None if self.joint is None else self.joint[rows]
-        return replace(self, x=self.x[rows], origins=self.origins[rows], joint=joint)
+        joint, others = (None if each is None else each[rows] for each in (self.joint, self.others))
+        return replace(self, x=self.x[rows], origins=self.origins[rows], joint=joint, others=others)
 
     def empty(self, *more: int) -> Floats:
         return np.full((*self.origins.shape, len(self.leads), *more), np.nan)
@@ -49,9 +73,10 @@ class Task:
         times = np.minimum(np.where(self.origins < 0, n, self.origins)[..., None] + self.leads, n)
         return padded[np.arange(rows)[:, None, None], times]
 
-    def states(self, tau: Ints, d: Ints | int, spare: int = 0) -> States:
-        """A series whose `tau` is 0 is left out."""
-        return States.delays(self.signals, tau, d, active=tau > 0, spare=spare)
+    def states(self, choice: Choice, d: Ints | int | None = None, spare: int = 0) -> States:
+        """Those of a choice, or with another `d`. A series without a model is left out."""
+        d = choice.d if d is None else d
+        return States.delays(self.signals, choice.tau, d, active=choice.is_made, spare=spare)
 
     @cached_property
     def signals(self) -> Signals:
@@ -89,6 +114,17 @@ class Task:
         # Single precision leaves room for a whole number of such steps to be exact.
         shares = (steps / steps.max(axis=1, keepdims=True)).astype(np.float32)
         return np.asarray(lattice.levels(series) * shares.reshape(-1, 1))
+
+
+def library_start(last: int, window: int | None) -> int:
+    return max(last + 1 - window, 0) if window else 0
+
+
+def first_change(x: Floats) -> Ints:
+    """The first sample that differs from those before; the length, if none does."""
+    first = np.take_along_axis(x, np.isnan(x).argmin(axis=1)[:, None], axis=1)
+    changed = np.abs(x - first) > 0
+    return np.asarray(np.where(changed.any(axis=1), changed.argmax(axis=1), x.shape[1]))
 
 
 def _centre(x: Floats) -> Floats:

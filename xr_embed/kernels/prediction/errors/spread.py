@@ -10,9 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.prediction.error_sizes import expected_sizes
-from xr_embed.kernels.prediction.intervals import windows
+from xr_embed.kernels.base.jit import ZERO, helper, kernel
+from xr_embed.kernels.prediction.errors.intervals import windows
+from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
+from xr_embed.kernels.prediction.errors.sizes import expected_sizes
 
 _USUAL_REACH = 2.5  # of an interval, in expected sizes; a limit nearer than that is the unit
 _LARGEST_RATIO = 1e3  # so that an error after next to none stays finite
@@ -72,28 +73,28 @@ def _bounds(
         floor, ceiling = limits[row, 0], limits[row, 1]
         lower, upper = ends[row, column, 0], ends[row, column, 1]
         lead, window = int(leads[column]), int(kept[column])
-        due = known = sized_from = 0
+        known, seen, sized_from = ZERO, 0, 0
         largest = latest = surplus = 0.0
         for at in range(origins.shape[1]):
-            while origins[row, due] + lead <= origins[row, at]:
+            first, known = known, known_by(origins[row], at, lead, NO_LIMIT, known)
+            for due in range(first, known):
                 error = observed[due] - forecast[due]
                 if abs(error) < np.inf:
                     room = abs((ceiling[due] if error > 0 else floor[due]) - forecast[due])
-                    is_sized = due >= sized_from and known >= _FEWEST_FOR_SIZE and size[due] > 0
+                    is_sized = due >= sized_from and seen >= _FEWEST_FOR_SIZE and size[due] > 0
                     unit = min(_USUAL_REACH * size[due if is_sized else at], room)
-                    arrivals[known] = _ratio(error, unit)
-                    _rank(ranked, arrivals, known, window)
-                    known, latest, largest = known + 1, abs(error), max(largest, abs(error))
-                    sized_from = at if known <= _FEWEST_FOR_SIZE else sized_from
+                    arrivals[seen] = _ratio(error, unit)
+                    _rank(ranked, arrivals, seen, window)
+                    seen, latest, largest = seen + 1, abs(error), max(largest, abs(error))
+                    sized_from = at if seen <= _FEWEST_FOR_SIZE else sized_from
                     if not np.isnan(lower[due]):
                         missed = not lower[due] <= observed[due] <= upper[due]
                         # Overlapping forecasts miss together, and count as one.
                         change = outside - missed - surplus / (_FEEDBACK * _FEEDBACK_MEMORY)
                         surplus += _FEEDBACK * change / lead
-                due += 1
 
             # The next error is as likely to fall into any of the count + 1 gaps between these.
-            count = min(known, window)
+            count = min(seen, window)
             gaps = outside * (count + 1) + _ROUNDING
             if gaps < 1 or np.isnan(forecast[at]):
                 continue

@@ -1,6 +1,6 @@
 """Forecasts from given origins by each model of the reconstructed space.
 
-Parameters have one value per series, and a series whose `tau` is 0 is skipped. Results are
+Parameters have one value per series, and a series without a model is skipped. Results are
 indexed by (series, origin, lead), with NaN where the state has a gap or the library is too small.
 """
 
@@ -14,11 +14,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.lanes import WIDTH
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction import regression
-from xr_embed.kernels.prediction.plan import HIGHEST_ORDER, LINEAR, SIMPLEX, SMAP, Choice
-from xr_embed.kernels.prediction.regression import Problem, Wanted
+from xr_embed.kernels.prediction.fitting import regression
+from xr_embed.kernels.prediction.fitting.regression import Problem, Wanted
+from xr_embed.kernels.prediction.settings import Choice
 from xr_embed.kernels.prediction.task import Task
 from xr_embed.kernels.search.simplex import Simplex
+from xr_embed.kernels.search.states import States
+
+SIMPLEX, SMAP, LINEAR = "simplex", "smap", "linear"
+HIGHEST_ORDER = 24  # the most coordinates that an automatic choice takes
 
 _WINDOW_SAMPLES = 1 << 20  # of rolling libraries, copied at once
 _SAMPLES_PER_ORDER = 5
@@ -27,9 +31,9 @@ _SAMPLES_PER_ORDER = 5
 def predict(task: Task, choice: Choice) -> Floats:
     """Forecast each series by its own model."""
     result = task.empty()
-    for model in np.unique(choice.model[choice.tau > 0]).tolist():
-        rows = np.flatnonzero((choice.model == model) & (choice.tau > 0))
-        result[rows] = _PREDICTORS[model](task.take(rows), choice.take(rows))
+    for model in _PREDICTORS:
+        if (rows := np.flatnonzero(choice.model == model)).size:
+            result[rows] = _PREDICTORS[model](task.take(rows), choice.take(rows))
     return result
 
 
@@ -37,12 +41,12 @@ def predict_despite_gaps(task: Task, choice: Choice) -> Floats:
     """Where a state has a gap, use fewer delays, down to the latest sample alone."""
     is_linear = choice.model == LINEAR
     result = predict(task, choice.only(~is_linear))
-    if (is_linear & (choice.tau > 0)).any():
+    if is_linear.any():
         result[is_linear] = linear(task, choice.only(is_linear), Wanted.SHORTENED)[is_linear]
     choice = choice.only(~is_linear)
-    if not choice.tau.any():
+    if not choice.is_made.any():
         return result
-    depth = np.take_along_axis(task.states(choice.tau, choice.d).depth, task.origins, axis=1)
+    depth = np.take_along_axis(task.states(choice).depth, task.origins, axis=1)
     lacking = (task.origins >= 0) & (depth > 0) & (depth < choice.d[:, None])
     while lacking.any():
         choice = choice._replace(d=np.maximum(choice.d // 2, 1))
@@ -84,7 +88,7 @@ def _smap(task: Task, choice: Choice, wanted: Wanted = Wanted.FORECAST) -> Float
 
 
 def _prepare(task: Task, choice: Choice, wanted: Wanted) -> tuple[Problem, Floats]:
-    states = task.states(choice.tau, choice.d).with_values(task.centred_state)
+    states = task.states(choice).with_values(task.centred_state)
     origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
     problem = Problem(states, task.centred, origins, task.leads, task.limit, window, int(wanted))
     d = max(int(choice.d.max()), 1)
@@ -112,7 +116,7 @@ def simplex_by_dimension(task: Task, choice: Choice, dimensions: int) -> Floats:
     result, (rows, n) = task.empty(dimensions), task.x.shape
     queries = np.zeros((rows, n + 1), bool)  # the last column takes the origins of -1
     queries[np.arange(rows)[:, None], task.origins] = True
-    states = task.states(choice.tau, choice.d, dimensions - 1).with_values(task.levels)
+    states = task.states(choice, spare=dimensions - 1).with_values(task.levels)
     k = choice.k[:, None] if choice.k.all() else None
     asked = task.origins >= 0
     counts = asked.sum(axis=1, keepdims=True)
@@ -154,7 +158,7 @@ def _in_windows(model: Callable[[Task, Choice], Floats], task: Task, choice: Cho
     return result
 
 
-_PREDICTORS: dict[int, Callable[[Task, Choice], Floats]] = {
+_PREDICTORS: dict[str, Callable[[Task, Choice], Floats]] = {
     SIMPLEX: partial(_in_windows, _simplex),
     SMAP: partial(_in_windows, _smap),
     LINEAR: linear,
@@ -163,7 +167,7 @@ _PREDICTORS: dict[int, Callable[[Task, Choice], Floats]] = {
 
 def highest_dimension(task: Task, tau: Ints, most: Ints) -> Ints:
     """Lower `most` until gaps cost no more than half the vectors; at least 1."""
-    depth = task.states(tau, most).depth
+    depth = States.delays(task.signals, tau, most, active=tau > 0).depth
     median = np.sort(depth, axis=1)[np.arange(len(tau)), -1 - (depth > 0).sum(axis=1) // 2]
     return np.asarray(np.maximum(np.minimum(most, median), 1))
 

@@ -16,7 +16,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, splat, store
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction.normal import add_to_gram, dot, moments, padded, solve
+from xr_embed.kernels.prediction.fitting.normal import add_to_gram, dot, moments, padded, solve
 
 _PLAIN, _LATEST, _SEASON = 0, 1, 2  # what a term is multiplied by; each further wave adds 1
 _OWN_LAGS = (1, 2, 3, 5, 8, 12, 18, 27, 48, 96, 256)  # the ends of the ranges behind the latest

@@ -1,22 +1,16 @@
-"""What a backtest is asked to do, and the codes in which it answers. Needs no Numba."""
+"""What a backtest is asked to do, and the parameters of a model. Needs no Numba."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.seasons.cycles import Cycle
 
-_BASELINE_NAMES = ("persistence", "mean", "ar", "climatology")
-MODELS = ("none", "simplex", "smap", "linear", "regressor", *_BASELINE_NAMES, "kernel")
-NONE, SIMPLEX, SMAP, LINEAR, REGRESSOR, PERSISTENCE, MEAN, AR, CLIMATOLOGY, KERNEL = range(
-    len(MODELS)
-)
-AUTO = NONE  # as a request, no model in particular
-BASELINES = (PERSISTENCE, MEAN, AR, CLIMATOLOGY)
-HIGHEST_ORDER = 24  # the most coordinates that an automatic choice takes
+BASELINES = ("persistence", "mean", "ar", "climatology")
+NONE = "none"  # the model of a series for which none could be chosen
 
 
 @runtime_checkable
@@ -28,13 +22,6 @@ class Regressor(Protocol):
     def predict(self, vectors: Floats, /) -> ArrayLike: ...
 
 
-class Model(NamedTuple):
-    name: str
-    code: int
-    seasonal: bool = False  # whether it forecasts departures from the cycle
-    regressor: Regressor | None = None
-
-
 class Joint(NamedTuple):
     """How further variables enter the state."""
 
@@ -43,7 +30,7 @@ class Joint(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Backtest:
     """Times are slots of the even grid."""
 
     leads: Ints
@@ -51,14 +38,13 @@ class Plan:
     inits: Ints
     limit: int  # no library has a later target
     window: int | None  # no library reaches further back from its origin
-    model: Model
-    baselines: tuple[Model, ...]
-    phases: tuple[Cycle, ...]  # the slowest first
+    cycles: tuple[Cycle, ...]  # the slowest first
     joint: Joint | None
     limits: tuple[float, float] | None  # None takes those that the past shows
     level: float
     refit: int | None
     delays: int  # that get a coefficient; 0 if none is wanted
+    candidates: tuple[str, ...] = ()  # whose weights are wanted
 
 
 class Report(NamedTuple):
@@ -87,22 +73,14 @@ class Fixed(NamedTuple):
                 unset |= np.isnan(each)
         return unset
 
-    def settles(self, model: Model) -> bool:
-        """Whether nothing is left to choose for a model."""
-        if model.code in BASELINES:
-            return model.code != AR
-        if model.code in (AUTO, KERNEL) or (model.code == SMAP and self.theta is None):
-            return False
-        return self.tau is not None and self.d is not None
-
 
 SWEPT = Fixed._fields  # a dimension of such a name tries several values of that parameter
 
 
 class Choice(NamedTuple):
-    """One model per series. A `tau` of 0 means that there is none, and a `k` of 0 the usual."""
+    """One model per series, by name, with its parameters. A `k` of 0 is the usual one."""
 
-    model: Ints
+    model: NDArray[np.str_]
     tau: Ints
     d: Ints
     theta: Floats
@@ -110,16 +88,21 @@ class Choice(NamedTuple):
 
     @classmethod
     def of(
-        cls, model: int, tau: Ints, d: Ints | int, theta: Floats | float = np.nan, k: Ints | int = 0
+        cls, model: str, tau: Ints, d: Ints | int, theta: Floats | float = np.nan, k: Ints | int = 0
     ) -> "Choice":
         def by_row(value: Ints | int) -> Ints:
             return np.full(len(tau), value, np.int64)
 
-        return cls(by_row(model), by_row(tau), by_row(d), np.full(len(tau), theta), by_row(k))
+        names = np.full(len(tau), model, "U32")
+        return cls(names, by_row(tau), by_row(d), np.full(len(tau), theta), by_row(k))
 
     @classmethod
     def none(cls, rows: int) -> "Choice":
         return cls.of(NONE, np.zeros(rows, np.int64), 0)
+
+    @property
+    def is_made(self) -> Bools:
+        return np.asarray(self.model != NONE)
 
     def take(self, rows: Ints) -> "Choice":
         return Choice._make(each[rows] for each in self)
@@ -131,5 +114,8 @@ class Choice(NamedTuple):
     def where(self, kept: Bools, other: "Choice") -> "Choice":
         return Choice._make(np.where(kept, *pair) for pair in zip(self, other, strict=True))
 
+    def otherwise(self, other: "Choice") -> "Choice":
+        return self.where(self.is_made, other)
+
     def only(self, rows: Bools) -> "Choice":
-        return self._replace(tau=self.tau * rows)
+        return self._replace(model=np.where(rows, self.model, NONE))

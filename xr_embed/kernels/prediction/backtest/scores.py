@@ -19,7 +19,7 @@ from scipy.special import stdtr
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.prediction.plan import Report
+from xr_embed.kernels.prediction.settings import Report
 
 SIGNIFICANCE = 0.05  # of the tests behind the horizon
 
@@ -30,7 +30,7 @@ _BLOCKS = 8 * _MOST_COSINES  # sums over so many stretches keep the slow cosines
 _SAME_ERROR, _SAME_VALUE = 1e-9, 1e-12  # relative differences that rounding can make
 
 
-class Backtest(NamedTuple):
+class Comparison(NamedTuple):
     """Forecasts by (series, forecaster, init, lead), and the rest by (series, init, lead)."""
 
     forecasts: Floats
@@ -55,22 +55,24 @@ class _Measures(NamedTuple):
     n: Ints
 
 
-def summary(backtest: Backtest, report: Report) -> dict[str, NDArray[Any]]:
+def summary(comparison: Comparison, report: Report) -> dict[str, NDArray[Any]]:
     """The scores by series, any period, any forecaster and lead, under their outputs' names."""
     if report.period_of is None:
-        return _summary(backtest, np.array(True), report.compares)
-    valid = backtest.inits[:, None] - backtest.inits[:1] + backtest.leads
+        return _summary(comparison, np.array(True), report.compares)
+    valid = comparison.inits[:, None] - comparison.inits[:1] + comparison.leads
     period = np.take(report.period_of, valid, mode="clip")  # later slots have no outcome
-    parts = [_summary(backtest, period == each, report.compares) for each in range(report.periods)]
+    parts = [
+        _summary(comparison, period == each, report.compares) for each in range(report.periods)
+    ]
     return {name: np.stack([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
-def _summary(backtest: Backtest, wanted: Bools, compares: bool) -> dict[str, NDArray[Any]]:
+def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str, NDArray[Any]]:
     """Score every forecaster on the `wanted` (init, lead) where all of them have a value."""
-    forecasts, observed, lower, upper, _, leads, _, baselines, unskilled = backtest
+    forecasts, observed, lower, upper, _, leads, _, baselines, unskilled = comparison
     judged = slice(None) if compares else 0
     scored = np.ascontiguousarray(wanted & ~np.isnan(forecasts.sum(axis=1) + observed))
-    found = _measure(backtest, scored)
+    found = _measure(comparison, scored)
     freedom = found.freedom[:, None, :]
 
     def p_value(rivals: Sequence[int]) -> Floats:
@@ -96,16 +98,16 @@ def _summary(backtest: Backtest, wanted: Bools, compares: bool) -> dict[str, NDA
     }
 
 
-def _measure(backtest: Backtest, scored: Bools) -> _Measures:
-    forecasts = np.ascontiguousarray(backtest.forecasts)
-    observed = np.ascontiguousarray(backtest.observed)
-    inits, leads = np.array(backtest.inits), backtest.leads
+def _measure(comparison: Comparison, scored: Bools) -> _Measures:
+    forecasts = np.ascontiguousarray(comparison.forecasts)
+    observed = np.ascontiguousarray(comparison.observed)
+    inits, leads = np.array(comparison.inits), comparison.leads
     rows, forecasters = forecasts.shape[:2]
     mse, mae, corr = np.full((3, rows, forecasters, len(leads)), np.nan)
     t = np.full((*mse.shape, forecasters), np.nan)
     count = np.zeros((rows, len(leads)), np.int64)
     found = _Measures(mse, mae, corr, t, np.zeros(count.shape), count)
-    _fill(found, forecasts, observed, scored, inits, leads, backtest.costs)
+    _fill(found, forecasts, observed, scored, inits, leads, comparison.costs)
     return found
 
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, smaller, splat, store, where
+from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
 
 _FEWEST_ORIGINS, _LONGEST_WINDOW = 250, 5_000
 _EXPECTED_MISSES, _ERRORS_PER_LEAD = 5, 20
@@ -53,12 +54,13 @@ def _half_widths(
     for row in range(len(errors)):
         for column in range(len(leads)):
             ring[: min(windows[column], origins.shape[1]) + WIDTH] = np.nan
-            due = place = size = below = up_to = 0
+            known, place = ZERO, 0
+            size = below = up_to = 0
             quantile = 0.0
             for at in range(origins.shape[1]):
-                while origins[row, due] + leads[column] <= origins[row, at]:
+                first, known = known, known_by(origins[row], at, leads[column], NO_LIMIT, known)
+                for due in range(first, known):
                     new, old = abs(errors[row, due, column]), ring[place]
-                    due += 1
                     if new < np.inf:
                         below += int(new < quantile) - int(old < quantile)
                         up_to += int(new <= quantile) - int(old <= quantile)

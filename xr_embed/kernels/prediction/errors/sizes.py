@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.jit import ZERO, helper, kernel
+from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
 
 _PARTS = 12  # of the slower cycle, each with a factor of its own; the faster has twice as many
 # These count independent errors.
@@ -43,25 +44,25 @@ def _expected_sizes(
         # By cycle and part, with a last part for the whole cycle.
         roots, visits = np.zeros((2, 2 * _PARTS + 1)), np.zeros((2, 2 * _PARTS + 1))
         usual = recent = recent_season = previous = products = squares = 0.0
-        due, known, sign_changes, span = 0, 0, 1, 1.0
+        known, seen, sign_changes, span = ZERO, 0, 1, 1.0
         for at in range(origins.shape[1]):
-            while origins[row, due] + lead <= origins[row, at]:
+            first, known = known, known_by(origins[row], at, lead, NO_LIMIT, known)
+            for due in range(first, known):
                 error = errors[row, column, due]
                 if abs(error) < np.inf:
                     root = np.sqrt(abs(error))
-                    known, sign_changes = known + 1, sign_changes + (error * previous <= 0)
+                    seen, sign_changes = seen + 1, sign_changes + (error * previous <= 0)
                     # So many errors are worth one: independent ones keep their sign for two.
-                    span, previous = min(max(known / sign_changes - 1, 1.0), lead), error
+                    span, previous = min(max(seen / sign_changes - 1, 1.0), lead), error
                     if usual > 0:
                         relative = min(root / usual, _LARGEST_ROOT)
                         _learn_season(roots, visits, turns, origins[row, due] + lead, relative)
                         products += surges[due] * (relative - seasons[due])
                         squares += surges[due] ** 2
-                    usual += (root - usual) / min(known, _USUAL_MEMORY * span)
-                    rate = 1 / min(known, _RECENT_MEMORY * span)
+                    usual += (root - usual) / min(seen, _USUAL_MEMORY * span)
+                    rate = 1 / min(seen, _RECENT_MEMORY * span)
                     recent += (root - recent) * rate
                     recent_season += (seasons[due] - recent_season) * rate
-                due += 1
 
             spans[row, column, at] = span
             prior = _SEASON_PRIOR * np.sqrt(span)

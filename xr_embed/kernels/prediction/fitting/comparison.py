@@ -10,7 +10,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.prediction.plan import Choice
+from xr_embed.kernels.prediction.settings import Choice
 
 _FEWEST_ERRORS = 4
 _BLOCKS = 8  # of consecutive origins, taken to be independent of each other
@@ -28,11 +28,13 @@ class Margin(Enum):
 
 
 @dataclass
-class Candidate:
+class Scored:
+    """A model for each series, with its squared errors."""
+
     choice: Choice
     squares: Floats
 
-    def challenge(self, rival: "Candidate", margin: Margin) -> Bools:
+    def challenge(self, rival: "Scored", margin: Margin) -> Bools:
         """Take the rival's place in the series where it wins, or where there is no model yet."""
         gain, steadiness, count = _compare(self.squares, rival.squares)
         if margin in (Margin.LIKELY, Margin.CLEAR):
@@ -40,7 +42,7 @@ class Candidate:
             wins = (gain > share * _CLEAR_GAIN) & (steadiness > share * _CLEAR_T)
         else:
             wins = gain > (_CHARGE / count if margin is Margin.SLIGHT else 0)
-        wins = (wins | (self.choice.tau == 0)) & _is_scored(rival.squares)
+        wins = (wins | ~self.choice.is_made) & _is_scored(rival.squares)
         self.choice = rival.choice.where(wins, self.choice)
         self.squares[wins] = rival.squares[wins]
         return np.asarray(wins)

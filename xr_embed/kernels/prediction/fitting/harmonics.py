@@ -11,7 +11,7 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.prediction.normal import add_to_gram, dot, padded, solve
+from xr_embed.kernels.prediction.fitting.normal import add_to_gram, dot, padded, solve
 from xr_embed.kernels.seasons.cycles import Cycle
 
 _SWELLING = 4  # harmonics of the day that grow and shrink with the year
@@ -29,6 +29,7 @@ class Waves(NamedTuple):
     speeds: Floats  # by pair, in radians per sample
     periods: Floats  # by pair: the samples in the slowest cycle that it belongs to
     fundamentals: Bools  # by pair: whether it is a cycle's first harmonic
+    cycles: tuple[Cycle, ...]
 
     def pairs(self, samples: int) -> int:
         """How many pairs a record of some length can fit."""
@@ -40,17 +41,17 @@ class Waves(NamedTuple):
         return np.ascontiguousarray(self.values[:size, columns])
 
     @classmethod
-    def of(cls, phases: Sequence[Cycle], size: int) -> "Waves":
-        """`phases` are the slowest first."""
+    def of(cls, cycles: Sequence[Cycle], size: int) -> "Waves":
+        """`cycles` are the slowest first."""
         turns, speeds, periods, fundamentals = [], [], [], []
-        for phase in reversed(phases):
-            for harmonic in range(1, phase.harmonics + 1):
-                turns.append(harmonic * phase.turns)
-                speeds.append(harmonic / phase.period)
-                periods.append(phase.period)
+        for cycle in reversed(cycles):
+            for harmonic in range(1, cycle.harmonics + 1):
+                turns.append(harmonic * cycle.turns)
+                speeds.append(harmonic / cycle.period)
+                periods.append(cycle.period)
                 fundamentals.append(harmonic == 1)
-        if len(phases) > 1:
-            year, day = phases
+        if len(cycles) > 1:
+            year, day = cycles
             for harmonic in range(1, min(day.harmonics, _SWELLING) + 1):
                 for sideband in (-2, -1, 1, 2):
                     turns.append(harmonic * day.turns + sideband * year.turns)
@@ -62,7 +63,9 @@ class Waves(NamedTuple):
             angle = 2 * np.pi * each[:size]
             values[:, 2 * pair], values[:, 2 * pair + 1] = np.cos(angle), np.sin(angle)
         radians = 2 * np.pi * np.array(speeds, float)
-        return cls(values, radians, np.array(periods, float), np.array(fundamentals, bool))
+        return cls(
+            values, radians, np.array(periods, float), np.array(fundamentals, bool), tuple(cycles)
+        )
 
 
 def mean_cycle(x: Floats, waves: Waves, first: int, last: int, size: int) -> Floats:
@@ -70,7 +73,7 @@ def mean_cycle(x: Floats, waves: Waves, first: int, last: int, size: int) -> Flo
     cycle = np.zeros((len(x), size))
     if pairs := waves.pairs(last - first + 1):
         design = np.zeros((last - first + 1, padded(2 * pairs + 3)))
-        _fit(x, waves, pairs, first, design, cycle)
+        _fit(x, waves.values, waves.speeds, waves.periods, pairs, first, design, cycle)
     return cycle
 
 
@@ -105,12 +108,21 @@ def _memory(design: Floats, coefficients: Floats) -> float:
 
 
 @kernel
-def _fit(x: Floats, waves: Waves, pairs: int, first: int, design: Floats, cycle: Floats) -> None:
+def _fit(
+    x: Floats,
+    waves: Floats,
+    speeds: Floats,
+    periods: Floats,
+    pairs: int,
+    first: int,
+    design: Floats,
+    cycle: Floats,
+) -> None:
     size, width = 2 + 2 * pairs, design.shape[1]
     gram, work = np.empty((width, width)), np.empty((width, width))
     penalties, coefficients = np.empty(size), np.empty(size)
     for row in range(len(x)):
-        valid = _lay_out(x[row], waves.values, 2 * pairs, first, design)
+        valid = _lay_out(x[row], waves, 2 * pairs, first, design)
         if valid < size + 2:
             continue
         gram[:] = 0.0
@@ -118,14 +130,14 @@ def _fit(x: Floats, waves: Waves, pairs: int, first: int, design: Floats, cycle:
         penalties[:] = _PROBE * valid
         penalties[0] = _LEAST_PENALTY * valid
         # Over a single cycle, a trend and a sawtooth are the same.
-        has_trend = len(design) >= 2 * _YEAR_SLACK * waves.periods[pairs - 1]
+        has_trend = len(design) >= 2 * _YEAR_SLACK * periods[pairs - 1]
         penalties[1] = penalties[0] if has_trend else np.inf
         variance = solve(gram, penalties, work, coefficients) / (valid - size)
         memory, least_lost = _memory(design, coefficients), np.inf
         for pair in range(pairs):
-            redness = (1 - memory**2) / (1 - 2 * memory * np.cos(waves.speeds[pair]) + memory**2)
+            redness = (1 - memory**2) / (1 - 2 * memory * np.cos(speeds[pair]) + memory**2)
             # A fit to few cycles takes up some of the noise, which then seems weaker than it is.
-            caution = _NOISE_MULTIPLE * (1 + 2 * waves.periods[pair] / len(design))
+            caution = _NOISE_MULTIPLE * (1 + 2 * periods[pair] / len(design))
             power = coefficients[2 + 2 * pair] ** 2 + coefficients[3 + 2 * pair] ** 2
             lost = (caution * 4 * variance * redness / valid / power) ** 2
             least_lost = min(least_lost, lost)
@@ -137,4 +149,4 @@ def _fit(x: Floats, waves: Waves, pairs: int, first: int, design: Floats, cycle:
         for wave in range(2 * pairs):
             if coefficients[2 + wave]:
                 for t in range(cycle.shape[1]):
-                    cycle[row, t] += coefficients[2 + wave] * waves.values[t, wave]
+                    cycle[row, t] += coefficients[2 + wave] * waves[t, wave]

@@ -1,48 +1,41 @@
-"""Forecasts that fit next to nothing, and so hold up on short and trending records."""
+"""The mean, smoothed levels and memory of a series, as they stand at each origin."""
+
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.prediction.normal import moments
+from xr_embed.kernels.prediction.fitting.normal import moments
 from xr_embed.kernels.prediction.task import Task
 
 _QUICK, _SLOW = 0.3, 0.08  # the weights of the latest sample in two smoothed levels
-_MEAN, _QUICK_LEVEL, _SLOW_LEVEL, _DRIFT, _DELAY = range(5)
 
 
-def persistence(task: Task) -> Floats:
-    return np.repeat(task.at_origins(task.x), len(task.leads), axis=2)
+class Levels(NamedTuple):
+    """By series and origin, with an axis for the leads."""
+
+    mean: Floats  # of the library
+    quick: Floats
+    slow: Floats
+    drift: Floats  # per sample, from the mean to the quick level
+    delay: Floats  # samples by which that lags the origin
 
 
-def mean(task: Task) -> Floats:
-    return np.repeat(_levels(task)[_MEAN], len(task.leads), axis=2)
+def levels(task: Task) -> Levels:
+    return task.once(Levels, partial(_levels, task))
 
 
-def smoothers(task: Task, first: int, last: int) -> Floats:
-    """Add an axis for three forecasts; the samples from `first` to `last` set the rate of decay.
-
-    They are a decay to the mean, a slow level, and a quick level with the drift that has carried
-    it from the mean.
-    """
-    levels, result = _levels(task), task.empty(3)
-    remaining = _memory(task.x, first, last)[:, None, None] ** task.leads
-    result[..., 0] = levels[_MEAN] + remaining * (task.at_origins(task.x) - levels[_MEAN])
-    result[..., 1] = levels[_SLOW_LEVEL]
-    result[..., 2] = levels[_QUICK_LEVEL] + levels[_DRIFT] * (levels[_DELAY] + task.leads)
-    return result
-
-
-def _levels(task: Task) -> Floats:
-    """By quantity, series and origin, with an axis for the leads."""
-    levels = np.full((5, *task.origins.shape), np.nan)
+def _levels(task: Task) -> Levels:
+    found = np.full((len(Levels._fields), *task.origins.shape), np.nan)
     origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
-    _follow(task.x, origins, task.limit, window, levels)
-    return levels[..., None]
+    _follow(task.x, origins, task.limit, window, Levels(*found))
+    return Levels(*found[..., None])
 
 
 @kernel
-def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Floats) -> None:
+def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Levels) -> None:
     """Keep the library's mean and the smoothed levels, each with the mean time of its samples."""
     for row in range(len(x)):
         count = total = times = seen = quick = quick_time = slow = quick_kept = slow_kept = 0.0
@@ -65,16 +58,16 @@ def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Floats) -
                 slow_kept *= 1 - _SLOW
                 t += 1
             if origin >= 0 and count:
-                levels[_MEAN, row, at] = base + total / count
-                levels[_QUICK_LEVEL, row, at] = base + quick
-                levels[_SLOW_LEVEL, row, at] = base + slow
+                levels.mean[row, at] = base + total / count
+                levels.quick[row, at] = base + quick
+                levels.slow[row, at] = base + slow
                 elapsed = max(quick_time - times / count, 1)
-                levels[_DRIFT, row, at] = (quick - total / count) / elapsed
-                levels[_DELAY, row, at] = origin - quick_time
+                levels.drift[row, at] = (quick - total / count) / elapsed
+                levels.delay[row, at] = origin - quick_time
 
 
 @kernel
-def _memory(x: Floats, first: int, last: int) -> Floats:
+def memory(x: Floats, first: int, last: int) -> Floats:
     """The correlation of successive samples, from 0 to 1, less its bias (Kendall 1954)."""
     result = np.zeros(len(x))
     for row in range(len(x)):

@@ -10,19 +10,11 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.counts import as_counts
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.thinning import scattered_origins
-from xr_embed.kernels.prediction import models
-from xr_embed.kernels.prediction.contest import Candidate, Margin, least_error_dimension
-from xr_embed.kernels.prediction.plan import (
-    HIGHEST_ORDER,
-    LINEAR,
-    REGRESSOR,
-    SIMPLEX,
-    SMAP,
-    Choice,
-    Fixed,
-    Model,
-)
-from xr_embed.kernels.prediction.regression import Wanted
+from xr_embed.kernels.prediction.fitting import state_space
+from xr_embed.kernels.prediction.fitting.comparison import Margin, Scored, least_error_dimension
+from xr_embed.kernels.prediction.fitting.regression import Wanted
+from xr_embed.kernels.prediction.fitting.state_space import HIGHEST_ORDER, LINEAR, SIMPLEX, SMAP
+from xr_embed.kernels.prediction.settings import Choice, Fixed
 from xr_embed.kernels.prediction.task import Task
 from xr_embed.kernels.reconstruction.correlation import first_below
 from xr_embed.kernels.reconstruction.delay import DECORRELATED
@@ -40,22 +32,6 @@ _MILD_THETA, _THETAS = 0.5, (2.0, 4.0, 8.0, 16.0, 32.0)
 _LONGEST_SMAP = 30_000
 
 
-def choose(past: Task, model: Model, fixed: Fixed) -> Choice:
-    """Settle whatever is open for a model, at the leads of a task that ends at the start."""
-    if not fixed.settles(model):
-        search = _Search(past, fixed)
-        named = {SIMPLEX: search.simplex, SMAP: search.smap, LINEAR: search.linear}
-        choice = named.get(model.code, search.any_model)().choice
-        if model.code != REGRESSOR:
-            return choice
-        return Choice.of(REGRESSOR, choice.tau, choice.d)  # trying it would take hundreds of fits
-    assert fixed.tau is not None
-    assert fixed.d is not None
-    theta = fixed.theta if model.code == SMAP and fixed.theta is not None else np.nan
-    choice = Choice.of(model.code, as_counts(fixed.tau), as_counts(fixed.d), theta, _k(fixed))
-    return choice.only(~fixed.unset(len(past.x)))
-
-
 def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choice:
     """The model that a blend adds to an autoregression of some `order`, if any shows promise.
 
@@ -63,20 +39,27 @@ def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choic
     `promising` need none.
     """
     if any(each is not None for each in fixed):
-        return _Search(past, fixed).any_model().choice
+        return Search(past, fixed).any_model().choice
     choice = Choice.none(len(past.x))
     if past.x.shape[1] < _SAMPLES_PER_LEAD * past.leads[-1]:
         return choice
-    is_nonlinear = promising if promising.all() else _Search(past, fixed).seems_nonlinear(promising)
+    is_nonlinear = promising if promising.all() else Search(past, fixed).seems_nonlinear(promising)
     has_long_memory = ~is_nonlinear & (order >= _LONG_ORDER) & (past.variables == 1)
-    for wanted, method in ((is_nonlinear, _Search.any_model), (has_long_memory, _Search.spaced)):
+    for wanted, method in ((is_nonlinear, Search.any_model), (has_long_memory, Search.spaced)):
         if (rows := np.flatnonzero(wanted)).size:
-            choice.put(rows, method(_Search(past.take(rows), fixed)).choice)
+            choice.put(rows, method(Search(past.take(rows), fixed)).choice)
     return choice
 
 
-def _k(fixed: Fixed) -> Ints | int:
+def neighbours(fixed: Fixed) -> Ints | int:
     return 0 if fixed.k is None else as_counts(fixed.k, absent=1)
+
+
+def _choice(
+    model: str, tau: Ints, d: Ints | int, theta: Floats | float = np.nan, k: Ints | int = 0
+) -> Choice:
+    """For the series that have a delay to try; the others have 0."""
+    return Choice.of(model, tau, d, theta, k).only(tau > 0)
 
 
 def _validation(past: Task) -> Task:
@@ -94,9 +77,9 @@ def _validation(past: Task) -> Task:
     return Task(x, origins, leads, x.shape[1] - 1, x.shape[1] - 1, joint=joint)
 
 
-class _Search:
+class Search:
     def __init__(self, past: Task, fixed: Fixed) -> None:
-        self.task, self.theta, self.k = _validation(past), fixed.theta, _k(fixed)
+        self.task, self.theta, self.k = _validation(past), fixed.theta, neighbours(fixed)
         self.tau = None if fixed.tau is None else as_counts(fixed.tau)
         self.d = None if fixed.d is None else as_counts(fixed.d)
         target = Signals.scalar(self.task.x)
@@ -113,12 +96,12 @@ class _Search:
         for tau in (self.delays[0], self.middle_delay):
             if (tau := tau * ~seems).any():
                 d = self._highest(tau, _PROBED_COORDINATES + self.task.variables)
-                linear = self._score(Choice.of(LINEAR, tau, d))
-                local = self._score(Choice.of(SMAP, tau, d, _THETAS[0]))
+                linear = self._score(_choice(LINEAR, tau, d))
+                local = self._score(_choice(SMAP, tau, d, _THETAS[0]))
                 seems |= linear.challenge(local, Margin.LIKELY)
         return seems
 
-    def spaced(self) -> Candidate:
+    def spaced(self) -> Scored:
         """A linear model on delays further apart, where that clearly beats the plain one."""
         if not self.middle_delay.any():
             return self._nothing()
@@ -127,7 +110,7 @@ class _Search:
         best.choice = best.choice.only(wins)
         return best
 
-    def any_model(self) -> Candidate:
+    def any_model(self) -> Scored:
         """The linear model, unless a nonlinear one is clearly better."""
         best, simplex = self.linear(), self.simplex()
         local = self._local(best.choice, simplex.choice, self.samples <= _LONGEST_SMAP)
@@ -135,54 +118,56 @@ class _Search:
         best.challenge(local, Margin.CLEAR)
         return best
 
-    def smap(self) -> Candidate:
+    def smap(self) -> Scored:
         best = self.linear()
-        local = self._local(best.choice, self.simplex().choice, best.choice.tau > 0)
+        local = self._local(best.choice, self.simplex().choice, best.choice.is_made)
         if self.theta is not None:
             return local
         tau, d = best.choice.tau, best.choice.d
-        best.choice = Choice.of(SMAP, tau, d, 0.0)
+        best.choice = _choice(SMAP, tau, d, 0.0)
         # So close to the linear fit that choosing it by mistake costs next to nothing.
-        best.challenge(self._score(Choice.of(SMAP, tau, d, _MILD_THETA)), Margin.SLIGHT)
+        best.challenge(self._score(_choice(SMAP, tau, d, _MILD_THETA)), Margin.SLIGHT)
         best.challenge(local, Margin.CLEAR)
         return best
 
-    def linear(self) -> Candidate:
+    def linear(self) -> Scored:
         best = self._by_aic() if self.tau is None and self.d is None else self._nothing()
         for tau in self.delays:
             best.challenge(self._linear_at(tau), Margin.CLEAR)
         return best
 
-    def _by_aic(self) -> Candidate:
+    def _by_aic(self) -> Scored:
         """AIC also foretells the error out of sample, and learns from the whole record."""
         best = self._nothing()
-        choice = models.autoregression(self.task).only(self.delays[0] > 0)
+        choice = state_space.autoregression(self.task).only(self.delays[0] > 0)
         best.challenge(self._score(choice), Margin.ANY)
         return best
 
-    def _linear_at(self, tau: Ints) -> Candidate:
+    def _linear_at(self, tau: Ints) -> Scored:
         d = self.d
         if d is None:
             top = self._highest(tau, HIGHEST_ORDER)
-            forecasts = models.linear(self.task, Choice.of(LINEAR, tau, top), Wanted.BY_DIMENSION)
+            forecasts = state_space.linear(
+                self.task, _choice(LINEAR, tau, top), Wanted.BY_DIMENSION
+            )
             d = least_error_dimension((forecasts - self.task.observed[..., None]) ** 2, top)
-        return self._score(Choice.of(LINEAR, tau, d))
+        return self._score(_choice(LINEAR, tau, d))
 
-    def simplex(self) -> Candidate:
+    def simplex(self) -> Scored:
         best = self._nothing()
         for tau in self.delays:
             if self.d is not None:
-                best.challenge(self._score(Choice.of(SIMPLEX, tau, self.d, k=self.k)), Margin.ANY)
+                best.challenge(self._score(_choice(SIMPLEX, tau, self.d, k=self.k)), Margin.ANY)
                 continue
             # Each further dimension takes a multiple of the points to keep neighbours close.
             filled = np.log2(self.valid + 1).astype(np.int64) - 2
             top = self._highest(tau, np.minimum(filled, _HIGHEST_SIMPLEX))
-            lowest = Choice.of(SIMPLEX, tau, 1, k=self.k)
-            forecasts = models.simplex_by_dimension(self.task, lowest, int(top.max()))
+            lowest = _choice(SIMPLEX, tau, 1, k=self.k)
+            forecasts = state_space.simplex_by_dimension(self.task, lowest, int(top.max()))
             squares = (forecasts - self.task.observed[..., None]) ** 2
             squares[self._needs_direction(squares) & (top > 1), ..., 0] = np.inf
             d = least_error_dimension(squares, top)
-            rival = Candidate(lowest._replace(d=d), squares[np.arange(len(d)), ..., d - 1])
+            rival = Scored(lowest._replace(d=d), squares[np.arange(len(d)), ..., d - 1])
             best.challenge(rival, Margin.ANY)
         return best
 
@@ -192,29 +177,29 @@ class _Search:
         excess = np.nancumsum(squares[..., 0, 0] - changes, axis=1)[:, -1]
         return np.asarray((excess > 0) & (self.task.variables == 1))
 
-    def _local(self, one: Choice, other: Choice, wanted: Bools) -> Candidate:
+    def _local(self, one: Choice, other: Choice, wanted: Bools) -> Scored:
         """The best S-map on either of two embeddings."""
         best = self._raise_theta(one, wanted)
         differs = (one.tau != other.tau) | (one.d != other.d)
         best.challenge(self._raise_theta(other, wanted & differs), Margin.ANY)
         return best
 
-    def _raise_theta(self, embedding: Choice, wanted: Bools) -> Candidate:
+    def _raise_theta(self, embedding: Choice, wanted: Bools) -> Scored:
         """Raise theta on an embedding for as long as the error falls."""
-        best = self._nothing()
+        best, wanted = self._nothing(), wanted & embedding.is_made
         for theta in _THETAS if self.theta is None else [self.theta]:
             if not wanted.any():
                 break
-            rival = self._score(Choice.of(SMAP, embedding.tau * wanted, embedding.d, theta))
+            rival = self._score(_choice(SMAP, embedding.tau, embedding.d, theta).only(wanted))
             wanted = best.challenge(rival, Margin.SLIGHT)
             wanted &= self.valid >= 2 * theta * _SAMPLES_PER_THETA
         return best
 
-    def _score(self, choice: Choice) -> Candidate:
-        return Candidate(choice, (models.predict(self.task, choice) - self.task.observed) ** 2)
+    def _score(self, choice: Choice) -> Scored:
+        return Scored(choice, (state_space.predict(self.task, choice) - self.task.observed) ** 2)
 
-    def _nothing(self) -> Candidate:
-        return Candidate(Choice.none(len(self.valid)), self.task.empty())
+    def _nothing(self) -> Scored:
+        return Scored(Choice.none(len(self.valid)), self.task.empty())
 
     def _ladder(self, target: Signals) -> Ints:
         """The delays to try, by series: 1, and shares of the decorrelation time."""
@@ -229,4 +214,4 @@ class _Search:
         """The most delays that the record has room for, within a number of coordinates."""
         room = self.valid // np.maximum(_SAMPLES_PER_DIMENSION, 4 * tau)
         most = np.minimum(room, coordinates) // self.task.variables
-        return models.highest_dimension(self.task, tau, most)
+        return state_space.highest_dimension(self.task, tau, most)

@@ -3,7 +3,7 @@
 Its form is settled by runs over held-out samples up to the start, whatever leads are asked for.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -12,12 +12,21 @@ from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
 from xr_embed.kernels.learnt_map import fitting
 from xr_embed.kernels.learnt_map.fitting import Fit
-from xr_embed.kernels.learnt_map.forms import Form, Trial, choose, to_learn_from, unseen_runs
+from xr_embed.kernels.learnt_map.forms import (
+    KERNEL_DELAYS,
+    Form,
+    Trial,
+    choose,
+    to_learn_from,
+    unseen_runs,
+)
 from xr_embed.kernels.learnt_map.orbits import StepMap, follow
 from xr_embed.kernels.learnt_map.samples import Samples
-from xr_embed.kernels.prediction import models
-from xr_embed.kernels.prediction.plan import KERNEL, Choice, Fixed
-from xr_embed.kernels.prediction.stages import Stage, Stages
+from xr_embed.kernels.prediction.fitting import state_space
+from xr_embed.kernels.prediction.models.state_space import OnDelays
+from xr_embed.kernels.prediction.past import Past
+from xr_embed.kernels.prediction.settings import Choice, Fixed
+from xr_embed.kernels.prediction.stages import Stages
 from xr_embed.kernels.prediction.task import Task
 
 _RUNG, _POOLED_RUNGS = 1.04, 8  # the ratio of successive leads, and how many share a weight
@@ -33,11 +42,11 @@ def channels(task: Task, row: int) -> Floats:
     return np.column_stack([*task.joint[row], task.x[row]])
 
 
-def forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[int, Form]:
+def best_forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[int, Form]:
     """By row. Unless a map `is_needed`, a search without promise ends early."""
     found = {}
     rows = np.flatnonzero(wanted & ~fixed.unset(len(past.x)))
-    orders = models.autoregression(past.take(rows)).d if rows.size else rows
+    orders = state_space.autoregression(past.take(rows)).d if rows.size else rows
     with one_thread():
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
             tau, d = (None if each is None else int(each[row]) for each in (fixed.tau, fixed.d))
@@ -46,66 +55,65 @@ def forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[i
     return found
 
 
-def as_choice(forms: Mapping[int, Form], rows: int) -> Choice:
-    choice = Choice.of(KERNEL, np.zeros(rows, np.int64), 0)
-    for row, form in forms.items():
-        choice.tau[row], choice.d[row] = form.shape.tau, form.shape.d
-    return choice
-
-
-class KernelModel:
-    """Runs of the `forms`, by row. `with_state` joins the further variables to a task.
-
-    `forecasts` also fills in `fidelity`, by series and lead: the weight that least squares gives
+class Kernel(OnDelays):
+    """`forecasts` also fills in `fidelity`, by series and lead: the weight that least squares gives
     the runs against the mean, on the samples up to the start.
     """
 
-    def __init__(
-        self,
-        stages: Stages,
-        with_state: Callable[[Task], Task],
-        forms: Mapping[int, Form],
-        *,
-        needs_whole_state: bool = False,
-    ) -> None:
+    name, most_delays = "kernel", KERNEL_DELAYS
+
+    def fit(self, past: Past) -> None:
+        every = np.ones(past.rows, np.bool_)
+        forms = best_forms(self.state(past.departures), past.fixed, every, is_needed=True)
+        self.take_forms(forms, needs_whole_state=past.fixed.d is not None)
+
+    def take_forms(self, forms: Mapping[int, Form], *, needs_whole_state: bool) -> None:
+        self.forms, self.choice = forms, Choice.none(self.past.rows)
+        for row, form in forms.items():
+            self.choice.model[row] = Kernel.name
+            self.choice.tau[row], self.choice.d[row] = form.shape.tau, form.shape.d
+        self.needed = self.choice.d if needs_whole_state else 1
+
+    def state(self, task: Task) -> Task:
+        return self.past.with_state(task)
+
+    def forecasts(self, stages: Stages) -> Floats:
+        self.fidelity = np.zeros((self.past.rows, len(stages.task.leads)))
+        return self._runs(stages, slopes=False)[..., 0]
+
+    def slopes(self, stages: Stages) -> Floats:
+        return self._runs(stages, slopes=True)
+
+    def _runs(self, stages: Stages, *, slopes: bool) -> Floats:
         # Skill grows so fast with a library that origins before the start, with only their own
         # short past to learn from, would make the first intervals a thousand times too wide.
-        self.stages = Stages(stages.task, stages.phases, fits_early=False)
-        self.with_state, self.forms = with_state, forms
-        self.choice = as_choice(forms, len(stages.task.x))
-        self.needed = self.choice.d if needs_whole_state else 1
-        self.fidelity = np.zeros((len(stages.task.x), len(stages.task.leads)))
+        return Stages(stages.task, stages.waves, fits_early=False).collect(
+            partial(self._in_stage, stages.task, slopes),
+            cycle_back=bool(stages.waves.cycles) and not slopes,
+        )
 
-    def forecasts(self) -> Floats:
-        values = self.stages.collect(self._in_stage, cycle_back=bool(self.stages.phases))
-        return values[..., 0]
-
-    def slopes(self) -> Floats:
-        """Add an axis for the derivatives by each coordinate, in the order of `States`."""
-        return self.stages.collect(partial(self._in_stage, slopes=True), cycle_back=False)
-
-    def _in_stage(self, stage: Stage, slopes: bool = False) -> Floats:
-        task, whole = self.with_state(stage.task), self.stages.task
+    def _in_stage(self, whole: Task, slopes: bool, stage: Task) -> Floats:
+        task = self.state(stage)
         result = task.empty(max(int(self.choice.d.max()), 1) * task.variables if slopes else 1)
-        has_state = task.states(self.choice.tau, self.needed).complete()
+        has_state = task.states(self.choice, self.needed).complete()
         for row, form in self.forms.items():
             origins, values = task.origins[row], channels(task, row)
             is_asked = (origins >= 0) & has_state[row, origins]
             if not is_asked.any():
                 continue
             samples = Samples(values, task.variables)
-            library = Samples(to_learn_from(values[stage.first : stage.last + 1]), task.variables)
+            library = Samples(to_learn_from(values[stage.first : stage.start + 1]), task.variables)
             early = np.flatnonzero(is_asked & (origins < whole.start))
             with one_thread():
                 if not (fit := fitting.fit(library, form.shape, form.ridge)):
                     continue
                 step = fit.map()
                 if values.shape[1] == 1 and np.isfinite(form.shape.width):
-                    earliest = origins[early].min(initial=stage.last)
+                    earliest = origins[early].min(initial=stage.start)
                     _forecast_gaps(step, samples, earliest - 2 * form.shape.span)
                 if early.size and not slopes:  # these serve only for their errors
                     result[row, early, :, 0] = self._early_runs(
-                        row, fit, samples, origins[early], stage
+                        whole, row, fit, samples, origins[early], stage.first
                     )
             asked = np.flatnonzero(is_asked & (origins >= whole.start))
             size = max(_MOST_HELD // (form.shape.span * values.shape[1]), 1)
@@ -120,14 +128,13 @@ class KernelModel:
         return result
 
     def _early_runs(
-        self, row: int, fit: Fit, samples: Samples, origins: Ints, stage: Stage
+        self, task: Task, row: int, fit: Fit, samples: Samples, origins: Ints, first: int
     ) -> Floats:
         """By origin and lead. They pass through a ladder of leads, on which `fidelity` is found."""
-        task = self.stages.task
         rungs = np.unique(_RUNG ** np.arange(np.log(task.leads[-1]) / np.log(_RUNG) + 1) // 1)
         rungs = rungs[rungs <= task.leads[-1]].astype(np.int64)
         leads, histories = np.union1d(rungs, task.leads), samples.histories(origins, fit.shape.span)
-        runs = unseen_runs(fit, origins - stage.first, histories, leads, task.x.shape[1] - origins)
+        runs = unseen_runs(fit, origins - first, histories, leads, task.x.shape[1] - origins)
         past = np.append(samples.values[: task.start + 1, -1], np.nan)
         outcomes, mean = past.take(origins[:, None] + rungs, mode="clip"), np.nanmean(past)
         weights = _falling_weights(runs[:, np.isin(leads, rungs)] - mean, outcomes - mean)

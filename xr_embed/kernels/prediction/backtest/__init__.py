@@ -1,0 +1,1 @@
+"""From a batch to its forecasts and scores, for any model."""

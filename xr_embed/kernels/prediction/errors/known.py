@@ -1,0 +1,17 @@
+"""Which errors are known at an origin. Weights and intervals learn from no others."""
+
+from xr_embed.kernels import Ints
+from xr_embed.kernels.base.jit import helper
+
+NO_LIMIT = 1 << 62
+
+
+@helper
+def known_by(origins: Ints, at: int, lead: int, limit: int, known: int) -> int:
+    """How many of a series' rising origins have their outcome by the one `at`, and by `limit`.
+
+    So many are `known` to have it already.
+    """
+    while origins[known] + lead <= min(origins[at], limit):
+        known += 1
+    return known

@@ -1,0 +1,1 @@
+"""The models: each is a `Forecaster`."""
