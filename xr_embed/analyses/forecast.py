@@ -45,6 +45,7 @@ def forecast(
     limits: Limits = "auto",
     level: float = 0.9,
     coefficients: bool = False,
+    candidates: bool = False,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -79,10 +80,12 @@ def forecast(
         The delay. By default chosen by forecast error, like `d` and `theta`.
     d : int or DataArray, optional
         The embedding dimension: the delays of each variable.
-    model : {"auto", "simplex", "smap", "linear", "kernel"}, the name of a baseline, or a regressor
-        `"auto"` averages those that show promise with ridge regressions, smoothers and the
-        baselines, by their past errors. An object with `fit` and `predict` is copied and fitted
-        for each series and lead.
+    model : name, regressor or list of them
+        "auto", "simplex", "smap", "linear", "kernel", or a baseline: "persistence", "mean", "ar"
+        or "climatology". "auto" blends the baselines, smoothers, ridge regressions and whatever
+        else shows promise, by their past errors. An object with `fit` and `predict` is copied and
+        fitted for each series and lead. A list is blended as "auto" is, and may hold "auto"; in
+        the shell, join its names with +.
     theta : float or DataArray, optional
         How local an S-map is; 0 gives the linear model.
     k : int or DataArray, optional
@@ -95,6 +98,8 @@ def forecast(
     coefficients : bool
         Whether to add `coefficient`, the derivative of a linear, S-map or kernel forecast by
         each coordinate of the state.
+    candidates : bool
+        Whether to add `weight`, the share of each `candidate` in the blend.
 
     Returns
     -------
@@ -130,6 +135,7 @@ def forecast(
         level=level,
         step=step,
         coefficients=coefficients,
+        candidates=candidates,
     )
     record = Record(da, dim, step)
     last = max(record.axis.size - 1, 0)
@@ -162,6 +168,7 @@ def hindcast(
     level: float = 0.9,
     refit: Span | None = None,
     coefficients: bool = False,
+    candidates: bool = False,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -213,6 +220,7 @@ def hindcast(
         step=step,
         refit=refit,
         coefficients=coefficients,
+        candidates=candidates,
     )
     record = Record(da, dim, step)
     first, inits = origins(record, start)
@@ -268,7 +276,7 @@ def skill(
 
     Parameters
     ----------
-    model : name, regressor, or mapping from names to either
+    model : name, regressor, list, or mapping from names to those
         As in `forecast`. The models of a mapping are scored side by side; `coverage` and the
         choices that are reported are those of the first.
     by : {"month", "season"}, optional
@@ -338,9 +346,11 @@ def origins(record: Record, start: object) -> tuple[int, Ints]:
 
 
 def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Coords]:
-    """The outputs of a forecast or a hindcast, and the coordinates of any coefficients."""
+    """The outputs of a forecast or a hindcast, and the coordinates of any further dimensions."""
     if isinstance(job.request.model, Mapping):
-        raise TypeError("model= maps names to models, which only skill takes; give one of them")
+        raise TypeError(
+            "model= maps names to models, which only skill takes; give one, or a list to blend"
+        )
     long_names = {
         "forecast": "forecast",
         "observed": "observed value",
@@ -349,12 +359,16 @@ def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Co
     }
     units = job.record.units
     outputs = {name: Output(long_name, dims, units) for name, long_name in long_names.items()}
-    if not job.backtest.delays:
-        return outputs, {}
-    slope_units = "1" if job.request.predictors is None else None  # they may differ along dim
-    long_name = "derivative of the forecast by the coordinate"
-    outputs["coefficient"] = Output(long_name, (*dims, "dim"), slope_units)
-    return outputs, job.coefficient_coords()
+    coords: dict[Hashable, xr.Variable] = {}
+    if job.backtest.delays:
+        slope_units = "1" if job.request.predictors is None else None  # they may differ along dim
+        long_name = "derivative of the forecast by the coordinate"
+        outputs["coefficient"] = Output(long_name, (*dims, "dim"), slope_units)
+        coords |= job.coefficient_coords()
+    if names := list(job.backtest.candidates):
+        outputs["weight"] = Output("weight of the candidate in the blend", (*dims, "candidate"))
+        coords["candidate"] = xr.Variable("candidate", names, {"long_name": "candidate"})
+    return outputs, coords
 
 
 def _backtest_attrs(job: Job, start: int) -> dict[str, object]:

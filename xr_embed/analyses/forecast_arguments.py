@@ -14,7 +14,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span
 
-ModelChoice: TypeAlias = str | Regressor
+ModelChoice: TypeAlias = str | Regressor | Sequence[str | Regressor]
 LibraryName = Literal["expanding", "fixed"]
 Leads: TypeAlias = Span | Sequence[Span] | NDArray[Any] | xr.DataArray
 Limits: TypeAlias = Literal["auto"] | tuple[float | None, float | None] | None

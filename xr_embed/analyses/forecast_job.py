@@ -50,6 +50,7 @@ class Request:
     step: Step
     refit: Span | None = None
     coefficients: bool = False
+    candidates: bool = False
 
 
 class Job:
@@ -99,7 +100,9 @@ class Job:
             predictors = predictor_arrays(record, request.predictors, request.step, start)
         self.mapped = self._after_library() if is_outside else record
         self.variables = Variables(self.mapped, request.state, predictors, request.weights)
-        self.backtest = replace(self.backtest, joint=self.variables.joint)
+        self.backtest = replace(
+            self.backtest, joint=self.variables.joint, candidates=self._candidates()
+        )
         self._check_size()
 
     def coefficient_coords(self) -> dict[Hashable, xr.Variable]:
@@ -192,6 +195,14 @@ class Job:
         most, d = most_delays(self.models[0]), self.per_series["d"]
         return most if d is None else largest(d, checks.MAX_DIMENSION)
 
+    def _candidates(self) -> tuple[str, ...]:
+        """Those whose weights are wanted."""
+        if not checks.flag("candidates", self.request.candidates):
+            return ()
+        joint = self.variables.joint
+        further = len(self.variables.names) - (not joint.has_target) if joint else 0
+        return tuple(self.models[0].forecaster.candidates(further))
+
     def _after_library(self) -> Record:
         """Put the library's runs before the record, and move the backtest to that axis."""
         library, lead = self.request.library, int(self.leads[-1])
@@ -225,7 +236,8 @@ class Job:
             len(self.leads),
             len(self.variables.names),
         )
-        if inits * leads * max(variables * self.backtest.delays, len(self.models)) > MAX_VALUES:
+        widths = variables * self.backtest.delays, len(self.models), len(self.backtest.candidates)
+        if inits * leads * max(widths) > MAX_VALUES:
             raise ValueError(
                 f"{inits:,} origins with {leads:,} leads exceed {MAX_VALUES:,} values "
                 "per series; list fewer in lead, or give a later start"

@@ -1,13 +1,14 @@
 """From `model=` to forecasters. These need Numba, so this is imported when a forecast is made."""
 
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import xarray as xr
 
 from xr_embed.kernels.prediction import catalogue
 from xr_embed.kernels.prediction.forecaster import Forecaster, Model
 from xr_embed.kernels.prediction.models.baselines import Climatology
+from xr_embed.kernels.prediction.models.blend import Blend
 from xr_embed.kernels.prediction.models.regressor import OwnRegressor
 from xr_embed.kernels.prediction.settings import BASELINES, Regressor
 from xr_embed.kernels.seasons.cycles import Cycle
@@ -70,13 +71,28 @@ def _check_count(models: Collection[object]) -> None:
 
 
 def _model(name: str | None, model: object, cycle: object, has_cycles: bool) -> Model:
-    forecaster = _forecaster(model)
+    forecaster = _blend(model) if isinstance(model, list | tuple) else _forecaster(model)
     seasonal = has_cycles and (cycle != "auto" or forecaster.takes_cycles) and cycle != "none"
-    if forecaster.name == Climatology.name:
+    if model == Climatology.name:
         if not has_cycles:
             raise ValueError("model='climatology' needs dates with a cycle; give them, or cycle=")
         seasonal = True
+    if name is None and forecaster.name in BASELINES and not isinstance(model, str):
+        name = f"blend of {forecaster.name}"  # which is not that baseline
     return Model(name or forecaster.name, forecaster, seasonal)
+
+
+def _blend(models: Sequence[object]) -> Blend:
+    _check_count(models)
+    forecasters: dict[str, Forecaster] = {}
+    for forecaster in map(_forecaster, models):
+        if isinstance(forecaster, OwnRegressor):  # two of one class may differ, so number them
+            name, number = forecaster.name, 1
+            while forecaster.name in forecasters:
+                number += 1
+                forecaster.name = f"{name}_{number}"
+        forecasters.setdefault(forecaster.name, forecaster)
+    return Blend.of(list(forecasters.values()))
 
 
 def _forecaster(model: object) -> Forecaster:

@@ -14,7 +14,7 @@ import xarray as xr
 from xr_embed.analyses.declaration import DECLARED, Analysis, methods
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
-from xr_embed.kernels.prediction.settings import SWEPT
+from xr_embed.kernels.prediction.settings import SWEPT, Regressor
 
 ANALYSES = {name: each.analysis for name, each in methods().items() if not each.needs_function}
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables
@@ -128,7 +128,8 @@ class Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ver
         names = {int: "N", float: "X", str: "TEXT", Hashable: "NAME", object: "LABEL"}
         forms = [*self.words, *(name for kind, name in names.items() if kind in self.kinds)]
         forms += ["A:B"] * (self.is_range or (self.many and int in self.kinds))
-        forms += ["A,B,..."] * (self.many or self.sweeps or Mapping in self.kinds)
+        forms += ["A,B,..."] * (self.many or self.sweeps)
+        forms += ["A+B"] * (Regressor in self.kinds)
         forms += ["FILE"] * self.per_series
         return "|".join(forms)
 
@@ -150,15 +151,22 @@ class Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ver
             if not counts or counts[_LONGEST_RANGE:]:
                 self.fail(f"{value} must rise, by under {_LONGEST_RANGE:,}", param, ctx)
             return list(counts)
+        if Regressor in self.kinds:
+            return self._models(value)
         if "," in value:
             items = [_scalar(each) for each in value.rstrip(",").split(",")]
             if self.many:
                 return items
             if self.sweeps:
                 return Sweep(items)
-            if Mapping in self.kinds:
-                return {str(each): each for each in items}
         return _scalar(value)
+
+    def _models(self, text: str) -> Any:
+        """A+B is a blend. So is A,B, unless the analysis can score the two side by side."""
+        if "," in text and Mapping in self.kinds:
+            return {each: self._models(each) for each in text.rstrip(",").split(",")}
+        names = re.split("[+,]", text.rstrip(","))
+        return names if len(names) > 1 else names[0]
 
     def _range(self, text: str) -> slice | tuple[Any, ...] | None:
         between = "[:,]" if self.is_only_range else ":"

@@ -14,10 +14,11 @@ from xr_embed.kernels.prediction.models.smoothers import Decay, Drift, Halfway, 
 AUTO = Blend(
     "auto",
     [
+        Candidate(BestStateSpace("joint_state_space", is_joint=True)),
+        Candidate(BestStateSpace("state_space")),
         Candidate(Persistence()),
         Candidate(Mean()),
-        Candidate(Climatology()),
-        Candidate(Climatology()),  # twice, since it is the safest where few errors are known
+        Candidate(Climatology(), prior=2.0),  # the safest where few errors are known
         Candidate(Autoregression()),
         Candidate(Decay()),
         Candidate(Level()),
@@ -27,8 +28,6 @@ AUTO = Blend(
         Candidate(Ridge()),
         Candidate(JointRidge()),
         Candidate(SparseRidge()),
-        Candidate(BestStateSpace("state_space")),
-        Candidate(BestStateSpace("joint_state_space", is_joint=True)),
     ],
     maps=[ClearMap("kernel"), ClearMap("joint_kernel", is_joint=True)],
 )

@@ -35,7 +35,10 @@ class Candidate(NamedTuple):
 
 
 class Blend(Forecaster):
-    """Learnt `maps` take over from the blend of the `members` for as long as they do better."""
+    """Learnt `maps` take over from the blend of the `members` for as long as they do better.
+
+    It reports the choice of the last map that is in use, or else of the first member that has one.
+    """
 
     takes_cycles = True
 
@@ -44,6 +47,19 @@ class Blend(Forecaster):
     ) -> None:
         self.name, self.members, self.maps = name, members, maps
         self.keywords = tuple({word for each in self._all() for word in each.keywords})
+
+    @classmethod
+    def of(cls, forecasters: Sequence[Forecaster]) -> "Blend":
+        """A blend among them stands for all of its own, and no name counts twice."""
+        members: dict[str, Candidate] = {}
+        maps = [each for one in forecasters if isinstance(one, Blend) for each in one.maps]
+        for one in forecasters:
+            if isinstance(one, Blend):
+                members |= {each.forecaster.name: each for each in one.members}
+            elif all(one.name != each.name for each in maps):
+                members.setdefault(one.name, Candidate(one))
+        name = "+".join(each.name for each in forecasters)
+        return cls(name, list(members.values()), maps)
 
     def _all(self) -> list[Forecaster]:
         return [*(each.forecaster for each in self.members), *self.maps]
@@ -63,7 +79,8 @@ class Blend(Forecaster):
         self.is_flow = np.zeros(past.rows, np.bool_)
         for each in self.maps:
             self.is_flow |= each.is_flow
-        choice = reduce(Choice.otherwise, [each.choice for each in reversed(self._all())])
+        in_precedence = [*reversed(self.maps), *(each.forecaster for each in self.members)]
+        choice = reduce(Choice.otherwise, [each.choice for each in in_precedence])
         self.choice = choice.only(first_change(past.x) <= past.backtest.start)
 
     def earlier_origins(self) -> Ints:
