@@ -95,6 +95,8 @@ def test_every_method_takes_a_lone_fill_value_for_a_gap(name):
         (5000 * RAIN, [77], -99),
         (RAIN, [77], 999.9),
         (RAIN / 86_400, [77], 1e20 / 86_400),
+        (RAIN / 86_400, [1, 2, 3], 1e20 / 86_400),
+        (NOISE, [1, 2], 9.96921e36),
         (np.zeros(1000), [77], 32767),
         (np.round(NOISE), [5, 900], -32768),
         (1e-6 * NOISE, [250], 1e-2),

@@ -114,9 +114,10 @@ def _walk(
                 continue
             distance, size = max(low - value, value - high), max(-low, high)
             crosses_zero = value < 0 <= low
+            is_no_level = crosses_zero or 0 < _ABSURD * size < distance  # that a peg may move to
             if distance <= high - low and not crosses_zero:
                 is_wild = False
-            elif _is_code(value) or (crosses_zero and value == last_wild):
+            elif _is_code(value) or (is_no_level and value == last_wild):
                 is_wild = crosses_zero or not distance <= max(high, 0.0) - min(low, 0.0)
             else:
                 reach = _FAR * (high - low) if t >= telling_from else _ABSURD * size
