@@ -46,6 +46,13 @@ def hindcast(x, leads, start, tau, d, model, fixed=False, joint=None):
     return result
 
 
+def autoregression(x, t, end, lead, order):
+    """From time t, with targets up to `end`. A gap in the state cuts off the delays before it."""
+    query, (vectors, targets) = state(x, t, 1, order), library(x, end, lead, 1, order)
+    first = max(np.flatnonzero(np.isnan(query)), default=-1) + 1
+    return smap(vectors[:, first:], targets, query[first:], 0) if first < order else np.nan
+
+
 def aic_order(x, highest):
     vectors, targets = library(x, len(x) - 1, 1, 1, highest)
     criteria = []

@@ -76,7 +76,8 @@ def test_simplex_equals_pyedm(lead, expected):
 @pytest.mark.parametrize(("model", "theta"), [("linear", None), ("smap", 2)])
 def test_a_wild_first_sample_does_not_hide_the_state(model, theta):
     x = np.append(1e6, henon(169))
-    past = series(x).embed.hindcast(start=160, tau=2, d=3, model=model, theta=theta)
+    kept = series(x).assign_attrs(keep_wild_values=1)
+    past = kept.embed.hindcast(start=160, tau=2, d=3, model=model, theta=theta)
     expected = naive.hindcast(x, [1], 160, 2, 3, partial(naive.smap, theta=theta or 0), False)
     np.testing.assert_allclose(past.forecast, expected, atol=1e-6)
 
@@ -194,7 +195,10 @@ def test_skill_scores_causal_baselines_on_the_same_origins(library):
             past.forecast[:, 0],
             values[170:],
             [np.nanmean(values[: (170 if fixed else t) + 1]) for t in range(170, 200)],
-            naive.hindcast(values, [2], 170, 1, order, partial(naive.smap, theta=0), fixed)[:, 0],
+            [
+                naive.autoregression(values, t, 170 if fixed else t, 2, order)
+                for t in range(170, 200)
+            ],
         ]
     )
     observed = np.append(values[172:], [np.nan, np.nan])

@@ -5,6 +5,7 @@ import pytest
 import xarray as xr
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeRegressor
 
 import xr_embed
 from tests.forecast_data import annual, henon, lorenz, monthly, statuses
@@ -44,7 +45,9 @@ def candidates():
 
 
 FORECASTERS = catalogue.by_name() | candidates() | {"damped": Damped()}
-MODELS = {name: name for name in FORECASTERS} | {"regressor": Ridge(), "list": ["ar", Ridge()]}
+# Unlike a matrix product, a tree rounds alike however many states it is asked about.
+TREE = DecisionTreeRegressor(max_depth=3, random_state=0)
+MODELS = {name: name for name in FORECASTERS} | {"regressor": TREE, "list": ["ar", TREE]}
 
 
 @pytest.mark.parametrize("name", MODELS)
