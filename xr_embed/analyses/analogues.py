@@ -14,6 +14,7 @@ from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import prefixed, with_data
 from xr_embed.mapping.joint import Components
+from xr_embed.mapping.left_out import LEFT_OUT
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -177,7 +178,8 @@ def _relabelled(result: xr.Dataset, asking: Record) -> xr.Dataset:
         for name, each in variables.items()
     }
     ranks = {"rank": result.variables["rank"]}
-    return asking.label(variables, outputs, ranks, result.attrs, [result["status"]])
+    labelled = [result[name] for name in ("status", LEFT_OUT) if name in result]
+    return asking.label(variables, outputs, ranks, result.attrs, labelled)
 
 
 def _analogues(*batch: Any, **settings: Any) -> Mapping[str, Array]:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import xarray as xr
 
 from xr_embed.analyses.keywords import F
+from xr_embed.mapping.left_out import LEFT_OUT
 from xr_embed.mapping.wild import WILD
 
 Analysis: TypeAlias = Callable[..., Any]
@@ -18,7 +19,7 @@ Analysis: TypeAlias = Callable[..., Any]
 # What many results report beside their findings. These tell results apart only for want of others.
 _SHARED = {"tau", "d", "status"}
 # These say how far to trust a result. They are shown only if they are asked for by themselves.
-DIAGNOSTICS = ("flags", WILD)
+DIAGNOSTICS = ("flags", WILD, LEFT_OUT)
 # The attribute of variables that a user has named, which therefore tell nothing.
 OWN_FUNCTION = "function"
 

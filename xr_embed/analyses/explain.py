@@ -22,6 +22,7 @@ from xr_embed.kernels.reconstruction.verdicts import (
     Thresholds,
 )
 from xr_embed.mapping.joint import Components
+from xr_embed.mapping.left_out import LEFT_OUT, names_left_out
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
@@ -112,8 +113,10 @@ def explain(
         step=step,
         **limits._asdict(),
     )
-    _require_one_series(result.sizes)
-    evidence = {name: value.item() for name, value in result.compute().items()}
+    _require_one_series(result["status"].sizes)
+    result = result.compute()
+    evidence = {name: value.item() for name, value in result.items() if name != LEFT_OUT}
+    evidence[LEFT_OUT] = names_left_out(result)
     lines = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False)  # flags and commands stay whole
     sentences = list(_sentences(evidence, limits, result.attrs.get("state_size", 1)))
     if evidence["status"] == Status.COARSER_THAN_STEP:
@@ -172,7 +175,7 @@ def _sentences(evidence: Evidence, limits: Thresholds, variables: int) -> Iterat
             f"It stands on {counted(int(evidence['components']), 'leading component')}, with "
             f"{evidence['variance_kept']:.0%} of the variance of the {evidence['variables_used']:,}"
             f" variables, out of {variables:,}, that have enough values."
-        )
+        ) + (f" It leaves out {evidence[LEFT_OUT]}." if evidence[LEFT_OUT] else "")
     if variables > 1 and status in _IN_A_STATE:
         yield _IN_A_STATE[status]
         return

@@ -17,6 +17,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.settings import Backtest, Fixed
 from xr_embed.mapping import checks
 from xr_embed.mapping.companions import Predictors, predictor_arrays, prefixed
+from xr_embed.mapping.left_out import with_left_out
 from xr_embed.mapping.metadata import EMBEDDING, Output, count_coord, flag_output, status_output
 from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -156,6 +157,7 @@ class Job:
         )
         for count in self.variables.wild:
             result = with_more_wild_values(result, count)
+        result = with_left_out(result, self.variables.left_out)
         attrs = self.record.axis.attrs  # not those of a library joined to the record
         for variable in result.data_vars:
             result.variables[variable].attrs |= attrs

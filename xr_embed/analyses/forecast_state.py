@@ -63,6 +63,7 @@ class Variables:
             )
         self.record, self.sources = record, []
         self.wild: list[xr.Variable] = []  # the counts of each predictor, once `values` has run
+        self.left_out: xr.DataArray | None = None  # of the state's components, likewise
         if state is not None:
             source = _Source(
                 record.data.rename(None), weigh(record.data, record.dim, state, weights), weights
@@ -112,6 +113,8 @@ class Variables:
         time, dims = self.record.dim, source.weighing.dims
         if source.size > _MOST_PLAIN:
             reduced = joint_state(array, time, dims, source.weights, known=known)
+            if source is self.sources[0] and self.joint and self.joint.has_target:
+                self.left_out = reduced.left_out
             return flattened(reduced.data.variable, [STATE], time)
         values, weights = array.variable.to_base_variable(), source.weighing.weights
         if weights is not None and self.joint and not self.joint.standardise:

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import xarray as xr
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.coordinates import unlabelled
@@ -18,7 +18,7 @@ from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
 
 Components: TypeAlias = int | Literal["all"] | None
-Reduction: TypeAlias = tuple[Floats, int, float, int]  # the values, and the rest of a `JointState`
+Reduction: TypeAlias = tuple[Floats, int, float, Bools]  # values, rank, share and who is used
 
 STATE = "__state__"
 USUAL_COMPONENTS = 10
@@ -34,8 +34,17 @@ class JointState:
     components: int | None  # the rows of `data`, or None if they are the variables themselves
     rank: xr.DataArray  # per state, the rows that hold values
     share: xr.DataArray  # per state, the share of the weighted variance that they hold
-    variables: xr.DataArray  # per state, those that were not left out
+    used: xr.DataArray  # per state and variable, whether it was not left out
     wild: xr.Variable  # per state, the wild values that became gaps
+
+    @property
+    def variables(self) -> xr.DataArray:
+        return self.used.sum(self.weighing.dims)
+
+    @property
+    def left_out(self) -> xr.DataArray | None:
+        """None for a field, whose map would only swell a result that has no use for it."""
+        return None if self.weighing.word.startswith("area") else ~self.used
 
 
 def component_count(components: Components, variables: int) -> int | None:
@@ -101,9 +110,9 @@ def joint_state(
             _whole_states(data, core),
             *(each if each.chunks is None else each.chunk(-1) for each in given),
             input_core_dims=[core, *(dims for _ in given)],
-            output_core_dims=[[STATE, *samples], [], [], [], []],
+            output_core_dims=[[STATE, *samples], [], [], dims, []],
             dask="parallelized",
-            output_dtypes=[float, np.int64, float, np.int64, np.int64],
+            output_dtypes=[float, np.int64, float, bool, np.int64],
             dask_gufunc_kwargs={"output_sizes": {STATE: count or variables}},
             keep_attrs=False,
         )
@@ -118,7 +127,7 @@ def joint_state(
         count,
         xr.DataArray(rank, per_state),
         xr.DataArray(share, per_state),
-        xr.DataArray(used, per_state),
+        xr.DataArray(used, unlabelled(da, *samples).coords),
         wild,
     )
 
@@ -152,7 +161,7 @@ def _each_state(
     fields: Ints | None,
     known: int | None,
     screens: bool,
-) -> tuple[Floats, Ints, Floats, Ints, Ints]:
+) -> tuple[Floats, Ints, Floats, Bools, Ints]:
     """`axes` counts the block's last axes: those of the state, then those of the samples."""
     from xr_embed.kernels.base.wild_values import without_wild_values
 
@@ -163,7 +172,8 @@ def _each_state(
     if weights is not None:
         weights = np.broadcast_to(weights, block.shape[:first_sample])
     values = np.empty((*cells, count or variables, *samples))
-    rank, share, used = np.empty(cells, np.int64), np.empty(cells), np.empty(cells, np.int64)
+    rank, share = np.empty(cells, np.int64), np.empty(cells)
+    used = np.empty((*cells, variables), bool)
     wild = np.zeros(cells, np.int64)
     for cell in np.ndindex(cells):
         x = without_extremes(block[cell].reshape(variables * math.prod(samples[:-1]), samples[-1]))
@@ -173,7 +183,7 @@ def _each_state(
         own = None if weights is None else weights[cell].ravel()
         rows, rank[cell], share[cell], used[cell] = _one_state(x, own, fields, count, known)
         values[cell] = rows.reshape(len(rows), *samples)
-    return values, rank, share, used, wild
+    return values, rank, share, used.reshape(block.shape[:first_sample]), wild
 
 
 def _one_state(
@@ -184,20 +194,20 @@ def _one_state(
     from xr_embed.kernels.base.whole_state import in_own_steps
 
     if len(x) == 1:
-        return x.astype(float), 1, 1.0, 1
+        return x.astype(float), 1, 1.0, np.ones(1, bool)
     if weights is None:
         x = in_own_steps(x, slice(known), np.empty(x.shape))
     if count:
         basis = fit(x, count, weights, known, fields)
         if basis.variables:
-            return basis.scores(x), basis.rank, basis.share, basis.variables
+            return basis.scores(x), basis.rank, basis.share, basis.factor > 0
     census = take_census(x[:, :known])
     factor = factors(census.variance, weights, fields)
     if count or not factor.any():
         # Nothing varies. Constants stay, as zeros, so that they are not reported as missing.
         best_covered = np.argsort(-census.valid, kind="stable")[:count]
-        return 0.0 * (x[best_covered] if count else x), 0, np.nan, 0
+        return 0.0 * (x[best_covered] if count else x), 0, np.nan, np.zeros(len(x), bool)
     if weights is None:
         x = x - census.mean[:, None]
-    used = int(np.count_nonzero(factor))
-    return x * np.where(factor > 0, factor, np.nan)[:, None], used, 1.0, used
+    used = factor > 0
+    return x * np.where(used, factor, np.nan)[:, None], int(used.sum()), 1.0, used

@@ -64,7 +64,9 @@ def reduce_lazily(
         )
     return tuple(
         xr.Variable((*others, *own), dask.array.stack(parts).reshape(cells + parts[0].shape))
-        for parts, own in zip(zip(*states, strict=True), (dims, (), (), (), ()), strict=True)
+        for parts, own in zip(
+            zip(*states, strict=True), (dims, (), (), weighing.dims, ()), strict=True
+        )
     )
 
 
@@ -106,12 +108,12 @@ def _reduce(
         products = _product(matrix, clean, mean, patterns, width, 0)
         scores = _later(components.regress_times)(used, basis, products)
 
-    result = _later(_result)(coverage, basis, scores, samples)
+    result = _later(_result)(coverage, basis, scores, data.shape[:state_axes], samples)
     return (
         dask.array.from_delayed(result[0], (count, *samples), float),
         dask.array.from_delayed(result[1], (), np.int64),
         dask.array.from_delayed(result[2], (), float),
-        dask.array.from_delayed(result[3], (), np.int64),
+        dask.array.from_delayed(result[3], data.shape[:state_axes], bool),
         dask.array.from_delayed(wild, (), np.int64),
     )
 
@@ -238,14 +240,18 @@ def _regress_variables(
 
 
 def _result(
-    coverage: Coverage, basis: components.Basis, scores: Floats, samples: tuple[int, ...]
+    coverage: Coverage,
+    basis: components.Basis,
+    scores: Floats,
+    state: tuple[int, ...],
+    samples: tuple[int, ...],
 ) -> tuple[Array, ...]:
     leading = basis.leading(scores, coverage.usable).reshape(-1, *samples)
     return (
         leading,
         np.array(basis.rank, np.int64),
         np.array(basis.share),
-        np.array(basis.variables, np.int64),
+        basis.factor.reshape(state) > 0,
     )
 
 

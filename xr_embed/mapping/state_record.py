@@ -10,6 +10,7 @@ from xr_embed.kernels import Floats
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import STATE, Components, JointState, joint_state
+from xr_embed.mapping.left_out import with_left_out
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -132,12 +133,13 @@ class StateRecord(Record):
         self.check_names(REDUCTION, keep_time=False)
         reduction = self.joint.rank, self.joint.share, self.joint.variables
         measured = zip(REDUCTION.items(), reduction, strict=True)
-        return result.assign(
+        result = result.assign(
             {
                 name: (values.dims, values.data, result.attrs | output.all_attrs())
                 for (name, output), values in measured
             }
         )
+        return with_left_out(result, self.joint.left_out)
 
     def _count_runs(self, pool: Hashable) -> int:
         others = [name for name in self.data.dims if name not in (self.dim, WINDOW)]

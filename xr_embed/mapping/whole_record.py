@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import USUAL_COMPONENTS, Components, component_count
+from xr_embed.mapping.left_out import LEFT_OUT, MARK
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import PerSeries
 from xr_embed.mapping.state_record import REDUCTION, StateFunction, StateRecord
@@ -20,7 +22,6 @@ from xr_embed.mapping.weighing import StateDims, Weights, weigh
 
 MOST_VALUES = 1 << 28  # of one state, its vectors or its result: 2 GiB as float64
 _MOST_IN_MEMORY = 1 << 31  # values of a result that is not lazy: 16 GiB
-_USED = {"variables_used": REDUCTION["variables_used"]}
 
 
 class WholeRecord(StateRecord):
@@ -111,9 +112,13 @@ class WholeRecord(StateRecord):
     ) -> xr.Dataset:
         """As `map`, for a `function(x, scales, given)` with `x` over (row, variable, time)."""
         has_many = self.variables > USUAL_COMPONENTS  # their gaps are filled, or they are left out
+        used = {
+            "variables_used": REDUCTION["variables_used"],
+            LEFT_OUT: replace(MARK, dims=self.inner),
+        }
         return self.map(
             partial(_on_variables, function, (self._weights, self._fields, has_many)),
-            {**outputs, **(_USED if has_many else {})},
+            {**outputs, **(used if has_many else {})},
             parameters={**parameters, **self._parameters},
             **settings,
         )
@@ -157,7 +162,10 @@ def _on_variables(
     from xr_embed.kernels.base.whole_state import Scales
 
     given = Given(**{name: per_series.pop(name) for name in Given._fields if name in per_series})
-    return function(x.reshape(len(x), -1, x.shape[-1]), Scales(*scales), given, **per_series)
+    found = function(x.reshape(len(x), -1, x.shape[-1]), Scales(*scales), given, **per_series)
+    if (used := found.get("used")) is None:  # a single series
+        return found
+    return {**found, "variables_used": used.sum(axis=1), LEFT_OUT: ~used.reshape(x.shape[:-1])}
 
 
 def _on_signals(function: StateFunction, *batch: Any, **per_row: Any) -> Mapping[str, Array]:

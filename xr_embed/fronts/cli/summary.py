@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,6 +13,7 @@ from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels
 from xr_embed.fronts.windowed import tested
+from xr_embed.mapping.left_out import names_left_out
 from xr_embed.mapping.wild import WILD
 from xr_embed.wording import counted, listed, printable
 
@@ -48,6 +50,8 @@ def summary(
         yield _line("Wild", f"{counted(wild, 'wild value')} left out")
     if "state" in first.attrs:
         yield _line("State", _state(first.attrs, result))
+    if left_out := _left_out(first.attrs, result):
+        yield _line("Left out", left_out)
     if "pool" in first.attrs:
         yield _line("Pool", f"the runs along {first.attrs['pool']}")
     if "status" in result:
@@ -92,6 +96,17 @@ def _state(attrs: Mapping[Hashable, str], result: xr.Dataset) -> str:
             f"leading components: {count}, with {float(shares.median()):.0%} of the variance"
         )
     return labels.joined(parts)
+
+
+def _left_out(attrs: Mapping[Hashable, Any], result: xr.Dataset) -> str:
+    names = names_left_out(result)
+    if "variables_used" not in result.variables:
+        return names
+    counts = attrs["state_size"] - result["variables_used"].values
+    if not (most := int(counts.max(initial=0))):
+        return ""
+    count = f"{'up to ' * bool(counts.min() < most)}{most:,} of {attrs['state_size']:,} variables"
+    return f"{count}: {names}" if names else count
 
 
 def _label(coordinate: xr.DataArray) -> str:

@@ -108,5 +108,5 @@ def on_whole_states(
         own = Given._make(None if each is None else each[[row]] for each in given)
         others = {name: each[[row]] for name, each in per_row.items()}
         found = function(Signals(state.values[None]), own, **others)
-        results.append({**found, "variables_used": np.array([len(state.kept)])})
+        results.append({**found, "used": np.isin(np.arange(x.shape[1]), state.kept)[None]})
     return {name: np.concatenate([each[name] for each in results]) for name in results[0]}

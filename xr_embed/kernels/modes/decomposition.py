@@ -33,13 +33,14 @@ def modes(x: Floats, scales: Scales, given: Given, *, plan: Plan) -> Results:
     """`x` is over (row, variable, time), and is overwritten."""
     rows, variables, size = x.shape
     shapes = {
-        **dict.fromkeys(["tau", "d", "variables_used"], ()),
+        **dict.fromkeys(["tau", "d"], ()),
         **dict.fromkeys(["singular_value", "variance", "period"], (plan.n,)),
         "pattern": (plan.n, plan.delays, variables),
         "score": (size, plan.n),
         "reconstruction": (plan.n * plan.reconstruct, variables, size),
     }
     found = {name: np.full((rows, *shape), np.nan) for name, shape in shapes.items()}
+    found["used"] = np.zeros((rows, variables), bool)
     assert given.tau is not None
     tau, d = as_counts(given.tau), None if given.d is None else as_counts(given.d)
     status = np.empty(rows, np.int64)
@@ -59,7 +60,7 @@ def _one_row(
     unchanged = np.where(x[constant] == level[:, None], 0.0, np.nan)
     values, kept, factor = whole_state(x, scales, plan.base)
     summary = summarise(np.ascontiguousarray(values[:, plan.base]))
-    out["variables_used"][...] = len(kept)
+    out["used"][kept] = True
     if not summary.std.any():
         return Status.CONSTANT if summary.valid.any() else Status.NO_DATA
     if not tau:
