@@ -72,7 +72,9 @@ def test_what_does_not_wrap_is_taken_as_it_is(name):
         xr.testing.assert_equal(each.embed.acf(3), da.drop_attrs().embed.acf(3))
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if not name.startswith("delay_vectors")])
+@pytest.mark.parametrize(
+    "name", [name for name in CALLS if not name.startswith(("delay_vectors", "apply"))]
+)
 def test_every_method_refuses(name):
     with pytest.raises(ValueError, match=WRAPS):
         CALLS[name](WIND)
@@ -80,6 +82,11 @@ def test_every_method_refuses(name):
 
 def test_delay_vectors_only_copy():
     np.testing.assert_array_equal(WIND.embed.delay_vectors(1, 2)[:, 1], WIND[1:])
+
+
+def test_a_function_of_ones_own_may_know_the_circle():
+    found = WIND.embed.apply(lambda x: np.angle(np.exp(1j * np.radians(x)).mean(), deg=True))
+    assert abs(found) < 1
 
 
 SECONDS = {

@@ -101,7 +101,7 @@ def apply(
     >>> x.embed.apply(lambda v: v.shape, outputs=["rows", "columns"], tau=10, d=3).rows.item()
     3180.0
     """
-    record, parameters = Record(da, dim, step), {}
+    record, parameters = Record(da, dim, step, may_wrap=True), {}
     if state is not None:
         record.inner = record.together = state_dims(record.data, record.dim, state)
         parameters["state"] = " ".join(map(str, record.inner))
