@@ -9,26 +9,14 @@ from sklearn.tree import DecisionTreeRegressor
 
 import xr_embed
 from tests.forecast_data import annual, henon, lorenz, monthly, statuses
+from tests.new_model import Damped
 from tests.random_series import red_noise
 from xr_embed.fronts.cli.main import main
 from xr_embed.kernels.prediction import catalogue
-from xr_embed.kernels.prediction.forecaster import Forecaster
 from xr_embed.kernels.prediction.models.automatic import AUTO
 
 ISSUED = ["forecast", "lower", "upper"]
 SIZE, START = 320, 240
-
-
-class Damped(Forecaster):
-    """The example of docs/architecture.md: the latest sample, fading to the median of the past."""
-
-    name = "damped"
-
-    def fit(self, past):
-        self.median = np.nanmedian(past.departures.x, axis=1)[:, None, None]
-
-    def predict(self, task):
-        return self.median + (task.at_origins(task.x) - self.median) * 0.8**task.leads
 
 
 def panel():
