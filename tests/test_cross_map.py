@@ -12,7 +12,7 @@ from tests.coupled import coupled_maps
 from tests.test_every_method import refuse_to_compute
 from xr_embed.kernels.base.counts import Given
 from xr_embed.kernels.base.signals import Signals
-from xr_embed.kernels.coupling.cross_map import Plan, _libraries, cross_map
+from xr_embed.kernels.coupling.cross_map import Resampling, _libraries, cross_map
 from xr_embed.kernels.coupling.recovery import prepare
 from xr_embed.kernels.search import simplex
 from xr_embed.kernels.significance.surrogates import Null
@@ -240,8 +240,8 @@ def test_each_pair_gets_the_lowest_d_that_recovers_it():
 def test_surrogates_choose_their_own_d_and_lag():
     """Were the target alone given its best of 56, most of these would pass."""
     signals, targets = Signals.scalar(noise(cell=60).values), noise(1, cell=60).values[:, None]
-    plan = Plan(np.array([150]), 1, 9, Null("shuffle", 0), searches_lags=True)
-    chances = cross_map(signals, Given(), prepare(targets), plan)["p_value"]
+    resampling = Resampling(np.array([150]), 1, 9, Null("shuffle", 0), searches_lags=True)
+    chances = cross_map(signals, Given(), prepare(targets), resampling)["p_value"]
     assert 0.4 < chances.mean() < 0.7
 
 

@@ -3,7 +3,7 @@
 import typing as _typing
 
 from xr_embed import systems as systems
-from xr_embed.analyses.discoveries import q_values as q_values
+from xr_embed.analyses.multiple_testing import q_values as q_values
 from xr_embed.fronts import accessor as _accessor
 from xr_embed.fronts.accessor import *  # noqa: F403  # the accessor, and its methods as functions
 from xr_embed.fronts.archives.opening import open_archive as open_archive

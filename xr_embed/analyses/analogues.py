@@ -9,7 +9,7 @@ import xarray as xr
 
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels.measures.analogue_plan import Plan, Runs
+from xr_embed.kernels.measures.analogue_search import AnalogueSearch, Runs
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import prefixed, with_data
@@ -94,10 +94,10 @@ def analogues(
     k = checks.whole("k", k, 1, checks.MAX_NEIGHBOURS)
     axis, time = record.axis, record.dim
     rows = np.arange(len(axis.slots)) if at is None else labelled_rows(axis, "at", at)
-    plan = Plan(k, axis.slots[rows], np.ones(max(axis.size, 1), np.bool_))
+    search = AnalogueSearch(k, axis.slots[rows], np.ones(max(axis.size, 1), np.bool_))
     if isinstance(record, WholeRecord):
         searched, source = record, axis
-        plan, described = _within_record(record, plan, library)
+        search, described = _within_record(record, search, library)
     else:
         assert isinstance(library, xr.DataArray)
         if library.dtype == bool and da.dtype != bool:
@@ -107,15 +107,15 @@ def analogues(
         searched, source = whole(joined.record.data, time, "index"), joined.axis
         searched.gaps_are_meant = record.gaps_are_meant
         runs = Runs(joined.runs, joined.stride, slots_apart(axis, source))
-        plan = plan._replace(library=np.arange(searched.axis.size) < runs.end, runs=runs)
+        search = search._replace(library=np.arange(searched.axis.size) < runs.end, runs=runs)
         described = "another record"
 
-    outputs = _outputs(searched, plan.runs.number)
+    outputs = _outputs(searched, search.runs.number)
     ranks = {"rank": count_coord("rank", np.arange(1, k + 1), "rank of the analogue")}
     record.check_names([*outputs, *ranks], keep_time=True)
     searched.check_result(3 * k * len(rows), "give a smaller k, or fewer times in at")
     result = searched.map_signals(
-        partial(_analogues, plan=plan),
+        partial(_analogues, search=search),
         outputs,
         coords={time: xr.Variable([time], rows), **ranks},
         per_series=searched.embedding(
@@ -131,19 +131,21 @@ def analogues(
     )
 
 
-def _within_record(record: Record, plan: Plan, library: Any) -> tuple[Plan, object]:
-    """Narrow a plan to a library that is a part of the record, and describe that."""
+def _within_record(
+    record: Record, search: AnalogueSearch, library: Any
+) -> tuple[AnalogueSearch, object]:
+    """Narrow a search to a library that is a part of the record, and describe that."""
     axis = record.axis
     if library is None:
-        return plan, "whole record"
+        return search, "whole record"
     if isinstance(library, slice | tuple | list):
         rows, described = period_rows(axis, "library", library)
-        return plan._replace(library=np.isin(np.arange(axis.size), axis.slots[rows])), described
+        return search._replace(library=np.isin(np.arange(axis.size), axis.slots[rows])), described
     if isinstance(library, str) and not any(each.isdigit() for each in library):
         checks.choice("library", library, ["past"])
-        return plan._replace(longest_age=axis.size), "past"
+        return search._replace(longest_age=axis.size), "past"
     window = record.count("library", library, 1)
-    return plan._replace(longest_age=window), window
+    return search._replace(longest_age=window), window
 
 
 def _check_variables(record: Record, library: xr.DataArray, state: StateDims | None) -> None:

@@ -125,7 +125,7 @@ def cross_map(
     >>> x.embed.cross_map(y, library_sizes=[20, 3200]).corr.round(1).values
     array([0.9, 1. ])
     """
-    from xr_embed.kernels.coupling.cross_map import Plan
+    from xr_embed.kernels.coupling.cross_map import Resampling
 
     record = StateRecord(da, dim, step, state=state, weights=weights, components=components)
     sizes = _library_sizes(library_sizes, record.axis.size)
@@ -135,7 +135,7 @@ def cross_map(
         checks.unused("kind", kind, "auto", "some surrogates=")
         checks.unused("cycle", cycle, "auto", "some surrogates=")
     null, parameters = null_hypothesis(record, kind, seed, cycle)
-    plan = Plan(sizes, samples, surrogates, null, searches_lags=lag is None)
+    resampling = Resampling(sizes, samples, surrogates, null, searches_lags=lag is None)
     per_series = record.embedding(tau, d, theiler)
     coords = {"library_size": count_coord("library_size", sizes, "vectors in the library, at most")}
 
@@ -143,7 +143,7 @@ def cross_map(
         partner = record.partner(other, step, count, _prepare)
         stated = {"lag": count, "samples": samples, "surrogates": surrogates, **parameters}
         result = record.map_states(
-            partial(_cross_map, plan=plan),
+            partial(_cross_map, resampling=resampling),
             _OUTPUTS | (_TEST if surrogates else {}),
             coords=coords,
             per_series=per_series,

@@ -10,7 +10,7 @@ import xarray as xr
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats
-from xr_embed.kernels.modes.plan import Plan, open_delays
+from xr_embed.kernels.modes.expansion import Expansion, open_delays
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.joint import Components
@@ -106,17 +106,17 @@ def modes(
     if base is not None:
         rows, described = period_rows(record.axis, "base", base)
         slots = slice(int(record.axis.slots[rows[0]]), int(record.axis.slots[rows[-1]]) + 1)
-    plan = Plan(n, _room(slots.stop - slots.start, delay, delays), slots, reconstruct)
-    _check_size(record, plan)
+    expansion = Expansion(n, _room(slots.stop - slots.start, delay, delays), slots, reconstruct)
+    _check_size(record, expansion)
 
-    coords = dimension_coords(plan.delays)
+    coords = dimension_coords(expansion.delays)
     coords["mode"] = count_coord("mode", np.arange(1, n + 1), "mode")
     if isinstance(delay, int) and isinstance(delays, int):
         coords |= record.lag_coords(delay * np.arange(delays)[::-1], "dim")
     record.check_names(coords, keep_time=True)
     state_shape = tuple(record.data.sizes[name] for name in record.inner)
     result = record.map_whole(
-        partial(_modes, plan=plan, state_shape=state_shape),
+        partial(_modes, expansion=expansion, state_shape=state_shape),
         _outputs(record, reconstruct),
         coords=coords,
         per_series={"tau": delay, "d": delays},
@@ -136,16 +136,16 @@ def _room(samples: int, tau: PerSeries, d: PerSeries) -> int:
     return largest(d, checks.MAX_DIMENSION)
 
 
-def _check_size(record: WholeRecord, plan: Plan) -> None:
+def _check_size(record: WholeRecord, expansion: Expansion) -> None:
     values = record.variables * record.axis.size
     if values > MOST_VALUES:
         raise ValueError(
             f"a state holds {values:,} values, and the limit is {MOST_VALUES:,}; select a region "
             "or a period, or coarsen the grid"
         )
-    each = record.variables * plan.delays + record.axis.size + plan.reconstruct * values
+    each = record.variables * expansion.delays + record.axis.size + expansion.reconstruct * values
     without = advice(python="reconstruct=False", shell="--no-reconstruct")
-    record.check_result(plan.n * each, f"give a smaller n, or {without}")
+    record.check_result(expansion.n * each, f"give a smaller n, or {without}")
 
 
 def _outputs(record: WholeRecord, reconstruct: bool) -> dict[str, Output]:
@@ -165,10 +165,12 @@ def _outputs(record: WholeRecord, reconstruct: bool) -> dict[str, Output]:
     return outputs | {"status": status_output("why there are no modes")} | EMBEDDING
 
 
-def _modes(x: Floats, *batch: Any, plan: Plan, state_shape: tuple[int, ...]) -> Mapping[str, Array]:
+def _modes(
+    x: Floats, *batch: Any, expansion: Expansion, state_shape: tuple[int, ...]
+) -> Mapping[str, Array]:
     from xr_embed.kernels.modes.decomposition import modes
 
-    found = dict(modes(x, *batch, plan=plan))
+    found = dict(modes(x, *batch, expansion=expansion))
     for name in ("pattern", "reconstruction"):
         found[name] = found[name].reshape(*found[name].shape[:-1], *state_shape)
     return found

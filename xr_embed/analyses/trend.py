@@ -29,7 +29,7 @@ from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.user_function import SURROGATE
 from xr_embed.mapping.wild import WILD, keeps_wild_values
 from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
-from xr_embed.mapping.windows.plan import Plan
+from xr_embed.mapping.windows.method import WindowedMethod
 from xr_embed.wording import counted
 
 if TYPE_CHECKING:
@@ -49,43 +49,47 @@ _OUTPUTS = {
 
 
 @declared("kendall_tau")
-def trend(plan: Plan, method: str, surrogates: int, seed: int, measure: str | None) -> xr.Dataset:
+def trend(
+    windowed: WindowedMethod, method: str, surrogates: int, seed: int, measure: str | None
+) -> xr.Dataset:
     count = checks.whole("surrogates", surrogates, 1, MAX_SURROGATES)
     # Also without dates: a curved trend changes a measure, though the noise about it does not.
-    null, parameters = null_hypothesis(plan.record, "anomaly", seed, "auto")
-    if len(plan.windows) < _FEWEST_WINDOWS:
+    null, parameters = null_hypothesis(windowed.record, "anomaly", seed, "auto")
+    if len(windowed.windows) < _FEWEST_WINDOWS:
         raise ValueError(
             f"a trend needs {_FEWEST_WINDOWS} windows, and the record has room for "
-            f"{counted(len(plan.windows), 'window')}; give a shorter window= or stride="
+            f"{counted(len(windowed.windows), 'window')}; give a shorter window= or stride="
         )
-    names = _measures(plan.template, measure)
-    is_listed = measure is None and plan.array_name is None
-    plan.record.check_names([*_OUTPUTS, *[_MEASURE] * is_listed], keep_time=False)
-    own = {dim: size for dim, size in plan.layout(names[0]).sizes.items() if dim != WINDOW}
+    names = _measures(windowed.template, measure)
+    is_listed = measure is None and windowed.array_name is None
+    windowed.record.check_names([*_OUTPUTS, *[_MEASURE] * is_listed], keep_time=False)
+    own = {dim: size for dim, size in windowed.layout(names[0]).sizes.items() if dim != WINDOW}
     sizes = {_MEASURE: len(names)} | own
     layouts: dict[Hashable, Layout] = {n: Layout(sizes, out.dtype) for n, out in _OUTPUTS.items()}
-    job = plan.job(names)
+    job = windowed.job(names)
     # With the same phases, second arrays stay coupled to the data however the two broadcast.
     has_second = any(each.rows is not None for each in job.call.inputs[1:])
-    test = _Test(job, null._replace(rounds=_ROUNDS, alike=has_second), count, plan.state, layouts)
-    found = plan.map(test, layouts, 1 + count)
+    test = _Test(
+        job, null._replace(rounds=_ROUNDS, alike=has_second), count, windowed.state, layouts
+    )
+    found = windowed.map(test, layouts, 1 + count)
 
-    like = plan.template.variables[names[0]]
+    like = windowed.template.variables[names[0]]
     parameters |= {"surrogates": count}
     parameters |= {} if is_listed else {_MEASURE: names[0]}
-    attrs = {**plan.attrs, **parameter_attrs(parameters)}
+    attrs = {**windowed.attrs, **parameter_attrs(parameters)}
     attrs["method"] = attrs.pop(OWN_FUNCTION, method)
     dims = [dim for dim in like.dims if dim != WINDOW]
     for name, output in _OUTPUTS.items():
         variable = found[name].transpose(_MEASURE, *dims, ...)
         found[name] = variable if is_listed else variable[0]
         found[name].attrs = attrs | output.all_attrs()
-        keep_grid_mapping(plan.record.data, found[name])
+        keep_grid_mapping(windowed.record.data, found[name])
         write_zeros_too(found[name])
     labels = xr.Variable(_MEASURE, list(map(str, names)), {"long_name": "measure"})
-    wild = plan.record.count_wild_values().variable
-    found[WILD] = wild.sum(plan.state, dtype=np.int32, keep_attrs=True)
-    return plan.labelled(found, attrs, {_MEASURE: labels} if is_listed else {})
+    wild = windowed.record.count_wild_values().variable
+    found[WILD] = wild.sum(windowed.state, dtype=np.int32, keep_attrs=True)
+    return windowed.labelled(found, attrs, {_MEASURE: labels} if is_listed else {})
 
 
 def _measures(template: xr.Dataset, measure: str | None) -> list[Hashable]:

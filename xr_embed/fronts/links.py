@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import printable
 

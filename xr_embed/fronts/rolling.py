@@ -19,7 +19,7 @@ from xr_embed.mapping.threads import in_this_thread
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.user_function import SeriesFunction, with_numbered_series
 from xr_embed.mapping.windows.layout import Windows
-from xr_embed.mapping.windows.plan import Plan
+from xr_embed.mapping.windows.method import WindowedMethod
 from xr_embed.wording import listed
 
 
@@ -54,8 +54,8 @@ class Rolling:
             raise AttributeError(f"{name!r} {cause}; on windows, use trend, {listed(methods())}")
 
         def on_windows(*args: Any, **keywords: Any) -> xr.DataArray | xr.Dataset:
-            with self._plan(name, args, keywords) as plan:
-                return plan.run()
+            with self._windowed(name, args, keywords) as windowed:
+                return windowed.run()
 
         method = DECLARED[name].analysis
         return wraps(MethodType(method, self._da))(on_windows)  # its signature, without the array
@@ -107,11 +107,13 @@ class Rolling:
         if callable(name):
             name, args = "apply", (name, *args)
         checks.choice("name", name, methods())
-        with self._plan(name, args, keywords) as plan:
-            return trend(plan, name, surrogates, seed, measure)
+        with self._windowed(name, args, keywords) as windowed:
+            return trend(windowed, name, surrogates, seed, measure)
 
     @contextmanager
-    def _plan(self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Iterator[Plan]:
+    def _windowed(
+        self, name: str, args: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Iterator[WindowedMethod]:
         method = DECLARED[name].analysis
         given = inspect.signature(method).bind(self._da, *args, **keywords).arguments
         del given["da"]
@@ -125,7 +127,7 @@ class Rolling:
         if has_function := given.get(keyword) is not None:
             method, given = with_numbered_series(method, keyword, given, record)
         with in_this_thread(has_function and record.data.chunks is None):
-            yield Plan(record, step, windows, method, given)
+            yield WindowedMethod(record, step, windows, method, given)
 
 
 @documented()

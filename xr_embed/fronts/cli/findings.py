@@ -8,16 +8,16 @@ import xarray as xr
 from xr_embed.analyses.analogues import analogues
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.declaration import Analysis, recognised
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.analyses.forecast import forecast, skill
 from xr_embed.analyses.invariants import lyapunov
 from xr_embed.analyses.modes import modes
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
 from xr_embed.fronts import windowed
 from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
-from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median, spread
+from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median, spread
 from xr_embed.fronts.plots import labels, lines, times
 from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
@@ -55,7 +55,7 @@ def _measures(result: xr.Dataset, names: Iterable[str]) -> Iterator[str]:
             yield f"{name} {values}"
     if "p_value" in result and (p := result["p_value"].compute()).count():
         alone = p.size == 1
-        yield (f"p = {p.item():.2g}" if alone else f"{discoveries(p)} pass with {PASSING}")
+        yield (f"p = {p.item():.2g}" if alone else f"{count_significant(p)} pass with {PASSING}")
 
 
 def _exponent(result: xr.Dataset) -> Iterator[str]:

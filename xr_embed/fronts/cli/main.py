@@ -15,8 +15,8 @@ import click
 
 from xr_embed.fronts.cli.commands import analysis_command
 from xr_embed.fronts.cli.demo import demo
-from xr_embed.fronts.cli.discoveries import q_values_command
 from xr_embed.fronts.cli.keywords import ANALYSES, flag
+from xr_embed.fronts.cli.q_values import q_values_command
 from xr_embed.fronts.cli.streams import forgiving
 from xr_embed.fronts.cli.workspace import stopping_at_once
 from xr_embed.version import __version__

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, discoveries, median
+from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median
 from xr_embed.fronts.plots import labels, lines
 from xr_embed.fronts.plots.skill import baseline_names, without_baselines
 from xr_embed.kernels.prediction.settings import SWEPT
@@ -37,7 +37,7 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
         for lead in leads:
             at = part.isel(lead=lead)
             errors = [median(at[name], ".4g") for name in ("rmse", "best")]
-            passed = median(at["p_value"], ".2g") if is_one else discoveries(at["p_value"])
+            passed = median(at["p_value"], ".2g") if is_one else count_significant(at["p_value"])
             horizon = median(at["horizon"], "g") if lead == leads[0] else ""
             score = median(at["skill_score"], ".3f")
             rows.append([*names, str(at["lead"].item()), *errors, score, passed, horizon])

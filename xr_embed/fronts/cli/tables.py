@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.plots.maps import share_passed
 from xr_embed.wording import printable
 
@@ -33,5 +33,5 @@ def spread(values: np.ndarray, form: str = "g") -> str:
     return low if low == high else f"{low} to {high}, median {middle}"
 
 
-def discoveries(p: xr.DataArray) -> str:
+def count_significant(p: xr.DataArray) -> str:
     return share_passed(q_values(p))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE
 from xr_embed.fronts.flags import as_words, meanings
 from xr_embed.fronts.plots import canvas, labels, palettes
 from xr_embed.fronts.plots.canvas import Place

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.flags import meanings, raised
 from xr_embed.fronts.plots import canvas, geometry, labels, lines, palettes
 from xr_embed.fronts.plots.canvas import Place
@@ -37,7 +37,7 @@ def side_by_side(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
     for name, layer in picked:
         for da, palette in zip(layer.values(), scales, strict=True):
             panel = next(panels)
-            marks = discoveries(panel, places, layer) if da.name == first.name else []
+            marks = stipple(panel, places, layer) if da.name == first.name else []
             draw_map(panel, places, da, layer.get("status"), palette, marks)
             places.frame(panel, labels.joined([labels.heading(da), name], "\n"))
     return axes, left_out
@@ -54,7 +54,7 @@ def map_panels(
     return canvas.panels(ax, mosaic.tolist(), size, [places.projection] * count)
 
 
-def discoveries(ax: Axes, places: geometry.Geometry, layer: xr.Dataset) -> list[Artist]:
+def stipple(ax: Axes, places: geometry.Geometry, layer: xr.Dataset) -> list[Artist]:
     """Dot the cells that pass, if any were tested. Without q-values, a panel is one family."""
     if "q_value" in layer.coords:
         q = layer["q_value"]

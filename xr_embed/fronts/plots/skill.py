@@ -138,6 +138,6 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
 def _score_map(
     ax: Axes, places: geometry.Geometry, result: xr.Dataset, palette: palettes.Palette, title: str
 ) -> None:
-    keys = maps.discoveries(ax, places, result)
+    keys = maps.stipple(ax, places, result)
     maps.draw_map(ax, places, result["skill_score"], result.get("status"), palette, keys)
     places.frame(ax, title)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts import links
 from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import canvas, charts, fields, labels, lines, palettes, times

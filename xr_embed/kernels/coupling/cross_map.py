@@ -33,7 +33,7 @@ _NEARLY_BEST = 0.01  # a difference of correlations that is not worth another di
 _FEWEST_KEPT = 0.5  # of the lowest dimension's vectors; with fewer, a higher one may win by luck
 
 
-class Plan(NamedTuple):
+class Resampling(NamedTuple):
     sizes: Ints  # of the libraries; one beyond the data takes it all
     samples: int  # the libraries of each size
     surrogates: int
@@ -51,7 +51,7 @@ class Skill(NamedTuple):
 
 
 def cross_map(
-    signals: Signals, given: Given, other: Targets, plan: Plan
+    signals: Signals, given: Given, other: Targets, resampling: Resampling
 ) -> dict[str, Floats | Ints]:
     """Return results by row and target."""
     spare = 0
@@ -60,7 +60,7 @@ def cross_map(
         spare = math.ceil(_MOST_COORDINATES / signals.variables) - lowest
         given = given._replace(d=np.full(signals.rows, float(lowest)))
     states, own_status, used = settle(signals, given, Policy.CROSS_MAP, spare=spare)
-    skill = _skill(states, spare, other, plan)
+    skill = _skill(states, spare, other, resampling)
     own_status = np.broadcast_to(own_status[:, None], skill.vectors.shape)
     reasons = {
         Status.NO_DATA: ~other.present | (own_status == Status.NO_DATA),
@@ -79,39 +79,41 @@ def cross_map(
     }
 
 
-def _skill(states: States, spare: int, targets: Targets, plan: Plan) -> Skill:
+def _skill(states: States, spare: int, targets: Targets, resampling: Resampling) -> Skill:
     """Each pair takes the dimension, up to `spare` above the states', that recovers its target."""
     shape = (len(states.d), targets.present.shape[1])
     skill = Skill(
-        corr=np.full((*shape, len(plan.sizes)), np.nan),
+        corr=np.full((*shape, len(resampling.sizes)), np.nan),
         vectors=np.zeros(shape, np.int64),
         d=np.tile(states.d[:, None], shape[1]),
         p_value=np.full(shape, np.nan),
     )
     for family in targets.families:
-        pairing, columns = _Pairing.of(states, family.valid, plan.null.seed), family.columns
+        pairing, columns = _Pairing.of(states, family.valid, resampling.null.seed), family.columns
         if not pairing.usable.any():
             continue
         counts = pairing.counts(spare)
         full = np.full((spare + 1, shape[0], len(columns)), np.nan)  # by dimension
-        if spare or plan.surrogates or counts.min() <= plan.sizes.max():
+        if spare or resampling.surrogates or counts.min() <= resampling.sizes.max():
             candidates = pairing.candidates(spare)
             full[:] = [
                 correlations(each, targets.lanes, family.start, len(columns)) for each in candidates
             ]
-            if plan.surrogates:
-                lags = [usual_reach(count) * plan.searches_lags for count in counts[0]]
-                chances = _test(candidates, np.array(lags), targets, family, plan)
+            if resampling.surrogates:
+                lags = [usual_reach(count) * resampling.searches_lags for count in counts[0]]
+                chances = _test(candidates, np.array(lags), targets, family, resampling)
                 skill.p_value[:, columns] = np.where(np.isnan(full[0]), np.nan, chances)
         chosen = (full >= np.fmax.reduce(full) - _NEARLY_BEST).argmax(axis=0)
         skill.d[:, columns] += chosen
         for extra in np.unique(chosen):
             wanted = chosen == extra
             valid = family.valid & wanted.any(axis=1, keepdims=True)
-            deeper = _Pairing.of(states._replace(d=states.d + extra), valid, plan.null.seed)
-            takes_all = plan.sizes >= counts[extra, :, None, None]
+            deeper = _Pairing.of(states._replace(d=states.d + extra), valid, resampling.null.seed)
+            takes_all = resampling.sizes >= counts[extra, :, None, None]
             corr = np.where(
-                takes_all, full[extra, :, :, None], deeper.subsampled(targets.lanes, family, plan)
+                takes_all,
+                full[extra, :, :, None],
+                deeper.subsampled(targets.lanes, family, resampling),
             )
             rows, places = np.nonzero(wanted)
             skill.corr[rows, columns[places]] = corr[wanted]
@@ -170,9 +172,9 @@ class _Pairing(NamedTuple):
             for parts in zip(*by_dimension, strict=True)
         ]
 
-    def subsampled(self, lanes: Floats, family: Family, plan: Plan) -> Floats:
+    def subsampled(self, lanes: Floats, family: Family, resampling: Resampling) -> Floats:
         """The mean correlation by series, target and size; NaN for sizes that take all vectors."""
-        sizes, samples, seed = plan.sizes, plan.samples, plan.null.seed
+        sizes, samples, seed = resampling.sizes, resampling.samples, resampling.null.seed
         counts = self.usable.sum(axis=1)
         rows, places = np.nonzero(sizes < counts[:, None])
         libraries = samples * np.count_nonzero(sizes < counts.max())
@@ -198,7 +200,11 @@ class _Pairing(NamedTuple):
 
 
 def _test(
-    candidates: Sequence[Weights], lags: Ints, targets: Targets, family: Family, plan: Plan
+    candidates: Sequence[Weights],
+    lags: Ints,
+    targets: Targets,
+    family: Family,
+    resampling: Resampling,
 ) -> Floats:
     """Surrogates of a target have its gaps, so the same neighbours serve them.
 
@@ -212,13 +218,13 @@ def _test(
 
     def score(members: Ints, numbers: Ints) -> None:
         repeated = np.ascontiguousarray(originals[:, members]).reshape(-1, n)
-        drawn = draw(repeated, np.tile(numbers, series), plan.null).reshape(series, -1, n)
+        drawn = draw(repeated, np.tile(numbers, series), resampling.null).reshape(series, -1, n)
         others = _best_correlation(candidates, lags, drawn)
         with lock:
             np.add.at(rivals.T, members, as_low(-others, -own[:, members]).T)
 
-    each_piece(len(family.columns), series * n, plan.surrogates, score)
-    return p_value(own, rivals, plan.surrogates)
+    each_piece(len(family.columns), series * n, resampling.surrogates, score)
+    return p_value(own, rivals, resampling.surrogates)
 
 
 def _best_correlation(candidates: Sequence[Weights], lags: Ints, targets: Floats) -> Floats:

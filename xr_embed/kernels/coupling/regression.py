@@ -12,7 +12,7 @@ from scipy.special import chdtrc
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.base.least_squares import eliminate
-from xr_embed.kernels.coupling import precautions, terms
+from xr_embed.kernels.coupling import spurious, terms
 from xr_embed.kernels.coupling.own_past import FEWEST_SAMPLES, OwnPast
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
 
@@ -59,13 +59,13 @@ def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Infl
     enough = found.samples[..., None] * (size - model.fitted) >= FEWEST_SAMPLES * size
     bits, place = _best_fit(model, found, forms, enough)
 
-    # The evidence must survive each precaution that is called for.
+    # The evidence must survive each correction that is called for.
     scores = found.scores.copy()
-    if forms is not LINEAR and (echo := precautions.may_echo(model, drivers)).any():
-        scores[echo] = precautions.less_echo(model, scores[echo], found.values[echo])
+    if forms is not LINEAR and (echo := spurious.may_echo(model, drivers)).any():
+        scores[echo] = spurious.less_echo(model, scores[echo], found.values[echo])
     statistic = _statistic(model, found._replace(scores=scores))
-    if (slow := precautions.slow_parts_mislead(model, drivers)).any():
-        quick = _terms(model, precautions.less_slow_part(shapes[slow], len(model.times)), lags)
+    if (slow := spurious.slow_parts_mislead(model, drivers)).any():
+        quick = _terms(model, spurious.less_slow_part(shapes[slow], len(model.times)), lags)
         statistic[slow] = np.minimum(statistic[slow], _statistic(model, quick))
 
     chances = chdtrc(forms.terms, statistic[..., forms.terms - 1])

@@ -18,8 +18,8 @@ from xr_embed.kernels.base.projection import allow_for_gaps, ridges
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.base.whole_state import Scales, whole_state
+from xr_embed.kernels.modes.expansion import Expansion, open_delays
 from xr_embed.kernels.modes.filters import filtered
-from xr_embed.kernels.modes.plan import Plan, open_delays
 from xr_embed.kernels.modes.trajectory import Spectrum, leading_axes
 
 _LEAST_PRESENT = 0.5  # of its samples, for a vector to get scores
@@ -29,15 +29,15 @@ _USUAL_MODES = 10  # gaps are filled from at least so many, so that a smaller n 
 
 
 @one_thread()
-def modes(x: Floats, scales: Scales, given: Given, *, plan: Plan) -> Results:
+def modes(x: Floats, scales: Scales, given: Given, *, expansion: Expansion) -> Results:
     """`x` is over (row, variable, time), and is overwritten."""
     rows, variables, size = x.shape
     shapes = {
         **dict.fromkeys(["tau", "d"], ()),
-        **dict.fromkeys(["singular_value", "variance", "period"], (plan.n,)),
-        "pattern": (plan.n, plan.delays, variables),
-        "score": (size, plan.n),
-        "reconstruction": (plan.n * plan.reconstruct, variables, size),
+        **dict.fromkeys(["singular_value", "variance", "period"], (expansion.n,)),
+        "pattern": (expansion.n, expansion.delays, variables),
+        "score": (size, expansion.n),
+        "reconstruction": (expansion.n * expansion.reconstruct, variables, size),
     }
     found = {name: np.full((rows, *shape), np.nan) for name, shape in shapes.items()}
     found["used"] = np.zeros((rows, variables), bool)
@@ -46,34 +46,36 @@ def modes(x: Floats, scales: Scales, given: Given, *, plan: Plan) -> Results:
     status = np.empty(rows, np.int64)
     for row in range(rows):
         own = {name: each[row, ...] for name, each in found.items()}
-        status[row] = _one_row(x[row], scales, tau[row], None if d is None else d[row], plan, own)
+        status[row] = _one_row(
+            x[row], scales, tau[row], None if d is None else d[row], expansion, own
+        )
     by_time = np.moveaxis(found["reconstruction"], -1, 1)
     return {**found, "reconstruction": by_time, "status": status}
 
 
 def _one_row(
-    x: Floats, scales: Scales, tau: int, d: int | None, plan: Plan, out: dict[str, Floats]
+    x: Floats, scales: Scales, tau: int, d: int | None, expansion: Expansion, out: dict[str, Floats]
 ) -> Status:
     missing = np.isnan(x)
     # A constant, such as sea under ice, takes no part in the modes, but it is not missing.
-    constant, level = _constants(x[:, plan.base])
+    constant, level = _constants(x[:, expansion.base])
     unchanged = np.where(x[constant] == level[:, None], 0.0, np.nan)
-    values, kept, factor = whole_state(x, scales, plan.base)
-    summary = summarise(np.ascontiguousarray(values[:, plan.base]))
+    values, kept, factor = whole_state(x, scales, expansion.base)
+    summary = summarise(np.ascontiguousarray(values[:, expansion.base]))
     out["used"][kept] = True
     if not summary.std.any():
         return Status.CONSTANT if summary.valid.any() else Status.NO_DATA
     if not tau:
         return Status.NO_DELAY
     d = open_delays(summary.span[0], tau) if d is None else d
-    if not 0 < d <= plan.delays:
+    if not 0 < d <= expansion.delays:
         return Status.NO_PARAMETERS
     out["tau"][...], out["d"][...], span = tau, d, (d - 1) * tau
 
     # From here on, time runs from the first valid sample to the last.
     valid = np.flatnonzero(~np.isnan(values[0]))
     extent = slice(valid[0], valid[-1] + 1)
-    start = plan.base.start + summary.first[0] - valid[0]
+    start = expansion.base.start + summary.first[0] - valid[0]
     base = slice(start, start + summary.span[0])
     if summary.span[0] - span < _FEWEST_VECTORS:
         return Status.TOO_SHORT
@@ -88,7 +90,7 @@ def _one_row(
         return Status.TOO_SHORT
 
     # Only gaps in the base may change the modes, so later ones are filled from these alone.
-    count = plan.n if present[base].all() else max(plan.n, _USUAL_MODES) + SPARE
+    count = expansion.n if present[base].all() else max(expansion.n, _USUAL_MODES) + SPARE
     spectrum = leading_axes(centred[:, base], present[base], tau, d, count)
     if not spectrum.total:
         return Status.CONSTANT
@@ -97,7 +99,7 @@ def _one_row(
     _allow_for_gaps(scores, gaps, usable, spectrum._replace(axes=axes.T))
     squares = np.einsum("mt,mt->m", scores[:, fitted], scores[:, fitted])
     unexplained = max(spectrum.total - spectrum.variance.sum(), 0.0) * fitted.sum()
-    order = np.argsort(-squares, kind="stable")[: plan.n]
+    order = np.argsort(-squares, kind="stable")[: expansion.n]
     n, scores, patterns = len(order), scores[order], axes[order].reshape(len(order), d, -1)
 
     out["singular_value"][:n] = np.sqrt(squares[order])
@@ -106,7 +108,7 @@ def _one_row(
     out["pattern"][:n, :d, kept], out["pattern"][:n, :d, constant] = patterns, 0.0
     # A score at a missing sample would tell that the record goes on.
     out["score"][extent][span:, :n] = np.where(usable & present[span:], scores, np.nan).T
-    if plan.reconstruct:
+    if expansion.reconstruct:
         holders = _along_antidiagonals(usable.astype(float), np.ones((d, 1)), tau)
         shares = np.where(missing[kept, extent], np.nan, 1 / (factor[:, None] * holders))
         for score, pattern, part in zip(scores, patterns, out["reconstruction"], strict=False):

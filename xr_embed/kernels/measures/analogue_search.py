@@ -17,7 +17,7 @@ class Runs(NamedTuple):
         return self.number * self.stride
 
 
-class Plan(NamedTuple):
+class AnalogueSearch(NamedTuple):
     k: int
     at: Ints  # slots of the record
     library: Bools  # by slot of all that is searched, runs included

@@ -6,7 +6,7 @@ _LONGEST_OPEN = 100  # delays: eight years of months, or a season of days
 _SPANS_PER_RECORD = 4
 
 
-class Plan(NamedTuple):
+class Expansion(NamedTuple):
     n: int
     delays: int  # the room for them in the patterns
     base: slice  # of slots

@@ -30,7 +30,7 @@ _OF_A_VARIABLE = ("long_name", "units", "grid_mapping")
 _NONE = np.zeros(0, np.int64)
 
 
-class Plan:
+class WindowedMethod:
     """`template` is the method's result for no windows."""
 
     def __init__(

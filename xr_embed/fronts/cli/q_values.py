@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from xr_embed.analyses.discoveries import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.fronts.archives.files import find_files
 from xr_embed.fronts.cli import keywords, outputs
 from xr_embed.fronts.cli.commands import OUTPUT
