@@ -126,6 +126,7 @@ def test_a_wrong_return_is_explained(returned, outputs, error, words):
         (lambda embed: embed.apply("hurst"), "func='hurst' cannot be called"),
         (lambda embed: embed.apply(len, outputs=[]), "must list names"),
         (lambda embed: embed.apply(len, outputs=2), "must list names"),
+        (lambda embed: embed.apply(len, outputs={"a", "b"}), "must list names in order"),
         (lambda embed: embed.apply(len, outputs=["a", "a"]), "repeats a name"),
         (lambda embed: embed.apply(len, outputs=["status"]), "keep the name status"),
         (lambda embed: embed.apply(len, outputs=["station"]), "already has 'station'"),

@@ -1,6 +1,6 @@
 """A measure of the user's own, for every series."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from typing import Any, overload
@@ -120,10 +120,12 @@ def apply(
 
 
 def _checked(outputs: Sequence[str]) -> list[str]:
-    is_list = isinstance(outputs, Iterable) and not isinstance(outputs, str)
+    is_list = isinstance(outputs, Iterable) and not isinstance(outputs, str | Set)
     names = list(outputs) if is_list else [outputs]
     if not names or not all(name and isinstance(name, str) for name in names):
-        raise TypeError(f"outputs={outputs!r} must list names, as in outputs=['low', 'high']")
+        raise TypeError(
+            f"outputs={outputs!r} must list names in order, as in outputs=['low', 'high']"
+        )
     if len(set(names)) < len(names):
         raise ValueError(f"outputs={outputs!r} repeats a name; list each once")
     if taken := [name for name in names if name in _RESERVED]:
