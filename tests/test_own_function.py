@@ -315,7 +315,7 @@ def test_a_statistic_may_take_delay_vectors():
 
 def test_the_status_says_why_a_statistic_has_no_test():
     da = xr.concat([panel(), 0 * panel()[:1]], "station").drop_vars("station")
-    da[2, ::2] = np.nan
+    da[2, 2:] = np.nan
     found = da.embed.nonlinearity(3, statistic=lambda v: v[0, 0] if v.max() < 50 else np.nan, tau=1)
     reasons = ["ok", "no_data", "too_short", "model_failed", "constant"]
     assert [meaning(each) for each in found.status] == reasons

@@ -16,6 +16,7 @@ import xr_embed
 from tests import null_cases
 from tests.benchmarks.dynamics_accuracy import row, table
 from tests.benchmarks.windows import SEED, share
+from tests.coupled import garch
 from tests.null_cases import dated, time_asymmetry
 from tests.random_series import red_noise
 
@@ -47,6 +48,8 @@ def trend(count=400):
     table("Series", "p <= 0.05")
     for name, values in noises(count).items():
         row(name, share(variance_trend(values, 39)))
+    returns = garch(np.random.default_rng(SEED).normal(size=(count // 2, MONTHS)))
+    row("GARCH returns", share(variance_trend(returns, 39)))
     noise = red_noise(SEED, (count // 2, MONTHS), 0.6)
     for last in (1.25, 1.5, 2):
         growing = noise * np.linspace(1, last, MONTHS)
