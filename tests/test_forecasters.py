@@ -11,6 +11,7 @@ import xr_embed
 from tests.forecast_data import annual, henon, lorenz, monthly, statuses
 from tests.new_model import Damped
 from tests.random_series import red_noise
+from tests.test_plots import _plain_axes_and_no_windows  # noqa: F401  (a fixture)
 from xr_embed.fronts.cli.main import main
 from xr_embed.kernels.prediction import catalogue
 from xr_embed.kernels.prediction.models.automatic import AUTO
@@ -96,13 +97,30 @@ def test_the_help_names_every_model():
 
 def test_auto_in_a_list_stands_for_its_candidates():
     alone = panel().embed.hindcast(2, candidates=True)
-    for model in (["auto"], ["auto", "ar", "kernel", "auto"]):
+    for model in (["auto"], ["auto", "ar", "auto"]):
         xr.testing.assert_equal(panel().embed.hindcast(2, model=model, candidates=True), alone)
     more = panel().embed.hindcast(2, model=["auto", Ridge()], candidates=True)
     assert {*more.candidate.values} == {*alone.candidate.values, "Ridge"}
 
 
-@pytest.mark.parametrize("model", ["auto", ["simplex", "linear", Ridge()], "smap"])
+def test_a_kernel_model_that_is_named_counts_where_the_default_would_try_none():
+    x = monthly(red_noise(0, 300))
+    weights = [
+        x.embed.hindcast(model=m, candidates=True).weight for m in ("auto", ["auto", "kernel"])
+    ]
+    assert [bool(each.sel(candidate="kernel").any()) for each in weights] == [False, True]
+
+
+def test_the_picture_of_weights_stacks_those_that_count():
+    weight = panel()[1:].embed.hindcast(2, model=["mean", "kernel"], candidates=True).weight
+    [axes] = xr_embed.plot(weight).axes
+    assert [text.get_text() for text in axes.get_legend().texts] == ["kernel"]
+    np.testing.assert_allclose([bar.get_height() for bar in axes.patches], [1, 1], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    "model", ["auto", ["auto", "kernel"], ["simplex", "linear", Ridge()], "smap"]
+)
 @pytest.mark.parametrize("state", [None, "series"])
 def test_weights_sum_to_one_wherever_there_is_a_forecast(model, state):
     x = panel()
@@ -185,8 +203,9 @@ def test_bad_lists_are_refused(model, error):
         ("skill --model mean+ar,linear", "forecaster", ["mean+ar", "linear"]),
     ],
 )
-def test_blends_in_the_shell(words, dim, labels, tmp_path):
+def test_blends_in_the_shell(words, dim, labels, tmp_path, capsys):
     panel().rename("x").to_netcdf(tmp_path / "in.nc")
     paths = [str(tmp_path / "in.nc"), "-o", str(tmp_path / "out.nc")]
     assert main([*words.split(), *paths, "--plot", str(tmp_path / "out.png")]) == 0
     assert xr.load_dataset(tmp_path / "out.nc")[dim].values.tolist()[:2] == labels
+    assert ("Weights  ar " in capsys.readouterr().out) == (dim == "candidate")

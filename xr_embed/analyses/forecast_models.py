@@ -77,8 +77,6 @@ def _model(name: str | None, model: object, cycle: object, has_cycles: bool) -> 
         if not has_cycles:
             raise ValueError("model='climatology' needs dates with a cycle; give them, or cycle=")
         seasonal = True
-    if name is None and forecaster.name in BASELINES and not isinstance(model, str):
-        name = f"blend of {forecaster.name}"  # which is not that baseline
     return Model(name or forecaster.name, forecaster, seasonal)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xr_embed.fronts.blends import has_weights, mean_weights
 from xr_embed.fronts.cli.findings import findings, too_few_surrogates
 from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
@@ -66,6 +67,9 @@ def summary(
     for name in ("tau", "d"):
         if name in result.data_vars and (values := spread(result[name].values)):
             yield _line(name, values)
+    if has_weights(result) and (shares := mean_weights(result["weight"])).size:
+        pairs = zip(shares["candidate"].values, shares.values, strict=True)
+        yield _line("Weights", listed(f"{name} {share:.0%}" for name, share in pairs))
     title, rows = findings(_under_short_names(result, arrays))
     for number, row in enumerate([*rows, *too_few_surrogates(result)]):
         yield _line("" if number else title, row)

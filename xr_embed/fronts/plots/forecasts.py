@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from xr_embed.fronts.blends import mean_weights
 from xr_embed.fronts.plots import canvas, curves, fields, labels, lines, times
 from xr_embed.fronts.plots.canvas import Place
 
@@ -46,6 +47,29 @@ def hindcast(result: xr.Dataset, ax: Place) -> Axes | Figure:
     error = abs(issued - last["observed"]).mean("init")
     error.attrs = issued.attrs | {"long_name": "mean absolute error"}
     return fields.fields(error.to_dataset(name="error"), ax)
+
+
+def weights(weight: xr.DataArray, ax: Place) -> Axes:
+    """Stack the candidates' weights at each lead, as means over any series and origins."""
+    from matplotlib import colormaps
+    from matplotlib.patches import Patch
+
+    axes, weight = canvas.panel(ax), weight if "lead" in weight.dims else weight.expand_dims("lead")
+    shares = mean_weights(weight, "lead").sortby("lead").transpose("candidate", "lead").fillna(0)
+    leads, colours = shares["lead"].values, colormaps["tab20"](np.r_[0:20:2, 1:20:2])
+    width, bottoms = min(np.diff(leads), default=1), shares.cumsum("candidate") - shares
+    keys = []
+    for at, name in enumerate(shares["candidate"].values):
+        colour = colours[at % len(colours)]
+        axes.bar(leads, shares.values[at], width, bottoms.values[at], color=colour)
+        keys.append(Patch(facecolor=colour, label=labels.text(name)))
+    canvas.legend(axes, keys[::-1], loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    is_mean = weight.size > weight.sizes["candidate"] * weight.sizes["lead"]
+    words = f"{'mean ' * is_mean}weight in the blend"
+    canvas.caption(axes, labels.samples("lead", weight), words, labels.selection(weight))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.set_ylim(0, 1)
+    return axes
 
 
 def _at_longest_lead(result: xr.Dataset) -> xr.Dataset:

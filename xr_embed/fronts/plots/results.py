@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import xarray as xr
 
 from xr_embed.analyses.declaration import Declaration, is_result, recognised
-from xr_embed.fronts.plots import canvas, curves, fields, times, windows
+from xr_embed.fronts.blends import has_weights
+from xr_embed.fronts.plots import canvas, curves, fields, forecasts, times, windows
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.pictures import PICTURES, picture_of
 from xr_embed.fronts.windowed import window_dim
@@ -59,6 +60,8 @@ def plot(
     found = as_dataset(result)
     _check_numbers(found)
     kind = recognised(found)
+    if kind is None and has_weights(found):
+        return canvas.figure_of(forecasts.weights(found["weight"], ax))
     picture = picture_of(kind.analysis if kind else None)
     if mark is None and _is_one_value_each(found, kind, dim):
         return _side_by_side(found, ax)

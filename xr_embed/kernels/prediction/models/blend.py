@@ -50,15 +50,17 @@ class Blend(Forecaster):
 
     @classmethod
     def of(cls, forecasters: Sequence[Forecaster]) -> "Blend":
-        """A blend among them stands for all of its own, and no name counts twice."""
+        """A blend among them stands for all of its own, and no member counts twice."""
         members: dict[str, Candidate] = {}
         maps = [each for one in forecasters if isinstance(one, Blend) for each in one.maps]
         for one in forecasters:
             if isinstance(one, Blend):
                 members |= {each.forecaster.name: each for each in one.members}
-            elif all(one.name != each.name for each in maps):
+            else:
                 members.setdefault(one.name, Candidate(one))
         name = "+".join(each.name for each in forecasters)
+        if len(forecasters) == 1 and not isinstance(forecasters[0], Blend):
+            name = f"blend of {name}"  # whose cycles and limits make it another model
         return cls(name, list(members.values()), maps)
 
     def _all(self) -> list[Forecaster]:
@@ -67,7 +69,7 @@ class Blend(Forecaster):
     def candidates(self, variables: int) -> list[str]:
         # Variables without data are left out, so a series may have any fewer.
         fewer = range(variables + 1)
-        return [each.name for each in self._all() if any(map(each.suits, fewer))]
+        return [*{each.name: None for each in self._all() if any(map(each.suits, fewer))}]
 
     def fit(self, past: Past) -> None:
         self.members = [
@@ -161,7 +163,7 @@ class Blend(Forecaster):
                 weight = orbit_weights(task, blended, runs, each.fidelity[:, columns])
                 blended = np.where(weight > 0, blended + weight * (runs - blended), blended)
                 weights = {name: (1 - weight) * old for name, old in weights.items()}
-                weights[each.name] = weight
+                weights[each.name] = weights.get(each.name, 0) + weight
             result[..., columns] = blended
             for name in weights.keys() & wanted:
                 self._weights[name][..., columns] = weights[name]
