@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+from dataclasses import replace
 
 import dask
 import dask.array
@@ -16,6 +17,7 @@ from tests.random_series import red_noise
 from tests.test_every_method import as_dataset, grid, refuse_to_compute
 from tests.time_axes import EVEN_AXES, series_on
 from xr_embed import rolling
+from xr_embed.analyses.declaration import DECLARED
 from xr_embed.fronts.rolling import methods
 
 KEEP_TIME = {"anomalies", "delay_vectors", "surrogates", "hindcast"}
@@ -227,8 +229,7 @@ def test_windows_share_calls_and_are_never_all_held(monkeypatch):
         shapes.append(da.shape)
         return xr_embed.acf(da, 1, dim=dim, step=step)
 
-    monkeypatch.setattr(xr_embed, "spread", spread, raising=False)
-    monkeypatch.setattr(xr_embed, "__all__", ["spread"])
+    monkeypatch.setitem(DECLARED, "spread", replace(DECLARED["acf"], analysis=spread))
     da = xr.DataArray(red_noise(0, (12_000,), 0.5), {"time": pd.date_range("1980", periods=12_000)})
     rolling(da[:9], 5).spread()  # compiled before the memory is traced
     tracemalloc.start()

@@ -1,6 +1,7 @@
 """The test for a trend in a measure through the windows."""
 
 import itertools
+from dataclasses import replace
 
 import dask
 import numpy as np
@@ -14,6 +15,7 @@ from tests.test_every_method import grid, refuse_to_compute
 from tests.test_rolling import monthly, slices
 from xr_embed import as_words, rolling
 from xr_embed.analyses import trend
+from xr_embed.analyses.declaration import DECLARED
 from xr_embed.kernels.significance.kendall import kendall_tau
 
 
@@ -121,8 +123,7 @@ def test_second_arrays_stay_coupled_in_the_surrogates(monkeypatch):
         seen.append(xr.corr(da, other, dim).values.ravel())
         return da.embed.acf(1, dim=dim, step=step)
 
-    monkeypatch.setattr("xr_embed.spy", spy, raising=False)
-    monkeypatch.setattr("xr_embed.__all__", ["spy"])
+    monkeypatch.setitem(DECLARED, "spy", replace(DECLARED["acf"], analysis=spy))
     da = da.copy(data=red_noise(0, da.shape, memory=0.5)).drop_isel(time=9)
     rolling(da, 120, 60).trend("spy", da.sum("cell"), surrogates=5)
     correlations = np.concatenate(seen)
