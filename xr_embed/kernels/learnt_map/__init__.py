@@ -1,27 +1,23 @@
 """A smooth map of one step, learnt from a record. The other kernels import it from here alone.
 
-Samples                 a record, with its gaps bridged
-search                  ranks a table of `Recipe`s; `choose` does so for a forecast
-fit                     learns a `StepMap` of one `Shape`
-follow, unseen_runs     its forecasts, and those of stretches that it has not seen
-Orbits                  its bare orbits and their perturbations, free or along given samples
+| To | Use |
+|---|---|
+| prepare a record | `to_learn_from` or `without_spikes`, then `Samples` |
+| find a form | `best_form`, or `search` with `Recipe`s and a judge of your own |
+| learn a `StepMap` | `fit` or `jittered_map` |
+| forecast | `follow`, or `unseen_runs` for honest errors |
+| carry perturbations, freely or along given samples | `Orbits` |
 """
 
 from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES, Fit, fit, jittered_map
-from xr_embed.kernels.learnt_map.forms import (
-    KERNEL_DELAYS,
-    Form,
-    Trial,
-    choose,
-    is_smooth,
-    to_learn_from,
-    unseen_runs,
-)
+from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS, Form, best_form
 from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.orbits import follow
 from xr_embed.kernels.learnt_map.recipes import Recipe, Tried, ranked, search
-from xr_embed.kernels.learnt_map.samples import Samples, Shape, without_spikes
+from xr_embed.kernels.learnt_map.samples import Samples, Shape
+from xr_embed.kernels.learnt_map.spikes import is_smooth, to_learn_from, without_spikes
 from xr_embed.kernels.learnt_map.tangents import Orbits
+from xr_embed.kernels.learnt_map.trials import unseen_runs
 
 __all__ = [
     "KERNEL_DELAYS",
@@ -34,9 +30,8 @@ __all__ = [
     "Samples",
     "Shape",
     "StepMap",
-    "Trial",
     "Tried",
-    "choose",
+    "best_form",
     "fit",
     "follow",
     "is_smooth",

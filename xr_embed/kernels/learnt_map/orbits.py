@@ -22,8 +22,8 @@ from xr_embed.kernels.base.lanes import (
     where,
 )
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.learnt_map.formula import StepMap as StepMap
 from xr_embed.kernels.learnt_map.formula import (
+    StepMap,
     combine,
     locate,
     room_for_terms,

@@ -7,7 +7,6 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 
 _LONGEST_BRIDGE = 3  # missing samples in a row
-_TALL, _ABRUPT = 1.5, 5.0  # a spike's height: in standard deviations, and in the steps beside it
 
 
 class Shape(NamedTuple):
@@ -78,18 +77,3 @@ def _fill(values: Floats) -> tuple[Floats, Bools]:
         series[missing] = np.where(is_short, lines, series[known[ends]])
         is_usable[missing] = is_short
     return filled, is_bridged
-
-
-def spikes(values: Floats, spreads: Floats | float) -> Bools:
-    """Lone wild samples along the first axis. A flow's own peaks have steep flanks."""
-    steps, marks = np.diff(values, axis=0), np.zeros(values.shape, np.bool_)
-    before, up, down, after = steps[:-3], steps[1:-2], -steps[2:-1], steps[3:]
-    heights = np.where(np.sign(up) == np.sign(down), np.minimum(np.abs(up), np.abs(down)), 0)
-    flanks = np.fmax(np.abs(before), np.abs(after))
-    marks[2:-2] = (heights > _TALL * spreads) & (heights > _ABRUPT * flanks)
-    return marks
-
-
-def without_spikes(values: Floats, spreads: Floats | float) -> Floats:
-    """By time and channel: a spike in one makes a gap in all."""
-    return np.where(spikes(values, spreads).any(axis=1, keepdims=True), np.nan, values)

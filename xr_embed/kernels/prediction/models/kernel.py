@@ -10,18 +10,18 @@ import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
-from xr_embed.kernels.learnt_map import fitting
-from xr_embed.kernels.learnt_map.fitting import Fit
-from xr_embed.kernels.learnt_map.forms import (
+from xr_embed.kernels.learnt_map import (
     KERNEL_DELAYS,
+    Fit,
     Form,
-    Trial,
-    choose,
+    Samples,
+    StepMap,
+    best_form,
+    fit,
+    follow,
     to_learn_from,
     unseen_runs,
 )
-from xr_embed.kernels.learnt_map.orbits import StepMap, follow
-from xr_embed.kernels.learnt_map.samples import Samples
 from xr_embed.kernels.prediction.fitting import state_space
 from xr_embed.kernels.prediction.models.state_space import OnDelays
 from xr_embed.kernels.prediction.past import Past
@@ -50,8 +50,9 @@ def best_forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> d
     with one_thread():
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
             tau, d = (None if each is None else int(each[row]) for each in (fixed.tau, fixed.d))
-            if trial := Trial.of(to_learn_from(channels(past, row)), past.variables):
-                found[row] = choose(trial, tau, d, max(order, 1), is_needed=is_needed)
+            values, order = channels(past, row), max(order, 1)
+            if form := best_form(values, past.variables, tau, d, order, is_needed=is_needed):
+                found[row] = form
     return found
 
 
@@ -105,15 +106,15 @@ class Kernel(OnDelays):
             library = Samples(to_learn_from(values[stage.first : stage.start + 1]), task.variables)
             early = np.flatnonzero(is_asked & (origins < whole.start))
             with one_thread():
-                if not (fit := fitting.fit(library, form.shape, form.ridge)):
+                if not (learnt := fit(library, form.shape, form.ridge)):
                     continue
-                step = fit.map()
+                step = learnt.map()
                 if values.shape[1] == 1 and np.isfinite(form.shape.width):
                     earliest = origins[early].min(initial=stage.start)
                     _forecast_gaps(step, samples, earliest - 2 * form.shape.span)
                 if early.size and not slopes:  # these serve only for their errors
                     result[row, early, :, 0] = self._early_runs(
-                        whole, row, fit, samples, origins[early], stage.first
+                        whole, row, learnt, samples, origins[early], stage.first
                     )
             asked = np.flatnonzero(is_asked & (origins >= whole.start))
             size = max(_MOST_HELD // (form.shape.span * values.shape[1]), 1)

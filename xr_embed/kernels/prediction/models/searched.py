@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.learnt_map.forms import Form, is_smooth
+from xr_embed.kernels.learnt_map import Form, is_smooth
 from xr_embed.kernels.prediction.fitting import selection, state_space
 from xr_embed.kernels.prediction.fitting.state_space import LINEAR
 from xr_embed.kernels.prediction.forecaster import Forecaster
