@@ -37,6 +37,7 @@ AGE_UNITS += ["14C yr BP", "ybp", "million years ago", "yr b2k", "years BCE", "B
 @pytest.mark.parametrize(
     ("name", "attrs"),
     [("age", {"units": units}) for units in AGE_UNITS]
+    + [("ageBP", {}), ("GasAge", {"units": "kyr"}), ("time", {"units": "14C yr"})]
     + [("time", {"units": units}) for units in ("ka", "Ma", "yr BP", "days before launch")]
     + [(name, {}) for name in ("age_BP", "Age [ka]", "yrBP", "age_calkaBP")]
     + [

@@ -80,6 +80,13 @@ def test_every_method_refuses(name):
         CALLS[name](WIND)
 
 
+def test_many_fill_values_hide_no_wrap():
+    values = np.where(np.arange(400) < 230, -999, np.random.default_rng(0).normal(0, 10, 400) % 360)
+    wind = xr.DataArray(values, dims="time", attrs={"standard_name": "wind_from_direction"})
+    with pytest.raises(ValueError, match="wraps around"):
+        wind.embed.forecast()
+
+
 def test_delay_vectors_only_copy():
     np.testing.assert_array_equal(WIND.embed.delay_vectors(1, 2)[:, 1], WIND[1:])
 

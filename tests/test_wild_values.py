@@ -10,6 +10,7 @@ import xr_embed
 from tests.calls import CALLS, TOGETHER
 from tests.random_series import red_noise
 from tests.real_records import exchange_rates
+from tests.test_plots import _plain_axes_and_no_windows  # noqa: F401  (a fixture)
 from xr_embed.fronts.archives import opening
 from xr_embed.fronts.cli import job
 from xr_embed.fronts.cli.main import main
@@ -98,6 +99,11 @@ def test_every_method_takes_a_lone_fill_value_for_a_gap(name):
         (RAIN / 86_400, [1, 2, 3], 1e20 / 86_400),
         (NOISE, [1, 2], 9.96921e36),
         (np.zeros(1000), [77], 32767),
+        (5500 + 30 * NOISE, [500], 9999),
+        (101_325 + 100 * NOISE, [500, 501], 32767),
+        (288 + NOISE, [999], 99.9),
+        (1.6 * SEASONS - 10, [*range(300, 400)], -99),
+        (NOISE, [300, 301], -8888),
         (np.round(NOISE), [5, 900], -32768),
         (1e-6 * NOISE, [250], 1e-2),
         (xr_embed.systems.logistic(1000), [1], 5000),
@@ -128,6 +134,9 @@ def test_different_wild_values_do_not_hide_each_other():
         7.0 ** np.arange(60),
         RNG.standard_t(3, 1000),
         np.array([1.0, 1.01, 5.0]),
+        np.repeat([3.99, 4.49, 4.99, 9.99], 60),
+        RNG.choice([99, 99.9, 99.99], 300),
+        np.tile([0, 0.999], 100),
     ],
 )
 def test_real_extremes_stay(values):
@@ -201,6 +210,34 @@ def test_a_jump_is_a_gap_until_it_has_lasted_and_is_scored_all_the_same():
     past = x.embed.hindcast(model="persistence").isel(lead=0)
     assert past.init[past.forecast.isnull()].values.tolist() == [200]
     assert past.observed.sel(init=199) == x[200]
+
+
+def test_windows_keep_a_real_extreme_after_a_calm():
+    x = series(changed(NOISE * np.where(np.arange(1000) < 500, 1, 1e-3), 900, 3))
+    kept = x.assign_attrs(keep_wild_values=1)
+    xr.testing.assert_equal(*(each.embed.rolling(100).acf(1) for each in (x, kept)))
+
+
+@pytest.mark.parametrize(
+    ("missing", "call"),
+    [
+        (np.arange(600) < 235, lambda x: x.embed.rolling(120).permutation_entropy()),
+        (np.arange(600) % 6 > 0, lambda x: x.embed.skill().status),
+        (np.arange(600) % 3 > 0, lambda x: x.embed.forecast(model="linear").status),
+        (np.arange(600) == 9, lambda x: x.embed.rolling(200).apply(np.nanmax)),
+    ],
+)
+def test_other_rules_see_the_gaps_that_wild_values_leave(missing, call):
+    xr.testing.assert_equal(
+        *(call(series(changed(NOISE[:600], missing, v))) for v in (-999, np.nan))
+    )
+
+
+def test_explain_and_the_plots_do_without_them():
+    x = series(changed(15 + NOISE[:300], [280, 290], -999))
+    assert "2 wild values" in x.embed.explain()
+    assert x.embed.plot.forecast().get_ylim()[0] > 0
+    assert x.embed.plot.summary().axes[0].get_ylim()[0] > 0
 
 
 @pytest.mark.parametrize("name", ["acf", "anomalies", "delay_vectors", "estimate", "hindcast"])

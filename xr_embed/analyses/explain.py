@@ -28,6 +28,7 @@ from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.time.dimension import find_time_dim
 from xr_embed.mapping.time.spacings import Interval
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
+from xr_embed.mapping.wild import WILD
 from xr_embed.wording import advice, counted, listed
 
 Evidence = Mapping[Hashable, float]
@@ -119,6 +120,10 @@ def explain(
     evidence[LEFT_OUT] = names_left_out(result)
     lines = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False)  # flags and commands stay whole
     sentences = list(_sentences(evidence, limits, result.attrs.get("state_size", 1)))
+    if wild := int(evidence[WILD]):
+        sentences.insert(
+            1, f"It has lost {counted(wild, 'wild value')}, such as a code for missing."
+        )
     if evidence["status"] == Status.COARSER_THAN_STEP:
         sentences.append(_own_step(Record(da, dim, step)))
     return "\n".join(map(lines.fill, sentences))

@@ -145,7 +145,7 @@ class Job:
         swept &= self.per_series.keys()
         choices = {name: output for name, output in choices.items() if name not in swept}
         result = self.mapped.map(
-            partial(_run, analysis, backtest, self.models, options, self.record.screens),
+            partial(_run, analysis, backtest, self.models, options, self.mapped.screens),
             {**outputs, **choices},
             coords={**self.record.lag_coords(self.leads, "lead", "lead"), **coords},
             per_series=self.per_series,

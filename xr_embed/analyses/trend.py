@@ -27,7 +27,6 @@ from xr_embed.mapping.threads import run_batches
 from xr_embed.mapping.time.sparse import coarser_rows
 from xr_embed.mapping.time.window_axis import WINDOW
 from xr_embed.mapping.user_function import SURROGATE
-from xr_embed.mapping.wild import WILD, keeps_wild_values
 from xr_embed.mapping.windows.job import CALL_SAMPLES, Layout, WindowJob
 from xr_embed.mapping.windows.method import WindowedMethod
 from xr_embed.wording import counted
@@ -87,8 +86,6 @@ def trend(
         keep_grid_mapping(windowed.record.data, found[name])
         write_zeros_too(found[name])
     labels = xr.Variable(_MEASURE, list(map(str, names)), {"long_name": "measure"})
-    wild = windowed.record.count_wild_values().variable
-    found[WILD] = wild.sum(windowed.state, dtype=np.int32, keep_attrs=True)
     return windowed.labelled(found, attrs, {_MEASURE: labels} if is_listed else {})
 
 
@@ -198,7 +195,6 @@ class _Test:
 
     def _surrogates(self, series: xr.DataArray, rows: Ints, numbers: range) -> xr.DataArray:
         """`rows` are the series' by slot. The variables of a state are scrambled alike."""
-        from xr_embed.kernels.base.wild_values import screen
         from xr_embed.kernels.significance.surrogates import several
 
         grid, slots = self.job.windows.grid, np.flatnonzero(rows >= 0)
@@ -206,8 +202,6 @@ class _Test:
         series = series.transpose(..., *state, grid.dim)
         variables = math.prod(series.sizes[dim] for dim in state)
         x = on_grid(series.data[..., rows[slots]], slots, grid.size)
-        if not keeps_wild_values(series):
-            screen(x)
         with np.errstate(divide="ignore", invalid="ignore"):  # NaN is the answer there
             copies = several(x.reshape(-1, variables, grid.size), numbers, self.null)
         copies = copies.transpose(3, 0, 2, 1).reshape(len(numbers), *x.shape)

@@ -7,11 +7,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import DTypeLike
 
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
+from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.metadata import Output, dimension_coords
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -139,26 +141,21 @@ def _screened(record: Record) -> tuple[xr.Variable, xr.Variable]:
     count = record.count_wild_values().variable
     if not record.screens or (count.chunks is None and not count.any()):
         return record.data.variable, count
-    dtype, function = record.data.dtype, _unchanged
-    if dtype.kind != "f" and count.chunks is None:
-        dtype = np.result_type(dtype, np.float32)
-    elif dtype.kind != "f":  # the type of a lazy result is fixed before its values are seen
-        function = _without_gaps
-    series = record.map(function, {_NAME: Output("", (record.dim,), dtype=dtype)})[_NAME].variable
-    return series.chunk(record.data.chunksizes) if series.chunks else series, count
+    series, dtype = record.without_wild_values().variable, record.data.dtype
+    if series.chunks is None:
+        return series, count
+    if dtype.kind != "f":  # the type of a lazy result is fixed before its values are seen
+        series = series.copy(data=series.data.map_blocks(_whole, dtype, meta=np.empty(0, dtype)))
+    return series.chunk(record.data.chunksizes), count
 
 
-def _unchanged(x: Floats) -> Floats:
-    return x
-
-
-def _without_gaps(x: Floats) -> Floats:
+def _whole(x: Floats, dtype: DTypeLike) -> Array:
     if np.isnan(x).any():
         mend = advice(python="use .astype(float)", shell="declare it as the _FillValue")
         raise ValueError(
             f"the data holds a wild value, such as -999, and whole numbers have no gaps; {mend}"
         )
-    return x
+    return x.astype(dtype)
 
 
 def _windows(series: xr.Variable, window: int, picks: Ints) -> xr.Variable:

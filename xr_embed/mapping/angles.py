@@ -67,10 +67,11 @@ def _checked(block: Array, angle: _Angle, axis: int) -> Array:
 def _wraps(turns: Array) -> bool:
     """Whether it ever goes the long way round, which a latitude or a slope cannot.
 
-    An unwrapped phase may too, but soon leaves the circle. A few values outside it are codes.
+    An unwrapped phase may too, but soon leaves the circle. A few numbers outside it are codes.
     """
-    on_circle = turns[(turns >= -0.5 - _ROUNDING) & (turns <= 1 + _ROUNDING)]
-    is_confined = 2 * len(on_circle) > np.count_nonzero(~np.isnan(turns))
+    is_off = (turns < -0.5 - _ROUNDING) | (turns > 1 + _ROUNDING)
+    on_circle = turns[~is_off & ~np.isnan(turns)]
+    is_confined = len(on_circle) > len(np.unique(turns[is_off]))
     return bool(is_confined and (np.abs(np.diff(on_circle)) > 0.5 + _ROUNDING).any())
 
 

@@ -178,7 +178,8 @@ def _each_state(
     for cell in np.ndindex(cells):
         x = without_extremes(block[cell].reshape(variables * math.prod(samples[:-1]), samples[-1]))
         if screens:
-            x, wild[cell] = without_wild_values(x)
+            x, counts = without_wild_values(x)
+            wild[cell] = counts.sum()
         x = x.reshape(variables, math.prod(samples))
         own = None if weights is None else weights[cell].ravel()
         rows, rank[cell], share[cell], used[cell] = _one_state(x, own, fields, count, known)

@@ -7,7 +7,17 @@ import xarray as xr
 from xr_embed.mapping.time.dimension import find_time_dim
 from xr_embed.wording import advice, listed
 
-_LEADS = {"lead", "leads", "lead_time", "leadtime", "step", "forecast_period", "forecastmonth", "l"}
+_LEADS = {
+    "lead",
+    "leads",
+    "lead_time",
+    "leadtime",
+    "step",
+    "forecast_period",
+    "forecastmonth",
+    "fcmonth",
+    "l",
+}
 _STARTS = {"init", "forecast_reference_time"}
 
 
@@ -27,7 +37,7 @@ def check_runs(library: xr.DataArray, data: xr.DataArray, time: Hashable) -> Non
     raise ValueError(
         f"library has the dimensions {listed(library.dims)}, and its runs may go along "
         f"{listed(leads or own)}; name that dimension {time!r}, with {mend}. As it holds no "
-        "dates, give step='index' too, and to a forecast anomalies and cycle='none'"
+        "dates, also give step='index'. A forecast then needs cycle='none', on anomalies of both"
     )
 
 

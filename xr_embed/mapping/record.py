@@ -37,6 +37,7 @@ from xr_embed.wording import advice
 PerSeries: TypeAlias = int | xr.DataArray | None
 Coords: TypeAlias = Mapping[Any, xr.Variable]
 
+_VALUES = "__values__"
 _TIME = "__time__"  # frees the input's name for time, which an output may want
 
 
@@ -66,7 +67,8 @@ class Record:
         self.inner: tuple[Hashable, ...] = ()  # dimensions of `data` that one series takes whole
         self.together: tuple[Hashable, ...] = ()  # the same, as the user knows them
         self.most_delays = checks.MAX_DIMENSION
-        self.screens = not keeps_wild_values(da)  # whether wild values become gaps
+        # Whether wild values become gaps. Windows are cut from a record that has lost its own.
+        self.screens = not keeps_wild_values(da) and axis is None
         self.is_screened = False  # whether those of `data` have already
 
     def count(
@@ -195,7 +197,12 @@ class Record:
         if "status" in outputs and not self.gaps_are_meant:
             weekend = None if bridges_weekends else self.axis.weekend()
             has_weekends = weekend is not None and weekend.any()
-            function = partial(unless_sparse, function, weekend if has_weekends else None)
+            function = partial(
+                unless_sparse,
+                function,
+                weekend if has_weekends else None,
+                screens_itself and self.screens,
+            )
         job = BlockJob(
             function,
             keywords=list(given),
@@ -229,6 +236,12 @@ class Record:
             variables, outputs, coords, {**per_series, **(parameters or {})}, labelled
         )
 
+    def without_wild_values(self) -> xr.DataArray:
+        """`data` as floats, with gaps in their place."""
+        output = Output("", (self.dim,), dtype=np.result_type(self.data.dtype, np.float32))
+        values = self.map(_unchanged, {_VALUES: output}).variables[_VALUES]
+        return self.data.copy(data=values.transpose(*self.data.dims).data)
+
     def count_wild_values(self) -> xr.DataArray:
         return self.map(_nothing, {})[WILD]
 
@@ -245,7 +258,7 @@ class Record:
         attrs: dict[str, Any] = {**parameter_attrs(parameters), **self.axis.attrs}
         if (input_name := self.data.attrs.get("long_name", self.data.name)) is not None:
             attrs["input_name"] = str(input_name)
-        if not self.screens:
+        if keeps_wild_values(self.data):
             attrs[KEEP] = 1
         for name, variable in variables.items():
             variable.attrs = {**attrs, **outputs[name].all_attrs()}
@@ -331,6 +344,10 @@ class Record:
             )
         # Lazy values cannot be checked here, so an odd one leaves its series without a result.
         return value.copy(deep=False, data=xr.DataArray(numbers).where(usable).data)
+
+
+def _unchanged(x: Floats) -> Floats:
+    return x
 
 
 def _nothing(_x: Floats) -> tuple[()]:

@@ -11,7 +11,7 @@ KEEP = "keep_wild_values"  # an attribute
 
 
 def keeps_wild_values(da: xr.DataArray) -> bool:
-    return bool(da.attrs.get(KEEP))
+    return str(da.attrs.get(KEEP)) in ("1", "1.0", "True")
 
 
 def counted_in_attrs(result: xr.Dataset) -> xr.Dataset:

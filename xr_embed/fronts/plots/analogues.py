@@ -110,7 +110,7 @@ def _stamped(record: Record) -> xr.DataArray:
     """With time last, under the stamps that a result gives it, and with its slots."""
     time, slots = record.dim, record.axis.slots
     coords = {time: record.axis.coordinate((time,), slots, "time"), _SLOT: ([time], slots)}
-    return unlabelled(record.data, time).assign_coords(coords).transpose(..., time)
+    return unlabelled(record.without_wild_values(), time).assign_coords(coords).transpose(..., time)
 
 
 def _is_one(distance: xr.DataArray, dims: list[Hashable]) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from xr_embed.analyses.declaration import is_result
 from xr_embed.fronts.plots import labels
 from xr_embed.kernels import Ints
 from xr_embed.mapping.coordinates import unlabelled
@@ -29,7 +30,8 @@ _DURATION_UNITS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s"}
 def on_even_steps(da: xr.DataArray, dim: Hashable | None, step: Step) -> xr.DataArray:
     """Put time last and oldest first, with NaN for absent stamps, so that lines break at gaps."""
     record = Record(da, dim, step)
-    axis, data = record.axis, record.data.transpose(..., record.dim)
+    data = record.data if is_result(da) else record.without_wild_values()
+    axis, data = record.axis, data.transpose(..., record.dim)
     slots = np.arange(axis.size)
     filled = unlabelled(data, record.dim).astype(float).assign_coords({record.dim: axis.slots})
     stamps = axis.coordinate((record.dim,), slots, "time")

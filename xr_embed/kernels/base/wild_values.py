@@ -20,8 +20,10 @@ from xr_embed.kernels.base.jit import helper, kernel
 _FAR = 20.0  # ranges: further than floods and crashes go
 _TELLING = 20  # distinct values; the range of fewer says little, and only the absurd is wild
 _ABSURD = 1e7  # times the others' size: least squares then has no digits left for them
-_LARGEST_BURST = 999.0
-_NINES = (0.999, 0.9999, 0.99999, 0.999999)  # times any power of ten
+_LEAST_FILL = 999.0  # a smaller positive number may well be a burst or a price
+_BEYOND = 0.5  # times the others' size, for a code
+# The digits of codes, times any power of ten.
+_DIGITS = (0.999, 0.9999, 0.99999, 0.999999, 0.888, 0.8888, 0.777, 0.7777, 0.6999)
 _WHOLE_CODES = (99.0, 2.0**15 - 1, 2.0**15, 2.0**16 - 1, 2.0**31)
 _LEAST_POWER = 20  # from which on a power of ten is a code
 _ROUNDING = 2e-7  # of single precision
@@ -41,27 +43,28 @@ def screen(x: Floats, known: int | None = None, ranges: Floats | None = None) ->
     return counts.reshape(x.shape[:-1])
 
 
-def without_wild_values(x: Values, ranges: Floats | None = None) -> tuple[Values, int]:
+def without_wild_values(x: Values, ranges: Floats | None = None) -> tuple[Values, Ints]:
     """As `screen`, for rows of any type and layout, which are copied only if one must change."""
-    tame, total = x, 0
+    tame, counts = x, np.zeros(len(x), np.int64)
     for rows in slabs(*x.shape):
         values = np.array(x[rows], float, order="C")
-        if count := int(screen(values, None, None if ranges is None else ranges[rows]).sum()):
-            tame = tame if total else x.astype(np.result_type(x.dtype, np.float32))
-            tame[rows], total = values, total + count
-    return tame, total
+        counts[rows] = screen(values, None, None if ranges is None else ranges[rows])
+        if counts[rows].any():
+            tame = x.astype(np.result_type(x.dtype, np.float32)) if tame is x else tame
+            tame[rows] = values
+    return tame, counts
 
 
 @helper
-def _is_code(value: float) -> bool:
+def _is_code(value: float, is_telling: bool) -> bool:
     size = abs(value)
-    if not 0 < size < np.inf:
+    if not 0 < size < np.inf or (0 < value < _LEAST_FILL and not is_telling):
         return False
     power = np.ceil(np.log10(size) - _ROUNDING)
     digits = size / 10.0**power
     found = power >= _LEAST_POWER and abs(digits - 1) < _ROUNDING
-    for nines in _NINES:
-        found |= abs(digits - nines) < _ROUNDING
+    for code in _DIGITS:
+        found |= abs(digits - code) < _ROUNDING
     for code in _WHOLE_CODES:
         found |= abs(size - code) < _ROUNDING * code
     return bool(found)
@@ -92,9 +95,9 @@ def _middle(distinct: Floats) -> tuple[float, float]:
     first, last = 0, len(distinct) - 1
     if len(distinct) == _TELLING:
         return distinct[_TELLING // 4], distinct[last - _TELLING // 4]
-    while first <= last and _is_code(distinct[first]):
+    while first <= last and _is_code(distinct[first], False):
         first += 1
-    while first <= last and _is_code(distinct[last]):
+    while first <= last and _is_code(distinct[last], False):
         last -= 1
     middle = distinct[(first + last) // 2] if first <= last else np.nan
     return middle, middle
@@ -114,14 +117,14 @@ def _walk(
                 continue
             distance, size = max(low - value, value - high), max(-low, high)
             crosses_zero = value < 0 <= low
+            reach = _FAR * (high - low) if t >= telling_from else _ABSURD * size
             is_no_level = crosses_zero or 0 < _ABSURD * size < distance  # that a peg may move to
-            if distance <= high - low and not crosses_zero:
+            if distance <= _BEYOND * min(high - low, size) and not crosses_zero:
                 is_wild = False
-            elif _is_code(value) or (is_no_level and value == last_wild):
-                is_wild = crosses_zero or not distance <= max(high, 0.0) - min(low, 0.0)
+            elif _is_code(value, t >= telling_from) or (is_no_level and value == last_wild):
+                is_wild = crosses_zero or not distance <= min(reach, _BEYOND * size)
             else:
-                reach = _FAR * (high - low) if t >= telling_from else _ABSURD * size
-                is_burst = t >= bursts_from and 0 <= 2 * low <= high < value < _LARGEST_BURST
+                is_burst = t >= bursts_from and 0 <= 2 * low <= high < value < _LEAST_FILL
                 has_stayed = previous == last_wild and (previous > high) == (value > high)
                 has_been_near = 0 < abs(value - last_wild) < distance / 2
                 is_wild = 0 < reach < distance and not (is_burst or has_stayed or has_been_near)

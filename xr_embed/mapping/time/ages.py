@@ -83,11 +83,14 @@ def _described(coordinate: xr.DataArray) -> _Description:
 
 @lru_cache(maxsize=64)
 def _read(names: str, units: str) -> _Description:
-    names = words(names)
+    names = words(re.sub(r"(?<=[a-z])(?=Age)|(?<=[aA]ge)(?=[A-Z])", " ", names))  # GasAge, ageBP
     if not units and (named := re.search(_NAMED_UNIT, names)):  # a table's column: "Age [ka]"
         units = named[0]
     unit = time_unit(units)
-    counts_back = unit.is_back or bool(re.search(_NAMED_BACK, names, re.IGNORECASE))
+    is_radiocarbon = bool(re.search(r"\b(14C|C14|radiocarbon)\b", units, re.IGNORECASE))
+    counts_back = (
+        unit.is_back or is_radiocarbon or bool(re.search(_NAMED_BACK, names, re.IGNORECASE))
+    )
     is_called_age = bool(re.search(r"\bages?\b", names, re.IGNORECASE))
     is_time = unit.is_back or (not unit.origin and bool(unit.days or unit.name in ("", "1")))
     is_in_years = unit.days in (0, GREGORIAN_YEAR)  # an age in days or months is a life's

@@ -10,7 +10,6 @@ from xr_embed.kernels import Ints
 from xr_embed.mapping.time.axis import TimeAxis
 from xr_embed.mapping.time.numbered import stated_origin
 from xr_embed.mapping.time.spacings import Interval, Months, Spacing
-from xr_embed.mapping.time.stamps import AS_THEY_STAND
 from xr_embed.mapping.time.units import time_unit
 from xr_embed.wording import advice
 
@@ -66,7 +65,7 @@ def _rows_by_stamp(axis: TimeAxis, other: TimeAxis, wanted: Ints, name: str) -> 
         raise ValueError(
             f"{name} ({other.row_stamps.extent()}) shares no stamp with the data "
             f"({axis.row_stamps.extent()}){at_lag}; give both the same "
-            f"calendar and stamps, or {AS_THEY_STAND}"
+            "calendar and stamps, such that no sample is stamped before it is known"
         )
     if isinstance(axis.step, Months) and axis.step.count > 1 and not by_bounds:
         own = pd.Index(axis.slots).get_indexer(pd.Index(wanted))

@@ -20,11 +20,17 @@ _OF_A_STATE = 0.1  # of its variables; a field does without a few cells
 
 
 def unless_sparse(
-    function: BatchFunction, weekend: Bools | None, x: Floats, **arguments: Any
+    function: BatchFunction, weekend: Bools | None, has_wild: bool, x: Floats, **arguments: Any
 ) -> Mapping[str, Array]:
-    """Call a batch function that returns a `status`, but decline such rows."""
-    reasons = {} if weekend is None else {Status.WEEKDAYS_ONLY: _weekdays_only(x, weekend)}
-    reasons[Status.COARSER_THAN_STEP] = coarser_rows(x)
+    """Call a batch function that returns a `status`, but decline such rows.
+
+    If the batch still `has_wild` values, those count as gaps.
+    """
+    from xr_embed.kernels.base.wild_values import without_wild_values
+
+    tame = without_wild_values(x)[0] if has_wild else x
+    reasons = {} if weekend is None else {Status.WEEKDAYS_ONLY: _weekdays_only(tame, weekend)}
+    reasons[Status.COARSER_THAN_STEP] = coarser_rows(tame)
     for declined in reasons.values():
         x[declined] = np.nan
     results = function(x, **arguments)

@@ -5,19 +5,21 @@ labels of its result, and shows what it reads of the calendar.
 """
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 import xarray as xr
 
 from xr_embed.mapping.coordinates import coords_within
+from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.pairing import reordered
 from xr_embed.mapping.record import Coords, Record, fit_chunks
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.window_axis import WINDOW, WatchedAxis
 from xr_embed.mapping.weighing import state_dims
-from xr_embed.mapping.wild import WILD, counted_in_attrs
+from xr_embed.mapping.wild import COUNT, WILD, counted_in_attrs
 from xr_embed.mapping.windows.cells import CellFunction, map_cells
 from xr_embed.mapping.windows.inputs import find_inputs
 from xr_embed.mapping.windows.job import Call, Layout, Result, WindowJob, as_dataset
@@ -111,7 +113,10 @@ class WindowedMethod:
     def map(
         self, function: CellFunction, outputs: Mapping[Hashable, Layout], repeats: int = 1
     ) -> dict[Hashable, xr.Variable]:
-        """Map a function that goes through the windows so many times over blocks of the cells."""
+        """Map a function that goes through the windows so many times over blocks of the cells.
+
+        It gets the series without their wild values, and a count of those joins its results.
+        """
         data = self._arrays[0]
         if self.is_lazy:
             _check_state(math.prod(size for d, size in data.sizes.items() if d not in self.cells))
@@ -124,13 +129,24 @@ class WindowedMethod:
             for each, array in zip(self._call.inputs[1:], self._arrays[1:], strict=True)
         ]
         overlap = len(self.windows) * self.windows.length / self.record.axis.size
-        return map_cells(function, [data, *arrays], self.cells, outputs, repeats * overlap)
+        series = [self.record.screens and each.rows is not None for each in self._call.inputs]
+        found = map_cells(
+            partial(_screened, function, series, self.record.dim),
+            [data, *arrays],
+            self.cells,
+            {**outputs, WILD: Layout({}, np.int32)},
+            repeats * overlap,
+        )
+        found[WILD].attrs = self.attrs | COUNT[WILD].all_attrs()
+        return found
 
     def run(self) -> Result:
         """The method's result, with the windows along the time dimension."""
         template, dim = self.template, self.record.dim
-        job = self.job([name for name, each in template.variables.items() if WINDOW in each.dims])
+        by_window = (name for name, each in template.variables.items() if WINDOW in each.dims)
+        job = self.job([name for name in by_window if name != WILD])
         found = self.map(job, job.outputs)
+        wild = found.pop(WILD)
         attrs, variables = self.attrs | {"window_dim": str(dim)}, {}
         for name, values in found.items():
             like = template.variables[name]
@@ -141,9 +157,8 @@ class WindowedMethod:
             variables[name] = xr.Variable((dim, *dims), data, attrs | own, like.encoding)
         result = self.labelled(variables, attrs, self._labels | self._moving_coords(job))
         result = result.set_coords([name for name in variables if name in template.coords])
-        if WILD not in result:
-            count = self.record.count_wild_values().variable
-            result = counted_in_attrs(result.assign({WILD: count}))
+        result = result.assign({WILD: wild})
+        result = result if WILD in template else counted_in_attrs(result)
         return result if self.array_name is None else result[self.array_name]
 
     def labelled(
@@ -202,6 +217,29 @@ class WindowedMethod:
                 f"{len(self.windows):,} windows give {values:,} values, and the limit for {whose} "
                 f"is {MAX_VALUES:,}; give a longer stride={lazily}"
             )
+
+
+def _screened(
+    function: CellFunction,
+    are_series: Sequence[bool],
+    dim: Hashable,
+    arrays: Sequence[xr.DataArray],
+    cells: Mapping[Hashable, int],
+) -> dict[Hashable, xr.Variable]:
+    """Judge whole series, since in a calm window a real extreme would pass for wild."""
+    from xr_embed.kernels.base.wild_values import without_wild_values
+
+    tame, total = list(arrays), xr.Variable(tuple(cells), np.zeros(tuple(cells.values()), np.int32))
+    for at in np.flatnonzero(are_series).tolist():
+        series = arrays[at].transpose(..., dim)
+        values, counts = without_wild_values(
+            without_extremes(series.values.reshape(-1, series.sizes[dim]))
+        )
+        if counts.any():
+            tame[at] = series.copy(data=values.reshape(series.shape))
+            count = xr.Variable(series.dims[:-1], counts.reshape(series.shape[:-1]))
+            total += count.sum([each for each in count.dims if each not in cells])
+    return {**function(tame, cells), WILD: total}
 
 
 def _check_state(values: int) -> None:
