@@ -122,11 +122,7 @@ class Fit:
         kernel = self._kernel(self.positions[kept], self.positions[centres])
         smooth = linalg.blas.dtrsm(1.0, root, kernel.T, lower=True, overwrite_b=True)
         features, wanted = np.hstack([smooth.T, self.plain[kept]]), self.wanted[kept]
-        factor = _factorise(features.T @ features, self.ridge)
-        solution = _solve(factor, features.T @ wanted)
-        # The rounding in those products rivals a tiny ridge, so the residual is fitted too.
-        rest = features.T @ (wanted - features @ solution) - self.ridge * solution
-        solution += _solve(factor, rest)
+        solution = _solve(_factorise(features.T @ features, self.ridge), features.T @ wanted)
         weights = linalg.blas.dtrsm(1.0, root, solution[: len(centres)], lower=True, trans_a=True)
         return self._assemble(centres, weights, solution[len(centres) :])
 
