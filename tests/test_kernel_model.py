@@ -151,6 +151,14 @@ def test_one_bad_sample_costs_the_default_little(flow, place, value):
     assert np.mean(times) > 70
 
 
+@pytest.mark.parametrize("end", [900, 1500, 2100])
+def test_a_spike_within_the_range_costs_the_default_little(flow, end):
+    past, truth = flow[end - 512 : end].copy(), flow.values[end : end + 100]
+    past[100 + past.values[100:200].argmin()] = 1.5
+    assert past.max() > 1.5
+    assert valid_time(past.embed.forecast(100).forecast.values, truth) > 70
+
+
 def test_a_long_run_stays_on_the_attractor(flow):
     far = flow[:1000].embed.forecast(10_000, **KERNEL).forecast[-5000:]
     assert abs(far).max() < 1.25 * abs(flow[:1000]).max()

@@ -18,19 +18,22 @@ _FLOWS = (
     Shape(1, 32, 1.3, whitening=0.15),
     Shape(1, 16, 1.2, taper=0.7, whitening=0.3),
     Shape(1, 12, 3.0, taper=0.0, whitening=0.3),
-    Shape(1, 24, 0.7, whitening=0.3),
-    Shape(1, KERNEL_DELAYS, 1.0),
 )
-_NOISY_FLOWS = (Shape(1, 40, 1.2), Shape(1, KERNEL_DELAYS, 1.5, taper=0.5), _FLOWS[3], _FLOWS[1])
+_NOISY_FLOWS = (
+    Shape(1, 40, 1.2),
+    Shape(1, KERNEL_DELAYS, 1.5, taper=0.5),
+    Shape(1, 24, 0.7, whitening=0.3),
+    _FLOWS[1],
+)
+_NOISY = 0.02  # a median error of the linear map at one step
 _MAPS = (Shape(1, 3, 2.5), Shape(1, 1, 1.0))
-_SPACED = (Shape(3, 36, 1.5), Shape(9, 36, 1.5))  # for a finely sampled flow
+_SPACED = Shape(3, 36, 1.5)  # for a finely sampled flow
 _DELAYS, _FIXED_WIDTHS = (1, 2, 4, 8, 16), (1.0, 2.5)  # to try with a given d
 _MOST_COORDINATES = 120  # of a joint state whose `d` is open
 _RIDGE_PER_ERROR = 0.25  # the first guess, from the linear map's median squared error at one step
-_RIDGE_STEP, _RIDGE_MARGIN = 30.0, 0.03
-# Below this error of the linear map, most of it may be the flow's curvature and not noise, and a
-# ridge that is smaller by this factor is tried too.
-_NOISY, _CLEAN_RIDGE = 0.02, 1e-3
+# Shares of that guess, which are tried for as long as each helps. For a clean flow it is far too
+# large, since the linear map's error is curvature and not noise.
+_FLOW_RIDGES, _MAP_RIDGES = (1e-3,), tuple(30.0**-step for step in range(1, 7))
 _FIRST_LEADS, _LAST_LEADS = 3, 6  # of a trial's
 # Gains in the logarithm of the error. Over a linear map, climate records and prices have none.
 _HOPELESS, _LEAST_GAIN = -0.1, 0.1
@@ -65,13 +68,9 @@ def best_form(
     usual = (_NOISY_FLOWS if noise > _NOISY else _FLOWS) if is_open_flow else _MAPS + _FLOWS
     shapes = _shapes(trial, tau, d, usual)
     recipes = [Recipe(shape, _RIDGE_PER_ERROR).for_noise(noise**2) for shape in shapes]
-    best, *others = search(trial.samples, recipes, trial.attempt, has_promise)
-    if others or has_promise(best):
-        if not is_open_flow:
-            best = _with_best_ridge(trial, best)
-        elif noise <= _NOISY and best.recipe.ridge > LEAST_RIDGE:
-            ridge = max(_CLEAN_RIDGE * best.recipe.ridge, LEAST_RIDGE)
-            best = _with_ridge(trial, best, ridge) or best
+    best = search(trial.samples, recipes, trial.attempt, has_promise)[0]
+    if has_promise(best):
+        best = _with_best_ridge(trial, best, _FLOW_RIDGES if is_open_flow else _MAP_RIDGES)
     if (gain := _gain(best, linear)) > _LEAST_GAIN:
         return Form(best.recipe.shape, best.recipe.ridge, gain)
     return Form(plain.shape, plain.ridge, 0.0)
@@ -83,22 +82,13 @@ def _gain(tried: Tried, linear: Tried) -> float:
     return float(max(gains[:_FIRST_LEADS].mean(), gains[-_LAST_LEADS:].mean()))
 
 
-def _with_ridge(trial: Trial, best: Tried, ridge: float) -> Tried | None:
-    """None unless it is clearly better."""
-    rival = trial.attempt(best.recipe._replace(ridge=ridge))
-    return rival if rival.error < best.error - _RIDGE_MARGIN else None
-
-
-def _with_best_ridge(trial: Trial, first: Tried) -> Tried:
-    """Lower the ridge while that helps, or else raise it."""
+def _with_best_ridge(trial: Trial, first: Tried, shares: Sequence[float]) -> Tried:
     best = first
-    for factor in (1 / _RIDGE_STEP, _RIDGE_STEP):
-        while LEAST_RIDGE <= (ridge := best.recipe.ridge * factor) <= _RIDGE_STEP:
-            if not (rival := _with_ridge(trial, best, ridge)):
-                break
-            best = rival
-        if best is not first:
+    for share in shares:
+        recipe = first.recipe._replace(ridge=max(share * first.recipe.ridge, LEAST_RIDGE))
+        if recipe == best.recipe or (rival := trial.attempt(recipe)).error >= best.error:
             break
+        best = rival
     return best
 
 
@@ -109,7 +99,7 @@ def _shapes(trial: Trial, tau: int | None, d: int | None, usual: Sequence[Shape]
         delays = [tau] if tau else _DELAYS if d > 1 else [1]
         shapes = [Shape(delay, d, width) for delay in delays for width in _FIXED_WIDTHS]
     else:
-        shapes = [each._replace(tau=tau) for each in usual] if tau else [*usual, *_SPACED]
+        shapes = [each._replace(tau=tau) for each in usual] if tau else [*usual, _SPACED]
         shapes = [each for each in shapes if each.d <= max(_MOST_COORDINATES // variables, 1)]
     room = max(trial.room, min(each.span for each in shapes))
     return [each for each in shapes if each.span <= room]
