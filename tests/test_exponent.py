@@ -83,6 +83,17 @@ def test_a_noisy_flow_with_gaps_and_spikes():
     assert_finds(series(values).embed.lyapunov(), LORENZ, 0.2)
 
 
+def test_the_curve_bears_out_the_maps_where_gaps_leave_no_long_stretch():
+    values = np.where(np.arange(3000) % 150 < 8, np.nan, lorenz(3000)[0])
+    assert_finds(series(values).embed.lyapunov(), LORENZ, 0.2)
+
+
+def test_a_few_short_runs_of_chaos_are_not_said_to_lack_divergence():
+    runs = systems.lorenz(320).sel(component="x").values.reshape(8, 40)
+    result = xr.DataArray(runs, dims=("run", "time")).embed.lyapunov(5, 3, pool="run")
+    assert meaning(result.status) == "too_short"
+
+
 def test_a_pool_of_noisy_joint_states():
     runs = with_noise(lorenz(1600)).reshape(3, 4, 400)[:, [2, 0, 3, 1]]
     embed = xr.DataArray(runs, dims=("component", "run", "time")).embed
@@ -181,19 +192,16 @@ def test_witnesses_must_agree(own, share, guided, samples, status):
 
 
 @pytest.mark.parametrize(
-    ("own", "share", "guided", "error", "expected"),
+    ("own", "share", "guided", "expected"),
     [
-        ([0.6, 0.8, 1.0], 1.0, 1.2, 0.05, 1.1),
-        ([0.6, 0.8, 1.0], 1.0, 1.2, 0.001, 0.8),
-        ([0.6, 0.8, 1.0], 0.5, 1.2, 0.05, 0.8),
-        ([0.6, 0.8, 1.0], 1.0, -1.0, 0.05, Status.MODELS_DISAGREE),
-        ([-0.2, -0.1, 0.01], 1.0, 1.2, 0.05, Status.NO_DIVERGENCE),
+        ([0.6, 0.8, 1.0], 1.0, 1.2, 1.1),
+        ([0.6, 0.8, 1.0], 0.5, 1.2, 0.8),
+        ([0.6, 0.8, 1.0], 1.0, -1.0, Status.MODELS_DISAGREE),
+        ([-0.2, -0.1, 0.01], 1.0, 1.2, Status.NO_DIVERGENCE),
     ],
 )
-def test_rates_along_the_record_count_for_blurred_maps_that_stay_near(
-    own, share, guided, error, expected
-):
-    members = Members(np.array(own), *(np.full(3, each) for each in (share, guided, error)))
+def test_rates_along_the_record_count_for_maps_that_stay_near(own, share, guided, expected):
+    members = Members(np.array(own), *(np.full(3, each) for each in (share, guided, 0.05)))
     verdict = agreement.of_flow(members, np.nan, 100, have_parted=True)
     if isinstance(expected, Status):
         assert verdict.status == expected

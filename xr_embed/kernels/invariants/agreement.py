@@ -17,7 +17,7 @@ _FINITE_RECORD = 1.2  # over the root of the e-folds that the record spans
 _SECOND_WITNESS = 0.5  # the weight of its departure; it is the less accurate
 _POOR_FORECASTS = 1.0  # per standard deviation of error
 _NOISY_MAP = 0.5  # likewise; noise lowers all three of its witnesses alike
-_CURVE_OF_MAP, _CURVE_OF_FLOW = 0.2, 0.5  # the doubt of a slope that stands alone
+_LONE_SLOPE = 0.5  # the doubt of a curve that no maps bear out
 _CONCLUSIVE_RISE = 2.5  # e-folds along its straight stretch
 _MOST_DOUBT = 0.65  # beyond, errors of a factor of two are common
 # E-folds over the record. The shear about a torus and the errors of its maps give some.
@@ -25,7 +25,6 @@ _FEWEST_FOLDS, _AMPLE_FOLDS = 6.0, 12.0
 # Maps of a thinly sampled torus give more yet, the more of their orbits stray from the record.
 _FOLDS_IF_ALL_STRAY = 100.0
 _UNANIMOUS, _NEARLY_ALL = 0.2, 0.9  # a departure of the maps' rates, and a share of their orbits
-_BLURRED = 0.02  # a forecast error, in standard deviations
 _LEAST_SHARE = 0.05  # of a map's orbits that must stay near the record
 _FAR_BELOW = 4.0  # a rate that is lower still, or negative, departs no more than by this factor
 
@@ -43,8 +42,7 @@ def is_conclusive(rise: Floats | float) -> Bools:
 
 
 def by_curve(slope: float, rise: float, samples: int, *, is_map: bool) -> Verdict:
-    doubt = _CURVE_OF_MAP if is_map else _CURVE_OF_FLOW
-    return _bounded(slope, [] if is_map and is_conclusive(rise) else [doubt], samples)
+    return _bounded(slope, [] if is_map and is_conclusive(rise) else [_LONE_SLOPE], samples)
 
 
 def of_map(members: Members, slope: float, samples: int) -> Verdict:
@@ -58,7 +56,7 @@ def of_map(members: Members, slope: float, samples: int) -> Verdict:
 
 
 def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) -> Verdict:
-    """The median along the maps' own orbits, held against that along the record.
+    """The median along the maps' own orbits, held against that along the record or joined by it.
 
     The curve's slope is often far too steep, and is asked only if gaps leave no long stretch.
     Chaos that is weak, or in which neighbours have not parted, needs all maps to agree closely.
@@ -78,14 +76,13 @@ def of_flow(members: Members, slope: float, samples: int, *, have_parted: bool) 
         ample += _FOLDS_IF_ALL_STRAY * (1 - members.share.mean())
     if not is_unanimous and not (have_parted and exponent * samples >= ample):
         return declined(Status.MODELS_DISAGREE)
-    error = members.forecast_error[0]
     # Noise blurs the maps' folds, so their own orbits read low and often settle on a cycle.
     # If few stray, the rates along the record have little spurious growth, and count too.
-    if exponent > 0 and error > _BLURRED and stay_near:
+    if exponent > 0 and stay_near:
         exponent = _median(np.append(own, members.guided))
         if exponent <= 0:
             return declined(Status.MODELS_DISAGREE)
-    doubts = [*_departures(own, second, exponent), _POOR_FORECASTS * error]
+    doubts = [*_departures(own, second, exponent), _POOR_FORECASTS * members.forecast_error[0]]
     return _bounded(exponent, doubts, samples)
 
 

@@ -1,8 +1,8 @@
 """Several maps of one step, learnt from one record, and the exponents of those that forecast best.
 
 No one form suits every system. Few delays leave noise in the state. Many have directions that
-the record never explores, in which a map may stretch perturbations at a spurious rate. Jitter on
-the states that it learns from teaches it to contract there, but blurs the finest folds.
+the record never explores, in which a map may stretch perturbations at a spurious rate. Jitter
+mends that, but blurs the finest folds.
 
 A flow's maps are first drafted from a few of its states, at a tenth of the cost. The other
 states average noise away and fill in a rough attractor. Only the best forms learn from them.
@@ -32,13 +32,13 @@ from xr_embed.kernels.learnt_map import (
 )
 
 _FINE, _FIRM = 0.003, 0.02  # ridges
-# Their `d` counts coordinates.
+# Their `d` counts coordinates. The first that fits in a record is the probe.
 _FOR_FLOWS = (
-    Recipe(Shape(1, 8, 1.2, taper=0.7, whitening=0.3), _FINE),
-    Recipe(Shape(1, 16, 1.2, taper=0.7, whitening=0.3), _FINE, jitter=0.0003),
-    Recipe(Shape(1, 24, 1.5), _FIRM, jitter=0.01),
-    Recipe(Shape(1, 32, 1.3, whitening=0.15), _FINE, jitter=0.0003),
     Recipe(Shape(1, 40, 1.5), _FIRM, jitter=0.003),
+    Recipe(Shape(1, 24, 1.5), _FIRM, jitter=0.01),
+    Recipe(Shape(1, 16, 1.2, taper=0.7, whitening=0.3), _FINE, jitter=0.0003),
+    Recipe(Shape(1, 8, 1.2, taper=0.7, whitening=0.3), _FINE),
+    Recipe(Shape(1, 32, 1.3, whitening=0.15), _FINE, jitter=0.0003),
     Recipe(Shape(1, 48, 1.5), _FINE, jitter=0.0003),
     Recipe(Shape(1, 48, 1.5), _FIRM, jitter=0.03),
     Recipe(Shape(1, 72, 1.5), _FINE, jitter=0.002),
@@ -46,9 +46,7 @@ _FOR_FLOWS = (
 # Their `d` counts delays beyond those that unfold the attractor.
 _FOR_MAPS = (
     Recipe(Shape(1, 0, 0.5), _FINE),
-    Recipe(Shape(1, 0, 1.5), _FINE),
     Recipe(Shape(1, 1, 0.7), _FINE, jitter=0.001),
-    Recipe(Shape(1, 1, 1.5), _FINE, jitter=0.003),
     Recipe(Shape(1, 2, 1.0), _FINE, jitter=0.01),
     Recipe(Shape(1, 3, 1.5), _FINE, jitter=0.003),
 )
@@ -77,24 +75,20 @@ def learn(
     `tau` is the series' natural delay, and `local_error` that of forecasts from `d` such delays.
     """
     stride = -(-tau // _LONGEST_DELAY)
-    samples, tau = prepared(values, stride, is_map=is_map), tau // stride
+    samples, tau = prepared(values, stride), tau // stride
     if not (recipes := _recipes(samples, d, is_map)):
         return None
     origins = samples.library(max(recipes, key=lambda each: each.shape.span).shape)
     runs = Runs(samples, origins, min(_BLOCK_PER_DELAY * tau, _LONGEST_BLOCK), seed)
     with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
-        middling = recipes[len(recipes) // 2].shape
-        noise = local_error**2 if is_map else _linear_leftover(samples, origins, middling)
+        noise = local_error**2 if is_map else _linear_leftover(samples, origins, recipes[0].shape)
         noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
         recipes = [each.for_noise(noise) for each in recipes]
         attempt = partial(_attempt, samples, runs, _LEADS_PER_DELAY * tau, seed)
-        if is_map:  # short states need few centres, and are cheap
-            tried = ranked([attempt(MOST_STATES, each) for each in recipes])
-        else:
-            recipes.insert(0, recipes.pop(len(recipes) // 2))
-            tried = search(samples, recipes, partial(attempt, MOST_EXACT))
-            if len(origins) > MOST_EXACT:
-                tried = _refined(partial(attempt, MOST_STATES), tried)
+        most = MOST_STATES if is_map else MOST_EXACT  # a map's short states are cheap
+        tried = search(samples, recipes, partial(attempt, most))
+        if not is_map and len(origins) > most:
+            tried = _refined(partial(attempt, MOST_STATES), tried)
         rows = []
         for each in tried[:KEPT]:
             if each.step:

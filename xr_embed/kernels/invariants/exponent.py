@@ -91,9 +91,7 @@ def _measure(states: States, lags: Ints, seed: int) -> Results:
                 verdict = agreement.by_curve(slope[row], rise[row], samples, is_map=is_map[row])
             else:
                 continue
-            # That the runs are too short says more than that their maps disagree.
-            if verdict.status == Status.OK or status[row] != Status.TOO_SHORT:
-                exponent[row], lower[row], upper[row], status[row] = verdict
+            exponent[row], lower[row], upper[row], status[row] = verdict
 
     in_pieces(work, len(rows), _STEPS_PER_ENSEMBLE)
     return {

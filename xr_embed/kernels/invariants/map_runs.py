@@ -8,8 +8,7 @@ from xr_embed.kernels.learnt_map import Orbits, Samples, StepMap
 _FORECASTS = 48
 _LOST = 5.0  # standard deviations: the error of a forecast that has run away
 _ORBITS, _GUIDED_BLOCKS = 8, 12
-# A map's own orbits run until they have grown by so many e-folds in all, but within these bounds.
-_AMPLE_FOLDS, _FEWEST_BLOCKS, _MOST_BLOCKS = 300.0, 40, 128
+_AMPLE_FOLDS, _MOST_BLOCKS = 300.0, 128  # a map's own orbits run until either is reached
 _SETTLING = 3  # blocks in which a perturbation turns into the direction that grows fastest
 _AMPLE = 0.75  # of the longest stretch without a long gap
 _ASTRAY = 2.0  # times the map's `stray`
@@ -48,7 +47,7 @@ class Runs:
             is_near = stretch.distance < _ASTRAY * step.stray
             growths[block], ages = stretch.growth, (ages + 1) * is_near
             counts[block - 1] = ages >= _SETTLING + 2  # settled by then, and near since
-            if block >= _FEWEST_BLOCKS and growths[counts].sum() > _AMPLE_FOLDS:
+            if growths[counts].sum() > _AMPLE_FOLDS:
                 break
             if not is_near.all():
                 fresh = self._orbits(step, rng.choice(self.origins, _ORBITS), rng)

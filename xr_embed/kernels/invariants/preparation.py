@@ -13,8 +13,8 @@ _STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, an
 _GRID = 2.0**-12
 
 
-def prepared(values: Floats, stride: int, *, is_map: bool) -> Samples:
-    values = _excerpts(_averaged(values if is_map else without_spikes(values, 1.0), stride))
+def prepared(values: Floats, stride: int) -> Samples:
+    values = _excerpts(_averaged(without_spikes(values, 1.0), stride))
     return Samples(np.round(values / _GRID) * _GRID, values.shape[1])
 
 
