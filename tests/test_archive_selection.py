@@ -155,4 +155,6 @@ def test_the_command_crosses_the_seam(tmp_path):
     words = ["--sel", "lon=320:10", "--sel", "time=200101:201012", "-q"]
     assert main(["acf", str(tmp_path / "a.nc"), "-o", str(tmp_path / "b.nc"), *words]) == 0
     expected = da[12:132, [11, 0]].embed.acf()
-    np.testing.assert_array_equal(xr.load_dataset(tmp_path / "b.nc").acf, expected)
+    np.testing.assert_array_equal(
+        xr.load_dataset(tmp_path / "b.nc").acf, expected.transpose("lag", "lon")
+    )

@@ -105,7 +105,7 @@ def test_the_autocorrelation_stays_within_one_with_any_gaps(seed):
     rng = np.random.default_rng(seed)
     x = rng.standard_cauchy(700)
     x[rng.random(700) < rng.uniform(0.3, 0.97)] = np.nan
-    curve = xr.DataArray(x).embed.acf(300 * (1 + seed % 2))
+    curve = xr.DataArray(x, attrs={"keep_wild_values": 1}).embed.acf(300 * (1 + seed % 2))
     assert abs(curve).max() == 1
     np.testing.assert_allclose(curve, [naive.acf(x, lag) for lag in curve.lag.values], atol=1e-7)
 

@@ -138,7 +138,7 @@ def test_the_float_fill_outlives_arithmetic(tmp_path):
     "values", [np.uint16([1, 65535, 3]), np.int16([1, -32767, 3]), np.array([1, 1e37, 1e40])]
 )
 def test_an_array_from_no_file_loses_nothing(values, chunked):
-    da = xr.DataArray(values, dims="time", attrs={"valid_max": 2})
+    da = xr.DataArray(values, dims="time", attrs={"valid_max": 2, "keep_wild_values": 1})
     found = seen(da.chunk() if chunked else da)
     np.testing.assert_array_equal(found, values, strict=True)
 

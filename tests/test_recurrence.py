@@ -175,7 +175,12 @@ def test_noise_gets_measures_and_the_settings_that_gave_them(memory):
 def test_reasons_for_no_result(values, keywords, reason):
     found = recurrence(series(values), **keywords)
     assert meaning(found.status) == reason
-    assert found.drop_vars(["status", "tau", "d", "theiler"]).to_dataarray().isnull().all()
+    assert (
+        found.drop_vars(["status", "tau", "d", "theiler", "wild_values"])
+        .to_dataarray()
+        .isnull()
+        .all()
+    )
 
 
 def test_a_ramp_never_returns():

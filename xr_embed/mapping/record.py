@@ -187,7 +187,7 @@ class Record:
         arrays, core_dims = [each for each, _ in inputs], [dims for _, dims in inputs]
         if any(each.chunks is not None for each in arrays):
             samples = self.axis.size * math.prod(sizes[dim] for dim in self.inner)
-            footprint = max(samples, sum(map(math.prod, shapes)))
+            footprint = max(samples, sum(map(math.prod, shapes[:-1])))  # less the count
             core, small = {dim for dims in core_dims for dim in dims}, worth_a_task(weight)
             if partner:
                 arrays = whole_pairs(arrays[0], arrays[1], arrays[2:], core, footprint, small)

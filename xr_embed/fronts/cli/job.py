@@ -30,7 +30,7 @@ from xr_embed.fronts.cli.workspace import Workspace, workspace
 from xr_embed.fronts.plots.pictures import picture_of
 from xr_embed.fronts.plots.results import as_dataset
 from xr_embed.mapping.options import set_options
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.record import Record, fit_chunks
 from xr_embed.mapping.wild import WILD, counted_in_attrs, with_more_wild_values
 from xr_embed.version import __version__
 
@@ -118,7 +118,7 @@ class Job:
         count = Record(arrays[0], **self._axis).count_wild_values().variable
         if WILD in result:
             return with_more_wild_values(result, count)
-        return result.assign({_UNLISTED: count})
+        return result.assign({_UNLISTED: fit_chunks(count, result.data_vars.variables)})
 
     @property
     def _axis(self) -> dict[str, Any]:

@@ -45,8 +45,11 @@ def coarser_rows(x: Floats) -> Bools:
     if not (marks := coarser(x)).any():
         return np.zeros(len(x), np.bool_)
     counts = marks.reshape(len(x), -1).sum(axis=1)
-    filled = (~np.isnan(x).all(axis=-1)).reshape(len(x), -1).sum(axis=1)
-    return np.asarray((counts > 0) & (counts >= _OF_A_STATE * filled))
+    present = ~np.isnan(x).reshape(len(x), -1, x.shape[-1])
+    filled = present.any(axis=2).sum(axis=1)
+    # No step would mend variables that never have their samples at the same time.
+    do_meet = (present.sum(axis=1) >= np.minimum(filled, 2)[:, None]).any(axis=1)
+    return np.asarray((counts > 0) & (counts >= _OF_A_STATE * filled) & do_meet)
 
 
 def coarser(x: Floats) -> Bools:

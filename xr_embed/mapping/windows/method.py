@@ -130,11 +130,14 @@ class WindowedMethod:
         ]
         overlap = len(self.windows) * self.windows.length / self.record.axis.size
         series = [self.record.screens and each.rows is not None for each in self._call.inputs]
+        # The count may have dimensions beyond the cells, as a forecast has those of its state.
+        own = dict(self.layout(WILD).sizes) if WILD in self.template else {}
+        own.pop(WINDOW, None)
         found = map_cells(
-            partial(_screened, function, series, self.record.dim),
+            partial(_screened, function, series, self.record.dim, own),
             [data, *arrays],
             self.cells,
-            {**outputs, WILD: Layout({}, np.int32)},
+            {**outputs, WILD: Layout(own, np.int32)},
             repeats * overlap,
         )
         found[WILD].attrs = self.attrs | COUNT[WILD].all_attrs()
@@ -223,13 +226,15 @@ def _screened(
     function: CellFunction,
     are_series: Sequence[bool],
     dim: Hashable,
+    own: Mapping[Hashable, int],
     arrays: Sequence[xr.DataArray],
     cells: Mapping[Hashable, int],
 ) -> dict[Hashable, xr.Variable]:
     """Judge whole series, since in a calm window a real extreme would pass for wild."""
     from xr_embed.kernels.base.wild_values import without_wild_values
 
-    tame, total = list(arrays), xr.Variable(tuple(cells), np.zeros(tuple(cells.values()), np.int32))
+    tame, sizes = list(arrays), {**cells, **own}
+    total = xr.Variable(tuple(sizes), np.zeros(tuple(sizes.values()), np.int32))
     for at in np.flatnonzero(are_series).tolist():
         series = arrays[at].transpose(..., dim)
         values, counts = without_wild_values(
@@ -238,7 +243,7 @@ def _screened(
         if counts.any():
             tame[at] = series.copy(data=values.reshape(series.shape))
             count = xr.Variable(series.dims[:-1], counts.reshape(series.shape[:-1]))
-            total += count.sum([each for each in count.dims if each not in cells])
+            total += count.sum([each for each in count.dims if each not in sizes])
     return {**function(tame, cells), WILD: total}
 
 
