@@ -1,9 +1,13 @@
-"""Which errors are known at an origin. Weights and intervals learn from no others."""
+"""Which errors are known at an origin, and what they are worth.
+
+Weights and intervals learn from no others.
+"""
 
 from xr_embed.kernels import Ints
 from xr_embed.kernels.base.jit import helper
 
 NO_LIMIT = 1 << 62
+_OVERLAP_POWER = 0.95  # of the lead
 
 
 @helper
@@ -15,3 +19,9 @@ def known_by(origins: Ints, at: int, lead: int, limit: int, known: int) -> int:
     while origins[known] + lead <= min(origins[at], limit):
         known += 1
     return known
+
+
+@helper
+def overlap(lead: int) -> float:
+    """Forecasts share their shocks, so the errors within so many samples count as one."""
+    return float(lead**_OVERLAP_POWER)

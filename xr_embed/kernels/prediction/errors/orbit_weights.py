@@ -9,7 +9,7 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.series import summarise
-from xr_embed.kernels.prediction.errors.known import known_by
+from xr_embed.kernels.prediction.errors.known import known_by, overlap
 from xr_embed.kernels.prediction.errors.weights import FEWEST_ERRORS
 from xr_embed.kernels.prediction.task import Task
 
@@ -46,6 +46,7 @@ def _weights(
         origins, lead, known, previous = all_origins[row], leads[column], ZERO, -1
         # Earlier blends had too little to learn from, and would speak for any orbit.
         earliest = min(start // 2, start - 2 * FEWEST_ERRORS * lead)
+        span = overlap(lead)
         count = shared = squares = largest = 0.0
         for at in range(len(origins)):
             first, known = known, known_by(origins, at, lead, limit, known)
@@ -53,7 +54,7 @@ def _weights(
                 error, pull = errors[row, due, column], pulls[row, due, column]
                 if origins[due] < earliest or np.isnan(error + pull):
                     continue
-                worth = min((origins[due] - previous) / lead, 1.0) if count else 1 / lead
+                worth = min((origins[due] - previous) / span, 1.0) if count else 1 / span
                 fading, previous = 1 - worth / _MEMORY, origins[due]
                 count, largest = fading * count + worth, max(largest, abs(error))
                 if _is_credible(pull, largest, count, precise[row]):

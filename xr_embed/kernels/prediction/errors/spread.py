@@ -12,7 +12,7 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.prediction.errors.intervals import windows
-from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
+from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by, overlap
 from xr_embed.kernels.prediction.errors.sizes import expected_sizes
 
 _USUAL_REACH = 2.5  # of an interval, in expected sizes; a limit nearer than that is the unit
@@ -74,6 +74,7 @@ def _bounds(
         lower, upper = ends[row, column, 0], ends[row, column, 1]
         lead, window = int(leads[column]), int(kept[column])
         known, seen, sized_from = ZERO, 0, 0
+        span = overlap(lead)
         largest = latest = surplus = 0.0
         for at in range(origins.shape[1]):
             first, known = known, known_by(origins[row], at, lead, NO_LIMIT, known)
@@ -91,7 +92,7 @@ def _bounds(
                         missed = not lower[due] <= observed[due] <= upper[due]
                         # Overlapping forecasts miss together, and count as one.
                         change = outside - missed - surplus / (_FEEDBACK * _FEEDBACK_MEMORY)
-                        surplus += _FEEDBACK * change / lead
+                        surplus += _FEEDBACK * change / span
 
             # The next error is as likely to fall into any of the count + 1 gaps between these.
             count = min(seen, window)

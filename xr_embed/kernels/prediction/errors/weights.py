@@ -21,13 +21,12 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.pieces import in_pieces
-from xr_embed.kernels.prediction.errors.known import known_by
+from xr_embed.kernels.prediction.errors.known import known_by, overlap
 from xr_embed.kernels.prediction.task import Task
 
 _TEMPER = 1 / 3  # the exponent for each independent error
 FEWEST_ERRORS = 6.0  # independent ones; a lead that has fewer borrows its weights
 _GUIDE_SHARE = 1 / 6  # of the past
-_OVERLAP_POWER = 0.95  # of the lead: errors within so many samples count as one
 _MEMORY = 400.0  # independent errors: older ones fade
 _WORST = 4.0  # times the squared errors of persistence, the latest and the mean together
 _SURPRISE = 20.0  # times the blend's mean squared error, for the least of an origin's errors
@@ -166,7 +165,7 @@ def _blend(problem: _Problem, result: Floats, shares: Floats, start: int, stop: 
         origins, lead, guides = problem.origins[row], leads[column], problem.guide_losses[row]
         known, previous, totals = ZERO, -1, _Totals(0.0, 0.0, 0.0)
         news, is_unread = np.inf, lead == guide  # the independent errors that no weight has used
-        overlap = lead**_OVERLAP_POWER
+        span = overlap(lead)
         sums[:] = 0.0
         for at in range(len(origins)):
             first, known = known, known_by(origins, at, lead, limit, known)
@@ -177,7 +176,7 @@ def _blend(problem: _Problem, result: Floats, shares: Floats, start: int, stop: 
                     continue
                 for i in range(size):
                     squares[i] = (held[due, i] - outcome) ** 2
-                worth = min((issued - previous) / overlap, 1.0)
+                worth = min((issued - previous) / span, 1.0)
                 ageing = ((previous + 1) / (issued + 1)) ** 2
                 totals = _learn(sums, totals, squares, common, worth, ageing)
                 news, previous = news + worth, issued
