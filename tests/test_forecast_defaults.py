@@ -247,3 +247,39 @@ def test_a_year_and_a_half_of_days_is_enough_for_the_cycle():
     values = 15 * np.sin(np.arange(1095) * 2 * np.pi / 365) + 2 * red_noise(0, (6, 1095))
     x = xr.DataArray(values, {"time": days}, ("series", "time"))
     assert (pooled(x.embed.skill([30, 90])) < 1.03).all()
+
+
+@pytest.mark.parametrize("size", [150, 300])
+def test_a_predictor_that_acts_through_its_square_is_used(size):
+    wind, shocks = (panel(each) for each in np.random.default_rng(0).normal(size=(2, 6, size)))
+    x = (wind**2).shift(time=1).fillna(1) + 0.2 * shocks
+    assert pooled(x.embed.skill(predictors=wind)) < 0.3
+
+
+def test_old_errors_fade_when_the_rule_changes():
+    shocks = np.random.default_rng(0).normal(size=(2, 9000))
+    walks = panel(np.hstack([shocks[:, :6000], shocks[:, 6000:].cumsum(axis=1)]))
+    assert walks.embed.skill().rmse.sel(forecaster="auto").mean() < 1.06  # the best is 1
+
+
+def test_a_learnt_map_loses_its_weight_when_the_chaos_ends():
+    x = series(np.append(henon(2000), 0.7 * np.random.default_rng(0).normal(size=1000)))
+    weight = x.embed.hindcast(candidates=True).weight.sel(candidate="kernel", lead=1)
+    assert weight.sel(init=1990) > 0.9
+    assert weight.sel(init=slice(2300, None)).mean() < 0.15
+
+
+def test_the_daily_cycle_swells_with_the_year():
+    hours = np.arange(4 * 2920) * 3
+    year, day = np.sin(2 * np.pi * hours / 8766), np.cos(2 * np.pi * hours / 24)
+    values = 10 * year + (4 + 2 * year) * day + np.random.default_rng(0).normal(size=len(hours))
+    x = xr.DataArray(values, {"time": pd.date_range("2001", periods=len(hours), freq="3h")})
+    assert x.embed.skill([800]).rmse.sel(forecaster="auto") < 1.05  # the best is 1
+
+
+def test_a_nonlinear_model_that_won_the_first_leads_is_tried_at_the_next():
+    """The probe at lead 4 misses two of these fifteen, which would then err twice as much."""
+    orbits = np.tile(henon(900).values.reshape(5, 180), (3, 1))
+    noise = np.vstack([np.random.default_rng(seed).normal(size=(5, 180)) for seed in range(3)])
+    rmse = panel(8 * orbits + noise / 2).embed.skill([3]).rmse.sel(forecaster="auto")
+    assert rmse.max() < 4

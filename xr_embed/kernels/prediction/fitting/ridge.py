@@ -25,12 +25,11 @@ _SINGLE_LAGS, _MOST_SINGLE_LAGS, _LEAST_REACH = 40, 24, 12  # of all predictors;
 
 # Prior variances. They were tuned on generated oscillators, noise and trends, and on real records.
 _OWN_PRIOR, _OWN_DECAY = 0.4, 0.8  # of the first range, and from each to the next
-_SEASON_PRIOR, _PRODUCT_PRIOR, _TREND_PRIOR = 0.03, 0.003, 0.005
+_SEASON_PRIOR, _PRODUCT_PRIOR = 0.03, 0.003
 _PREDICTORS_PRIOR, _SEASON_SHARE = 0.1, 0.3  # of all latest values together; of each times a wave
 _SPARED_SHARE = 0.1  # of its prior, which sharpening leaves to a term that seems idle
-_OVERLAP_POWER = 0.75  # of the lead: about so many errors count as one
+_PENALTY_POWER = 0.75  # of the lead
 
-_LATEST_TIME = 0.75  # a trend is followed to a quarter of the library's length past its end
 _LARGEST_FACTOR = 3.0  # in standard deviations: a product must not feed on an extreme
 _FEWEST_TARGETS = 8
 _LEAST_NOISE = 1e-9  # as a share of the variance
@@ -86,7 +85,7 @@ def forecasts(problem: Problem) -> Floats:
     variables = problem.predictors.shape[1]
     terms = Terms.of(variables, problem.seasons.shape[1])
     result = np.full((*problem.origins.shape, len(problem.leads), 2 if variables else 1), np.nan)
-    width = padded(len(terms.prior) + 3)
+    width = padded(len(terms.prior) + 2)
     steps = width**2 * (problem.x.shape[1] + width * len(problem.leads))
     in_pieces(partial(_forecasts, problem, terms, width, result), len(problem.x), steps)
     return result
@@ -100,7 +99,7 @@ def _mean_and_spread(x: Floats, first: int, last: int) -> tuple[float, float]:
 
 @helper
 def _lay_out(problem: Problem, row: int, own: Floats, terms: Terms, design: Floats) -> None:
-    """Write each time's terms, and then the time. A term is NaN if it and all newer ones lack."""
+    """Write each time's terms, and then a 1. A term is NaN if it and all newer ones lack."""
     first, times = problem.first, len(design)
     sums, counts = np.zeros(times + 1), np.zeros(times + 1)
     for term in range(len(terms.prior)):
@@ -123,10 +122,8 @@ def _lay_out(problem: Problem, row: int, own: Floats, terms: Terms, design: Floa
                 design[i, term] = value
             else:
                 design[i, term] = design[i, term - 1] if newest else np.nan
-    known = problem.last - first + 1
     for i in range(times):
-        design[i, len(terms.prior)] = min(i / known - 0.5, _LATEST_TIME)
-        design[i, len(terms.prior) + 1] = 1.0
+        design[i, len(terms.prior)] = 1.0
         complete = True
         for term in range(len(terms.prior)):
             complete &= not np.isnan(design[i, term])
@@ -167,15 +164,15 @@ def _penalise(
     terms: Terms, lead: int, noise: float, coefficients: Floats, sharpen: bool, penalties: Floats
 ) -> None:
     """Sharpening takes the last fit's coefficients for a prior, so that strong terms go free."""
-    overlap, count = lead**_OVERLAP_POWER, len(terms.prior)
-    for j in range(count + 1):
-        variance = terms.prior[j] if j < count else _TREND_PRIOR
+    growth, count = lead**_PENALTY_POWER, len(terms.prior)
+    for j in range(count):
+        variance = terms.prior[j]
         if j:  # the latest value may count in full, however little noise there is
             variance *= noise
         if sharpen:
             variance = coefficients[j] ** 2 + _SPARED_SHARE * variance
-        penalties[j] = noise * overlap / variance
-    penalties[count + 1] = noise * overlap
+        penalties[j] = noise * growth / variance
+    penalties[count] = noise * growth
 
 
 @kernel
@@ -183,7 +180,7 @@ def _forecasts(
     problem: Problem, terms: Terms, width: int, result: Floats, start: int, stop: int
 ) -> None:
     first, known = problem.first, problem.last - problem.first + 1
-    size = len(terms.prior) + 2  # with the time and the constant
+    size = len(terms.prior) + 1  # with the constant
     design = np.zeros((problem.x.shape[1] - first, width))
     own = np.empty(len(design))
     whole, gram, work = np.empty((width, width)), np.empty((width, width)), np.empty((width, width))

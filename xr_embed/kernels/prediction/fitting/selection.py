@@ -26,14 +26,13 @@ _HIGHEST_SIMPLEX = 8
 _WINDOW_PER_LEAD = 10  # at least
 _SHARES_OF_MEMORY = (0, 1 / 4, 1 / 2, 1)  # of the decorrelation time, to try as delays
 _PROBED_COORDINATES = 3  # beyond the latest sample of each variable
-_LONG_ORDER = 12  # an autoregression that needs so many lags may want to see further still
 _MILD_THETA, _THETAS = 0.5, (2.0, 4.0, 8.0, 16.0, 32.0)
 # A backtest of S-map takes quadratic time, which a small gain is not worth for long.
 _LONGEST_SMAP = 30_000
 
 
-def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choice:
-    """The model that a blend adds to an autoregression of some `order`, if any shows promise.
+def challenger(past: Task, fixed: Fixed, promising: Bools) -> Choice:
+    """The model that a blend adds to an autoregression, if any shows promise.
 
     Most series are noise, and a quick probe spares them the search. Those that are known to be
     `promising` need none.
@@ -44,10 +43,8 @@ def challenger(past: Task, fixed: Fixed, order: Ints, promising: Bools) -> Choic
     if past.x.shape[1] < _SAMPLES_PER_LEAD * past.leads[-1]:
         return choice
     is_nonlinear = promising if promising.all() else Search(past, fixed).seems_nonlinear(promising)
-    has_long_memory = ~is_nonlinear & (order >= _LONG_ORDER) & (past.variables == 1)
-    for wanted, method in ((is_nonlinear, Search.any_model), (has_long_memory, Search.spaced)):
-        if (rows := np.flatnonzero(wanted)).size:
-            choice.put(rows, method(Search(past.take(rows), fixed)).choice)
+    if (rows := np.flatnonzero(is_nonlinear)).size:
+        choice.put(rows, Search(past.take(rows), fixed).any_model().choice)
     return choice
 
 
@@ -100,15 +97,6 @@ class Search:
                 local = self._score(_choice(SMAP, tau, d, _THETAS[0]))
                 seems |= linear.challenge(local, Margin.LIKELY)
         return seems
-
-    def spaced(self) -> Scored:
-        """A linear model on delays further apart, where that clearly beats the plain one."""
-        if not self.middle_delay.any():
-            return self._nothing()
-        best = self._by_aic()
-        wins = best.challenge(self._linear_at(self.middle_delay), Margin.CLEAR)
-        best.choice = best.choice.only(wins)
-        return best
 
     def any_model(self) -> Scored:
         """The linear model, unless a nonlinear one is clearly better."""

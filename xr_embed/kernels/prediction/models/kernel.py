@@ -138,7 +138,7 @@ class Kernel(OnDelays):
         runs = unseen_runs(fit, origins - first, histories, leads, task.x.shape[1] - origins)
         past = np.append(samples.values[: task.start + 1, -1], np.nan)
         outcomes, mean = past.take(origins[:, None] + rungs, mode="clip"), np.nanmean(past)
-        weights = _falling_weights(runs[:, np.isin(leads, rungs)] - mean, outcomes - mean)
+        weights = _rung_weights(runs[:, np.isin(leads, rungs)] - mean, outcomes - mean)
         self.fidelity[row] = weights[np.searchsorted(rungs, task.leads, "right") - 1]
         return runs[:, np.isin(leads, task.leads)]
 
@@ -154,14 +154,14 @@ def _forecast_gaps(step: StepMap, samples: Samples, first: int) -> None:
         samples.filled[last + leads, 0] = follow(step, history, leads)[0]
 
 
-def _falling_weights(runs: Floats, outcomes: Floats) -> Floats:
-    """By rung. They never rise, since the few runs that reach far may be right by luck."""
+def _rung_weights(runs: Floats, outcomes: Floats) -> Floats:
+    """By least squares, over each rung and some before it."""
     products = np.array([runs * outcomes, np.where(np.isnan(outcomes), np.nan, runs**2)])
     # Summed in turn, so that the rounding is the same however many rungs there are.
     totals = np.nancumsum(products, axis=1)[:, -1].cumsum(axis=1)
     shared, squares = totals - np.pad(totals, ((0, 0), (_POOLED_RUNGS, 0)))[:, :-_POOLED_RUNGS]
     weights = np.divide(shared, squares, out=np.zeros(len(squares)), where=squares > 0)
-    return np.minimum.accumulate(weights.clip(0, 1))
+    return np.asarray(weights.clip(0, 1))
 
 
 def _derivatives(step: StepMap, histories: Floats, leads: Ints) -> Floats:

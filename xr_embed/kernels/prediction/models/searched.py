@@ -58,7 +58,7 @@ class Searched(Forecaster):
         smooth = self.past.once(is_smooth, partial(is_smooth, past.x))
         forms = _clear_forms(past, fixed, smooth)
         is_flow = np.isin(np.arange(len(past.x)), list(forms))
-        choices = _choose(past, fixed, self.past.autoregression.d, np.flatnonzero(~is_flow))
+        choices = _choose(past, fixed, np.flatnonzero(~is_flow))
         forms |= _clear_forms(past, fixed, ~smooth & _is_nonlinear(choices[1]))
         return Findings(choices, forms, is_flow)
 
@@ -67,17 +67,10 @@ class BestStateSpace(Searched):
     """It reports the choice for the first lead, or else the autoregression."""
 
     def fit(self, past: Past) -> None:
-        self.choices = self.findings().choices
-        first = self.choices[int(_anchors(past.backtest.leads)[0])]
+        choices = self.findings().choices
+        first = choices[int(_anchors(past.backtest.leads)[0])]
         self.choice = first.otherwise(past.autoregression)
-        if not self.is_joint:  # the autoregression is a candidate already
-            self.choices = {
-                anchor: each.only(
-                    (each.model != LINEAR) | (each.tau != 1) | (each.d != past.autoregression.d)
-                )
-                for anchor, each in self.choices.items()
-            }
-        self.choices = {anchor: each for anchor, each in self.choices.items() if each.is_made.any()}
+        self.choices = {anchor: each for anchor, each in choices.items() if each.is_made.any()}
 
     def forecasts(self, stages: Stages) -> Floats:
         return super().forecasts(stages) if self.choices else stages.task.empty()
@@ -121,14 +114,14 @@ def _ladder(lead: int) -> Ints:
     return np.array(anchors)
 
 
-def _choose(past: Task, fixed: Fixed, orders: Ints, rows: Ints) -> dict[int, Choice]:
+def _choose(past: Task, fixed: Fixed, rows: Ints) -> dict[int, Choice]:
     """For some rows. A model that has won one band of leads also gets a try at the next."""
     choices = {anchor: Choice.none(len(past.x)) for anchor in _ladder(past.leads[-1]).tolist()}
     before = Choice.none(len(rows))
     for anchor, choice in choices.items() if rows.size else ():
         band = replace(past.take(rows), leads=np.array([anchor]))
         is_nonlinear = _is_nonlinear(before)
-        found = selection.challenger(band, fixed.take(rows), orders[rows], is_nonlinear)
+        found = selection.challenger(band, fixed.take(rows), is_nonlinear)
         choice.put(rows, before.where(is_nonlinear & ~_is_nonlinear(found), found))
         before = found
     return choices
