@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from tests.forecast_data import annual, monthly
 from tests.random_series import red_noise
 
-BASELINES = ["persistence", "mean", "ar", "climatology"]
+BASELINES = ["persistence", "mean", "ar", "climatology", "trend"]
 
 
 def record(size=400, seed=0):
@@ -72,3 +72,31 @@ def test_the_baselines_are_the_same_for_every_model(options, cycle):
         return found[["rmse", "n", "ar_order"]].sel(forecaster=BASELINES)
 
     xr.testing.assert_equal(baselines(**options), baselines())
+
+
+@pytest.mark.parametrize("library", ["expanding", "fixed", 30, 4])
+def test_the_trend_is_the_least_squares_line_of_the_library(library):
+    values = 1e6 + 0.1 * np.arange(120) + red_noise(0, 120, memory=0.5)
+    values[[3, 50, 51, 70, 71, 72, 73, 74, 90]] = np.nan
+    past = xr.DataArray(values, dims="time").embed.hindcast([1, 7], model="trend", library=library)
+    for init in 60 + np.flatnonzero(~np.isnan(values[60:])):
+        first = init + 1 - library if isinstance(library, int) else 0
+        times = np.arange(first, 61 if library == "fixed" else init + 1)
+        times = times[~np.isnan(values[times])]
+        fit = np.polyfit(times - init, values[times] - 1e6, min(len(times) - 1, 1))
+        found = past.forecast[init - 60] - 1e6
+        np.testing.assert_allclose(found, np.polyval(fit, [1, 7]), atol=1e-6)
+
+
+def test_the_trend_has_the_cycle_where_the_autoregression_has():
+    exact = 0.05 * np.arange(252) + annual(252, 2)
+    x = monthly(exact[:240] + 0.01 * red_noise(0, 240, memory=0))
+    np.testing.assert_allclose(x.embed.forecast(12, model="trend").forecast, exact[240:], atol=0.01)
+    plain = x.embed.forecast(12, model="trend", cycle=None).forecast
+    np.testing.assert_allclose(np.diff(plain, 2), 0, atol=1e-9)
+
+
+def test_the_slope_of_other_runs_is_not_carried_on():
+    run = xr.DataArray(np.arange(100.0), dims="time")
+    x = xr.DataArray(red_noise(0, 50, memory=0.5), dims="time")
+    np.testing.assert_allclose(x.embed.forecast(3, model="trend", library=run).forecast, 49.5)

@@ -199,14 +199,15 @@ def test_skill_scores_causal_baselines_on_the_same_origins(library):
                 naive.autoregression(values, t, 170 if fixed else t, 2, order)
                 for t in range(170, 200)
             ],
+            x.embed.hindcast([2], start=170, library=library, model="trend").forecast[:, 0],
         ]
     )
     observed = np.append(values[172:], [np.nan, np.nan])
     scored = ~np.isnan(forecasts - observed).any(axis=0)
     forecasts, observed = forecasts[:, scored], observed[scored]
 
-    assert list(skill.forecaster) == ["simplex", "persistence", "mean", "ar"]
-    assert (skill.ar_order, *skill.n) == (order, *[scored.sum()] * 4)
+    assert list(skill.forecaster) == ["simplex", "persistence", "mean", "ar", "trend"]
+    assert (skill.ar_order, *skill.n) == (order, *[scored.sum()] * 5)
     np.testing.assert_allclose(skill.rmse, np.sqrt(((forecasts - observed) ** 2).mean(axis=1)))
     np.testing.assert_allclose(skill.mae, abs(forecasts - observed).mean(axis=1))
     correlations = [np.corrcoef(f, observed)[0, 1] if np.ptp(f) else np.nan for f in forecasts]

@@ -113,13 +113,13 @@ def test_a_falling_series_may_cross_zero():
 
 def test_a_trend_is_followed():
     x = panel(np.random.default_rng(0).normal(size=(20, 200)) + np.arange(200) / 20)
-    assert (pooled(x.embed.skill([1, 10])) < 1).all()
+    assert (pooled(x.embed.skill([1, 10]).drop_sel(forecaster="trend")) < 1).all()
 
 
 def test_the_cycle_is_a_baseline_and_no_skill():
     x = monthly(annual(360) + np.random.default_rng(0).normal(size=(30, 360)))
     skill = x.embed.skill([1, 6])
-    assert list(skill.forecaster) == ["auto", "persistence", "mean", "ar", "climatology"]
+    assert list(skill.forecaster) == ["auto", "persistence", "mean", "ar", "climatology", "trend"]
     np.testing.assert_allclose(
         skill.rmse.sel(forecaster=["ar", "climatology"]).mean(), 1, atol=0.04
     )

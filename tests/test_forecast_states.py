@@ -187,13 +187,13 @@ def test_several_models_are_scored_as_each_is_alone():
     x, leader = follower()
     models = {"blend": "auto", "own": LinearRegression(), "local": "smap", "mean": "mean"}
     together = x.embed.skill(2, model=models, predictors=leader)
-    assert list(together.forecaster) == [*models, "persistence", "ar", "climatology"]
+    assert list(together.forecaster) == [*models, "persistence", "ar", "climatology", "trend"]
     for name, model in models.items():
         alone = x.embed.skill(2, model=model, predictors=leader)
         np.testing.assert_array_equal(together.rmse.sel(forecaster=name), alone.rmse[0])
 
 
-@pytest.mark.parametrize("name", ["persistence", "mean", "ar", "climatology"])
+@pytest.mark.parametrize("name", ["persistence", "mean", "ar", "climatology", "trend"])
 def test_a_baseline_is_a_model_too(name):
     x = monthly(annual(200) + red_noise(0, 200))
     past, skill = x.embed.hindcast(2, model=name), x.embed.skill(2, model="linear")

@@ -370,7 +370,7 @@ def test_skill_of_a_grid_marks_the_cells_that_pass_the_false_discovery_rate():
     assert dots.get_offsets().tolist() == [[10, 20]]
     painted = first.collections[-1].get_array()
     np.testing.assert_allclose(painted, result.skill_score.sel(lead=1).sortby("lat"))
-    assert horizon.get_title() == "horizon against the mean or climatology [samples]"
+    assert horizon.get_title() == "horizon against climatology and trend [samples]"
 
 
 def test_skill_by_season_and_sweeps_are_drawn_along_their_own_dimension():

@@ -34,13 +34,13 @@ def test_score_and_p_value_are_those_of_the_hindcasts():
     x = xr.DataArray(noise(400, phi=0.7), dims="time")
     options = {"tau": 2, "d": 2, "model": "linear"}
     result = x.embed.skill([1, 9], **options)
-    runs = [options] + [{"model": name} for name in ("persistence", "mean", "ar")]
+    runs = [options] + [{"model": name} for name in ("persistence", "mean", "ar", "trend")]
     past = xr.concat([x.embed.hindcast([1, 9], **each) for each in runs], "run", coords="minimal")
     for lead in (1, 9):
         own, *rivals = ((past.forecast - past.observed) ** 2).sel(lead=lead).dropna("init").values
         found = result.sel(lead=lead)
         assert found.skill_score == pytest.approx(1 - own.mean() / np.mean(rivals, axis=1).min())
-        costs = np.array([0, 1, 1 + result.ar_order.item()]) / 300.5
+        costs = np.array([0, 1, 1 + result.ar_order.item(), 2]) / 300.5
         tests = [cosine_test(own, r, lead, cost) for r, cost in zip(rivals, costs, strict=True)]
         assert found.p_value == pytest.approx(max(tests))
 
@@ -72,16 +72,53 @@ def test_a_mapping_judges_every_forecaster_and_empty_cells_get_nothing():
     assert both[["skill_score", "p_value", "horizon"]].sel(series=1).to_dataarray().isnull().all()
 
 
-@pytest.mark.parametrize(("by", "freq"), [("month", "MS"), ("season", "ME"), ("month", "D")])
-def test_by_groups_the_valid_times(by, freq):
+@pytest.mark.parametrize(
+    ("by", "freq"),
+    [("month", "MS"), ("season", "ME"), ("month", "D"), ("init.month", "MS"), ("init.season", "D")],
+)
+def test_by_groups_the_valid_times_or_those_of_issue(by, freq):
     x = dated(noise(900, phi=0.5), freq).drop_isel(time=[450, 600])
     options = {"lead": [1, 5], "model": "linear", "tau": 1, "d": 1}
     result, past = x.chunk().embed.skill(by=by, **options).compute(), x.embed.hindcast(**options)
     for lead in (1, 5):
         at = past.sel(lead=lead)
-        squares = ((at.forecast - at.observed) ** 2).groupby(getattr(at.valid_time.dt, by))
-        found = result.rmse.sel(lead=lead, forecaster="linear").sortby(by)
+        squares = ((at.forecast - at.observed) ** 2).groupby(
+            by if "." in by else f"valid_time.{by}"
+        )
+        found = result.rmse.sel(lead=lead, forecaster="linear").sortby(by.removeprefix("init."))
         np.testing.assert_allclose(found**2, squares.mean())
+
+
+def seasonal_record():
+    return dated(noise(300, phi=0.7) + 3 * np.sin(np.arange(300) * np.pi / 6))
+
+
+@pytest.mark.parametrize("climate", ["climatology", "mean"])
+def test_the_anomaly_correlation_is_that_of_departures_from_the_known_climate(climate):
+    x = seasonal_record().where(np.arange(300) % 37 > 0)
+    x = x if climate == "climatology" else x.drop_vars("time")
+    found = x.embed.skill([1, 4], model="ar").anomaly_corr
+    usual = x.embed.hindcast([1, 4], model=climate).forecast.where(
+        x[150:].notnull().values[:, None]
+    )
+    for name in ("ar", "persistence", "trend"):
+        past = x.embed.hindcast([1, 4], model=name)
+        expected = xr.corr(past.forecast - usual, past.observed - usual, "init")
+        np.testing.assert_allclose(found.sel(forecaster=name), expected)
+    assert found.sel(forecaster=climate).isnull().all()
+
+
+def test_the_scores_are_those_of_xskillscore():
+    """Version 0.0.29 on the hindcast of persistence; anomalies are from that of the mean."""
+    found = seasonal_record().drop_vars("time").embed.skill([1, 4], model="persistence")
+    theirs = {
+        "rmse": [1.625560038, 4.149721046],
+        "mae": [1.355972318, 3.573943266],
+        "corr": [0.803646686, -0.284828725],
+        "anomaly_corr": [0.803432718, -0.278640016],
+    }
+    for name, values in theirs.items():
+        np.testing.assert_allclose(found[name].sel(forecaster="persistence"), values, atol=1e-8)
 
 
 def test_by_needs_dates():

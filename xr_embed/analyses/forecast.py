@@ -16,7 +16,7 @@ from xr_embed.analyses.forecast_arguments import (
 from xr_embed.analyses.forecast_job import Job, Request
 from xr_embed.analyses.forecast_labels import with_cf_times
 from xr_embed.analyses.keywords import documented
-from xr_embed.analyses.skill_outputs import By, periods, skill_outputs
+from xr_embed.analyses.skill_outputs import By, period_dim, periods, skill_outputs
 from xr_embed.kernels import Ints
 from xr_embed.kernels.prediction.settings import Report
 from xr_embed.mapping.companions import Predictors
@@ -81,8 +81,8 @@ def forecast(
     d : int or DataArray, optional
         The embedding dimension: the delays of each variable.
     model : name, regressor or list of them
-        "auto", "simplex", "smap", "linear", "kernel", or a baseline: "persistence", "mean", "ar"
-        or "climatology". "auto" blends the baselines, smoothers, ridge regressions and whatever
+        "auto", "simplex", "smap", "linear", "kernel", or a baseline: "persistence", "mean", "ar",
+        "climatology" or "trend". "auto" blends baselines, smoothers, ridge regressions and whatever
         else shows promise, by their past errors. An object with `fit` and `predict` is copied and
         fitted for each series and lead. A list is blended as "auto" is, and may hold "auto"; in
         the shell, join its names with +.
@@ -272,21 +272,25 @@ def skill(
     squares with an intercept for each lead, of the order up to 24 that has the least
     AIC = n log(sum of squared residuals) + 2 order on the samples up to `start`; it has the cycle
     unless `cycle` is None. `"climatology"`, if the axis spans two cycles, is the mean cycle so far.
-    All learn from the same library as the model.
+    `"trend"` is a straight line, with the cycle where `"ar"` has it. All learn from the same
+    library as the model.
 
     Parameters
     ----------
     model : name, regressor, list, or mapping from names to those
         As in `forecast`. The models of a mapping are scored side by side; `coverage` and the
         choices that are reported are those of the first.
-    by : {"month", "season"}, optional
-        Score each month or season of the valid time apart, along a dimension of that name.
+    by : {"month", "season", "init.month", "init.season"}, optional
+        Score each month or season apart, along `month` or `season`: that of the valid time, or
+        with "init." that of issue.
 
     Returns
     -------
     Dataset
-        `rmse`, `mae`, `corr` and the number of origins `n` over `(forecaster, lead)`, with the
-        requested model first. The share of outcomes inside its intervals is `coverage`. For each
+        `rmse`, `mae`, `corr`, `anomaly_corr` and the number of origins `n` over
+        `(forecaster, lead)`, with the requested model first. Anomalies are departures from the
+        climatology known at `init`.
+        The share of outcomes inside its intervals is `coverage`. For each
         series, `ar_order` and the variables that `forecast` has. `skill_score` over `lead` is
         1 - MSE over that of the best baseline, and `p_value` the one-sided chance of such a gain
         by luck. `horizon` is the lead up to which the model stays better than the climatology and
@@ -301,7 +305,7 @@ def skill(
     --------
     >>> rmse = x.embed.skill([20]).rmse
     >>> rmse.forecaster.values.tolist()
-    ['auto', 'persistence', 'mean', 'ar']
+    ['auto', 'persistence', 'mean', 'ar', 'trend']
     >>> bool(rmse.sel(forecaster="auto") < rmse.sel(forecaster="ar") / 10)
     True
     """
@@ -332,8 +336,10 @@ def skill(
     coords = {"forecaster": xr.Variable("forecaster", names, {"long_name": "forecaster"})}
     report = Report(compares=isinstance(model, Mapping))
     if by is not None:
-        of_slots, coords[by] = periods(record.axis, by)
-        report = Report(report.compares, coords[by].size, of_slots[inits[0] if len(inits) else 0 :])
+        of_slots, labels, at_init = periods(record.axis, by)
+        coords[period_dim(by)] = labels
+        of_slots = of_slots[inits[0] if len(inits) else 0 :]
+        report = Report(report.compares, labels.size, of_slots, at_init)
     outputs = skill_outputs(record.units, by, report.compares)
     attrs = _backtest_attrs(job, first) | ({} if by is None else {"by": by})
     return job.run("skill", outputs, coords, attrs, baselines=rivals, report=report)

@@ -228,7 +228,7 @@ class Job:
         end = offset - joined.stride + joined.axis.size - 1
         inits = self.backtest.inits + offset
         self.backtest = replace(
-            self.backtest, start=end, limit=end, inits=inits, cycles=tuple(cycles)
+            self.backtest, start=end, limit=end, inits=inits, cycles=tuple(cycles), runs=joined.runs
         )
         return joined.record
 

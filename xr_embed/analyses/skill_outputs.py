@@ -12,7 +12,7 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.time.axis import TimeAxis
 from xr_embed.mapping.time.cycles import calendar_cycles
 
-By = Literal["month", "season"]
+By = Literal["month", "season", "init.month", "init.season"]
 
 _SEASONS = ("DJF", "MAM", "JJA", "SON")
 
@@ -22,6 +22,12 @@ class Periods(NamedTuple):
 
     of_slots: Ints  # each slot's position in `labels`
     labels: xr.Variable
+    at_init: bool  # whether they go by the time of issue
+
+
+def period_dim(by: str) -> str:
+    """The dimension that `by` makes, named as by xarray's `groupby`."""
+    return by.removeprefix("init.")
 
 
 def periods(axis: TimeAxis, by: By) -> Periods:
@@ -32,26 +38,29 @@ def periods(axis: TimeAxis, by: By) -> Periods:
             "leave it out"
         )
     months = calendar_cycles(axis, ["annual"])["annual"].parts
-    attrs = {"long_name": f"{by} of the valid time"}
-    if by == "month":
-        return Periods(months, xr.Variable(by, np.arange(1, 13), attrs))
-    return Periods((months + 1) % 12 // 3, xr.Variable(by, list(_SEASONS), attrs))
+    dim = period_dim(by)
+    at_init = dim != by
+    attrs = {"long_name": f"{dim} of {'issue' if at_init else 'the valid time'}"}
+    if dim == "month":
+        return Periods(months, xr.Variable(dim, np.arange(1, 13), attrs), at_init)
+    return Periods((months + 1) % 12 // 3, xr.Variable(dim, list(_SEASONS), attrs), at_init)
 
 
 def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str, Output]:
     """If the call `compares` a mapping of models, each forecaster gets a verdict."""
-    period: tuple[Hashable, ...] = () if by is None else (by,)
+    period: tuple[Hashable, ...] = () if by is None else (period_dim(by),)
     each = (*period, "forecaster", "lead")
     judged = (*period, "forecaster") if compares else period
     return {
         "rmse": Output("root-mean-square error", each, units, is_difference=True),
         "mae": Output("mean absolute error", each, units, is_difference=True),
         "corr": Output("correlation of forecasts and observations", each),
+        "anomaly_corr": Output("anomaly correlation", each),
         "n": Output("number of scored origins", each, dtype=np.int32),
         "skill_score": Output("skill score against the best baseline", (*judged, "lead")),
         "p_value": Output("p-value of the gain over the best baseline", (*judged, "lead")),
         "horizon": Output(
-            "lead in samples up to which the model beats the mean and any climatology", judged
+            "lead in samples up to which the model beats the climatology and the trend", judged
         ),
         "coverage": Output("share of observations inside the interval", (*period, "lead")),
         "ar_order": Output("order of the autoregressive baseline"),

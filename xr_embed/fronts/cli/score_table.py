@@ -7,7 +7,7 @@ import xarray as xr
 
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median
 from xr_embed.fronts.plots import labels, lines
-from xr_embed.fronts.plots.skill import baseline_names, without_baselines
+from xr_embed.fronts.plots.skill import baseline_names, period_of, without_baselines
 from xr_embed.kernels.prediction.settings import SWEPT
 
 _MOST_ROWS = 24  # but each model, period and value of a sweep gets one
@@ -22,15 +22,14 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
     scores = without_baselines(scores.assign(own | {"best": best}))
 
     apart = [
-        dim
-        for dim in ("forecaster", rmse.attrs.get("by", ""), *SWEPT)
-        if dim in scores["p_value"].dims
+        dim for dim in ("forecaster", period_of(rmse), *SWEPT) if dim in scores["p_value"].dims
     ]
     shape = [scores.sizes[dim] for dim in apart]
     leads = lines.evenly(scores.sizes["lead"], max(_MOST_ROWS // int(np.prod(shape)), 1))
     is_one = scores["horizon"].size == np.prod(shape)
     verdict = "p" if is_one else PASSING
-    rows = [[*map(str, apart), "lead", "rmse", "best baseline", "skill score", verdict, "horizon"]]
+    heads = [rmse.attrs["by"] if dim == period_of(rmse) else dim for dim in apart]
+    rows = [[*heads, "lead", "rmse", "best baseline", "skill score", verdict, "horizon"]]
     for index in np.ndindex(*shape):
         part = scores.isel(dict(zip(apart, index, strict=True)))
         names = [labels.text(part[dim].values[()]) for dim in apart]
@@ -45,4 +44,4 @@ def score_table(result: xr.Dataset) -> Iterator[str]:
     if not is_one:
         yield MEDIANS
     yield from aligned(rows)
-    yield "the horizon is against the mean and any climatology, not the best baseline"
+    yield "the horizon is against the climatology and the trend, not the best baseline"

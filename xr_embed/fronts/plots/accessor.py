@@ -137,7 +137,7 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         Examples
         --------
         >>> [text.get_text() for text in x.embed.plot.skill(5, model="simplex").get_legend().texts]
-        ['simplex', 'persistence', 'mean', 'ar']
+        ['simplex', 'persistence', 'mean', 'ar', 'trend']
         """
         return draw_skill(self._result(skill, settings), ax)
 

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.declaration import DECLARED
+from xr_embed.analyses.skill_outputs import period_dim
 from xr_embed.fronts.plots import canvas, curves, fields, geometry, labels, lines, maps, palettes
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.kernels.prediction.settings import BASELINES, SWEPT
@@ -23,7 +24,7 @@ _WIDEST_LINEAR = 4  # of ratios; over less, a logarithmic axis has too few ticks
 
 def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
     score = next(result[name] for name in DECLARED["skill"].variables if name in result)
-    period = score.attrs.get("by")
+    period = period_of(score)
     series = [dim for dim in score.dims if dim not in ("forecaster", "lead", period)]
     if "skill_score" in result:
         judged = without_baselines(result)
@@ -36,6 +37,11 @@ def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
     if len(series) == 1 and series[0] in SWEPT and score[series[0]].dtype.kind in "iuf":
         return _sweep(score, series[0], ax)
     return _over_lead(score, ax)
+
+
+def period_of(score: xr.DataArray) -> str:
+    """The dimension of months or seasons, if there is one."""
+    return period_dim(score.attrs.get("by", ""))
 
 
 def baseline_names(scores: xr.DataArray | xr.Dataset) -> list[str]:
@@ -71,7 +77,7 @@ def _by_forecaster(score: xr.DataArray) -> dict[str, xr.DataArray]:
 def _over_lead(score: xr.DataArray, ax: Place) -> Axes:
     y_label, models = labels.quantity(score), _by_forecaster(score)
     many = lines.are_many(next(iter(models.values())), "lead", len(models))
-    series = lines.series_dims(score, "forecaster", "lead", score.attrs.get("by"), *SWEPT)
+    series = lines.series_dims(score, "forecaster", "lead", period_of(score), *SWEPT)
     several = many or any(score.sizes[dim] > 1 for dim in series)
     # Series in different units, such as prices, can share an axis only as ratios.
     if several and score.name in ("rmse", "mae") and "persistence" in models and len(models) > 1:
@@ -130,7 +136,7 @@ def _maps(result: xr.Dataset, places: geometry.Geometry, ax: Place) -> Figure:
         if "horizon" in result:
             panel, horizons = next(panels), palettes.palette_of(result["horizon"])
             maps.draw_map(panel, places, layer["horizon"], layer.get("status"), horizons)
-            title = labels.samples("horizon against the mean or climatology", score)
+            title = labels.samples("horizon against climatology and trend", score)
             places.frame(panel, labels.joined([title, name], "\n"))
     return fields.titled(axes[0], ax, labels.joined([labels.selection(score), left_out]))
 

@@ -7,6 +7,7 @@ from xr_embed.kernels.prediction.models.baselines import (
     Climatology,
     Mean,
     Persistence,
+    Trend,
 )
 from xr_embed.kernels.prediction.models.kernel import Kernel
 from xr_embed.kernels.prediction.models.regressor import OwnRegressor
@@ -24,6 +25,7 @@ MODELS: list[type[Forecaster]] = [
     Autoregression,
     Climatology,
     Kernel,
+    Trend,
 ]
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.seasons.cycles import Cycle
 
-BASELINES = ("persistence", "mean", "ar", "climatology")
+BASELINES = ("persistence", "mean", "ar", "climatology", "trend")
 NONE = "none"  # the model of a series for which none could be chosen
 
 
@@ -45,6 +45,7 @@ class Backtest:
     refit: int | None
     delays: int  # that get a coefficient; 0 if none is wanted
     candidates: tuple[str, ...] = ()  # whose weights are wanted
+    runs: int = 0  # other runs, which lie before the record and end at `limit`
 
 
 class Report(NamedTuple):
@@ -53,6 +54,7 @@ class Report(NamedTuple):
     compares: bool  # whether every forecaster is judged, or only the first
     periods: int = 0  # of the year, that are scored apart
     period_of: Ints | None = None  # each slot from the first init on
+    at_init: bool = False  # whether a forecast's period is that of its issue
 
 
 class Fixed(NamedTuple):

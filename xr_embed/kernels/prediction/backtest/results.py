@@ -13,7 +13,7 @@ from xr_embed.kernels.prediction.backtest import scores
 from xr_embed.kernels.prediction.backtest.groups import ENOUGH
 from xr_embed.kernels.prediction.backtest.issuing import Batch, Issued, issue
 from xr_embed.kernels.prediction.forecaster import Model
-from xr_embed.kernels.prediction.models.baselines import Autoregression, Baseline
+from xr_embed.kernels.prediction.models.baselines import Autoregression, Baseline, Climatology, Mean
 from xr_embed.kernels.prediction.settings import Report
 from xr_embed.kernels.prediction.task import Task, first_change
 
@@ -66,6 +66,8 @@ def skill(
         for each in baselines
         if isinstance(each.forecaster, Baseline) and each.forecaster.ignores_state
     ]
+    has_cycle = any(each.name == Climatology.name for each in baselines)
+    climate = Climatology.name if has_cycle else Mean.name
     comparison = scores.Comparison(
         forecasts=np.stack(list(forecasts.values()), axis=1),
         observed=_observed(batch),
@@ -76,6 +78,7 @@ def skill(
         costs=np.column_stack(list(coefficients.values())) / _library_size(batch)[:, None],
         baselines=[names.index(each.name) for each in baselines],
         unskilled=[names.index(name) for name in naive],
+        climate=names.index(climate),
     )
     order = coefficients[Autoregression.name] - 1
     results["ar_order"] = np.where(_has_forecast(first), order, np.nan)

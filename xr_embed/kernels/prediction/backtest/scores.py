@@ -42,6 +42,7 @@ class Comparison(NamedTuple):
     costs: Floats  # by (series, forecaster): coefficients per sample of the library
     baselines: Sequence[int]  # positions of the forecasters to beat
     unskilled: Sequence[int]  # of those among them that the horizon is measured against
+    climate: int  # of the one that anomalies depart from
 
 
 class _Measures(NamedTuple):
@@ -50,6 +51,7 @@ class _Measures(NamedTuple):
     mse: Floats
     mae: Floats
     corr: Floats
+    anomaly_corr: Floats
     t: Floats  # with a last axis for the forecaster that it is tested against
     freedom: Floats
     n: Ints
@@ -59,8 +61,9 @@ def summary(comparison: Comparison, report: Report) -> dict[str, NDArray[Any]]:
     """The scores by series, any period, any forecaster and lead, under their outputs' names."""
     if report.period_of is None:
         return _summary(comparison, np.array(True), report.compares)
-    valid = comparison.inits[:, None] - comparison.inits[:1] + comparison.leads
-    period = np.take(report.period_of, valid, mode="clip")  # later slots have no outcome
+    ahead = 0 if report.at_init else comparison.leads
+    slots = comparison.inits[:, None] - comparison.inits[:1] + ahead
+    period = np.take(report.period_of, slots, mode="clip")  # later slots have no outcome
     parts = [
         _summary(comparison, period == each, report.compares) for each in range(report.periods)
     ]
@@ -69,7 +72,7 @@ def summary(comparison: Comparison, report: Report) -> dict[str, NDArray[Any]]:
 
 def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str, NDArray[Any]]:
     """Score every forecaster on the `wanted` (init, lead) where all of them have a value."""
-    forecasts, observed, lower, upper, _, leads, _, baselines, unskilled = comparison
+    forecasts, observed, lower, upper, _, leads, _, baselines, unskilled, _ = comparison
     judged = slice(None) if compares else 0
     scored = np.ascontiguousarray(wanted & ~np.isnan(forecasts.sum(axis=1) + observed))
     found = _measure(comparison, scored)
@@ -90,6 +93,7 @@ def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str,
         "rmse": np.sqrt(found.mse),
         "mae": found.mae,
         "corr": found.corr,
+        "anomaly_corr": found.anomaly_corr,
         "n": np.broadcast_to(found.n[:, None], found.mse.shape),
         "coverage": inside.sum(axis=1) / (scored & ~np.isnan(lower)).sum(axis=1),
         "skill_score": score[:, judged],
@@ -103,11 +107,11 @@ def _measure(comparison: Comparison, scored: Bools) -> _Measures:
     observed = np.ascontiguousarray(comparison.observed)
     inits, leads = np.array(comparison.inits), comparison.leads
     rows, forecasters = forecasts.shape[:2]
-    mse, mae, corr = np.full((3, rows, forecasters, len(leads)), np.nan)
+    mse, mae, corr, anomaly_corr = np.full((4, rows, forecasters, len(leads)), np.nan)
     t = np.full((*mse.shape, forecasters), np.nan)
     count = np.zeros((rows, len(leads)), np.int64)
-    found = _Measures(mse, mae, corr, t, np.zeros(count.shape), count)
-    _fill(found, forecasts, observed, scored, inits, leads, comparison.costs)
+    found = _Measures(mse, mae, corr, anomaly_corr, t, np.zeros(count.shape), count)
+    _fill(found, forecasts, observed, scored, inits, leads, comparison.costs, comparison.climate)
     return found
 
 
@@ -120,16 +124,20 @@ def _fill(
     inits: Ints,
     leads: Ints,
     costs: Floats,
+    climate: int,
 ) -> None:
     forecasters = forecasts.shape[1]
     places = np.empty(len(inits), np.int64)
     outcomes, issued = np.empty(len(inits)), np.empty(len(inits))
+    usual, anomalies = np.empty(len(inits)), np.empty(len(inits))
     for row in range(len(forecasts)):
         for column, lead in enumerate(leads):
             count, magnitude = 0, 0.0
             for at in range(len(inits)):
                 if scored[row, at, column]:
                     places[count], outcomes[count] = at, observed[row, at, column]
+                    usual[count] = forecasts[row, climate, at, column]
+                    anomalies[count] = outcomes[count] - usual[count]
                     magnitude += outcomes[count] ** 2
                     count += 1
             if count == 0:
@@ -145,6 +153,11 @@ def _fill(
                 found.mse[row, each, column], found.mae[row, each, column] = mse, mae
                 found.corr[row, each, column] = corr
                 _add_swings(swings[each], issued[:count], outcomes[:count], mse, cosines)
+                for i in range(count):
+                    issued[i] -= usual[i]
+                found.anomaly_corr[row, each, column] = _accuracy(
+                    issued[:count], anomalies[:count]
+                )[2]
             rounding = _SAME_VALUE**2 * magnitude / count
             _compare(
                 found.t[row, :, column], found.mse[row, :, column], swings, costs[row], rounding

@@ -7,6 +7,7 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.fitting import state_space
 from xr_embed.kernels.prediction.fitting.levels import levels
+from xr_embed.kernels.prediction.fitting.line import line
 from xr_embed.kernels.prediction.forecaster import Forecaster
 from xr_embed.kernels.prediction.past import Past
 from xr_embed.kernels.prediction.settings import Choice, Fixed
@@ -68,3 +69,14 @@ class Autoregression(Baseline):
 
     def coefficients(self) -> Ints:
         return 1 + self.choice.d
+
+
+class Trend(Climatology):
+    name = "trend"
+
+    def predict(self, task: Task) -> Floats:
+        # Other runs have no place in the record's time, so a slope of theirs cannot be carried on.
+        return super().predict(task) if self.past.backtest.runs else line(task)
+
+    def coefficients(self) -> int:
+        return 2
