@@ -37,6 +37,10 @@ CALLS = {
         da.embed.delay(**axis), 3, **axis
     ).drop_vars("lag", errors="ignore"),
     "delay_vectors-uneven": lambda da, **axis: da.embed.delay_vectors(lags=[0, 4, 1], **axis),
+    "delay_vectors-own-lags": lambda da, **axis: da.embed.delay_vectors(
+        lags=xr.DataArray([0.0, 1, 3], dims="dim"), **axis
+    ),
+    "select_lags": lambda da, **axis: da.embed.select_lags(max_lag=4, **axis),
     "fnn": lambda da, **axis: da.embed.fnn(max_d=4, **axis),
     "sampled_fnn": lambda da, **axis: da.embed.sampled_fnn(2, 3, size=50, **axis),
     "estimate": lambda da, **axis: da.embed.estimate(**axis),

@@ -338,3 +338,42 @@ def test_analogues_of_a_walk_overlap_neither_it_nor_each_other(settings):
     found = walk.embed.analogues(5, at=4999, **settings).squeeze("time")
     ages = np.sort(np.append(found.age, 0))
     assert np.diff(ages).min() > (found.d - 1) * found.tau
+
+
+def _days_apart(ours, theirs, year):
+    apart = np.abs(ours[:, None] - theirs)
+    return np.minimum(apart, year - apart)
+
+
+@pytest.mark.parametrize(("calendar", "year"), [("noleap", 365), ("360_day", 360)])
+@pytest.mark.parametrize("variables", [1, 20])
+def test_a_season_keeps_the_nearest_states_at_that_time_of_year(calendar, year, variables):
+    days = xr.date_range("2001-03-05", periods=800, calendar=calendar, use_cftime=True)
+    values = np.random.default_rng(0).normal(size=(800, variables))
+    da = xr.DataArray(values, {"time": days}, ("time", "variable"))
+    found = da.embed.analogues(3, season="10D", d=1, theiler=0, state="variable", weights=1)
+    distances = np.linalg.norm(values[:, None] - values, axis=2) + np.diag(np.full(800, np.inf))
+    day = da.time.dt.dayofyear.values
+    distances[_days_apart(day, day, year) > 10] = np.inf
+    np.testing.assert_array_equal(np.arange(800)[:, None] - found.age, distances.argsort()[:, :3])
+
+
+@pytest.mark.parametrize("season", [1, "1 month", "45D"])
+def test_a_season_of_months_holds_in_the_past_and_in_another_record(season):
+    months = xr.date_range("1980-04", periods=240, freq="MS")
+    da = xr.DataArray(np.random.default_rng(1).normal(size=240), {"time": months})
+    runs = xr.concat([da[5:100] + 1e-3, da[5:100] ** 3], "member")
+    for library in ("past", runs):
+        found = da.embed.analogues(4, season=season, library=library, at=slice("1990", None))
+        apart = (found.analogue.dt.month - found.time.dt.month) % 12
+        assert set(apart.values.ravel()) == {11, 0, 1}
+
+
+def test_a_season_needs_dates_and_a_length():
+    da = xr.DataArray(np.random.default_rng(2).normal(size=120), dims="time")
+    with pytest.raises(ValueError, match="needs dates"):
+        da.embed.analogues(season="30D")
+    years = da.assign_coords(time=2000 + np.arange(120) / 12)
+    assert (years.embed.analogues(2, season=0).age.fillna(0) % 12 == 0).all()
+    with pytest.raises(ValueError, match="negative"):
+        years.embed.analogues(season="-3D")

@@ -116,6 +116,8 @@ COMMANDS = {
         e._da, lag=[-2, -1, 0, 1], library_sizes=50
     ),
     "sampled-fnn --size 50": lambda e: e.sampled_fnn(size=50),
+    "select-lags --lead 2 --max-lag 5": lambda e: e.select_lags(2, max_lag=5),
+    "analogues --k 2 --season 45D": lambda e: e.analogues(2, season="45D"),
     "skill --lead 2 --model linear": lambda e: e.skill(2, model="linear"),
     "skill --model linear,mean --by season --library 100 --limits -1:": lambda e: e.skill(
         model={"linear": "linear", "mean": "mean"}, by="season", library=100, limits=(-1, None)

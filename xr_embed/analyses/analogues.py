@@ -9,7 +9,7 @@ import xarray as xr
 
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
-from xr_embed.kernels.measures.analogue_search import AnalogueSearch, Runs
+from xr_embed.kernels.measures.analogue_search import AnalogueSearch, Runs, Season
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.companions import prefixed, with_data
@@ -17,8 +17,9 @@ from xr_embed.mapping.joint import Components
 from xr_embed.mapping.left_out import LEFT_OUT
 from xr_embed.mapping.metadata import EMBEDDING, THEILER, Output, count_coord, status_output
 from xr_embed.mapping.record import Record
-from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.time.axis import Span, Step, TimeAxis
 from xr_embed.mapping.time.choices import Period, as_stamps, labelled_rows, period_rows, slots_apart
+from xr_embed.mapping.time.season import read_season
 from xr_embed.mapping.weighing import StateDims, Weights, state_dims
 from xr_embed.mapping.whole_record import WholeRecord
 
@@ -35,6 +36,7 @@ def analogues(
     *,
     at: Sequence[Any] | slice | object | None = None,
     library: Library = None,
+    season: Span | None = None,
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
     theiler: Span | xr.DataArray | None = None,
@@ -58,6 +60,9 @@ def analogues(
     library : "past", count, duration, slice, pair of labels or DataArray, optional
         Where to look: in each state's past, in so much of it, in a period, or in another record.
         By default in the whole record, the future included.
+    season : duration or int, optional
+        Take only analogues whose date in the year is within so much of the state's, such as "30D"
+        or "1 month". A number counts samples.
     tau : int, duration or DataArray, optional
         The delay. By default that of `delay()`, up to a twentieth of the record.
     d : int or DataArray, optional
@@ -109,6 +114,10 @@ def analogues(
         runs = Runs(joined.runs, joined.stride, slots_apart(axis, source))
         search = search._replace(library=np.arange(searched.axis.size) < runs.end, runs=runs)
         described = "another record"
+    parameters = {"k": k, "library": described}
+    if season is not None:
+        search = search._replace(season=_season(axis, source, search.runs, season))
+        parameters["season"] = season
 
     outputs = _outputs(searched, search.runs.number)
     ranks = {"rank": count_coord("rank", np.arange(1, k + 1), "rank of the analogue")}
@@ -121,7 +130,7 @@ def analogues(
         per_series=searched.embedding(
             record.lag("tau", tau, 1), d, record.lag("theiler", theiler, 0)
         ),
-        parameters={"k": k, "library": described},
+        parameters=parameters,
         weight=max(4, k * len(rows) / max(searched.axis.size * searched.variables, 1)),
     )
     asking = with_data(record, record.data if at is None else record.data.isel({time: rows}))
@@ -146,6 +155,12 @@ def _within_record(
         return search._replace(longest_age=axis.size), "past"
     window = record.count("library", library, 1)
     return search._replace(longest_age=window), window
+
+
+def _season(axis: TimeAxis, library: TimeAxis, runs: Runs, season: Span) -> Season:
+    dates, reach = read_season([axis, library] if runs.number else [axis], season)
+    before = np.tile(np.resize(dates[-1], runs.stride), runs.number)
+    return Season(np.append(before, dates[0]), reach)
 
 
 def _check_variables(record: Record, library: xr.DataArray, state: StateDims | None) -> None:

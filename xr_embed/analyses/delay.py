@@ -64,7 +64,7 @@ def acf(
     array([1.   , 0.998, 0.993, 0.985])
     """
     record = StateRecord(da, dim, step, pool=pool)
-    last = _last_lag(record, max_lag)
+    last = last_lag(record, max_lag)
     result = record.map_states(
         partial(_acf, max_lag=last),
         {"acf": Output("autocorrelation", ("lag",))},
@@ -121,7 +121,7 @@ def ami(
     array([3.5, 2.8, 2.5, 2.2])
     """
     record = StateRecord(da, dim, step, pool=pool)
-    last = _last_lag(record, max_lag)
+    last = last_lag(record, max_lag)
     method = _Method.checked(estimator, bins, k)
     base = checks.number("base", base, above=1, below=math.inf)
     result = record.map_states(
@@ -242,7 +242,7 @@ def _information_output(base: float) -> Output:
     return Output(f"average mutual information in {unit}", ("lag",))
 
 
-def _last_lag(record: StateRecord, max_lag: Span | None) -> int:
+def last_lag(record: StateRecord, max_lag: Span | None) -> int:
     size = record.axis.size
     if max_lag is None:
         return max(1, min(record.length // 4, max(100, 2 * math.isqrt(size))))

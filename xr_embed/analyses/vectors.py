@@ -1,6 +1,6 @@
 """Delay vectors: the reconstructed state at each time."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 from typing import Any, Literal, get_args
 
@@ -14,6 +14,7 @@ from xr_embed.analyses.keywords import documented
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
+from xr_embed.mapping.lag_lists import Lags, as_arguments, from_arguments, read_lags
 from xr_embed.mapping.metadata import Output, dimension_coords
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -25,6 +26,7 @@ Label = Literal["last", "first"]
 
 _NAME = "delay_vectors"
 _LAZY_MAX_D = 10
+_LAG_ATTRS = {"long_name": "lag in samples"}
 
 
 @declared("delay_vectors", over=("dim",), keeps_time=True)
@@ -34,7 +36,7 @@ def delay_vectors(
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
     *,
-    lags: Sequence[Span] | None = None,
+    lags: Lags | None = None,
     label: Label = "last",
     max_d: int | None = None,
     dim: Hashable | None = None,
@@ -44,8 +46,8 @@ def delay_vectors(
 
     The `lag` coordinate makes ``v[t, j] == x[t - lag[j]]`` true. A missing sample is a NaN
     element and drops no row. With plain numbers for `tau` and `d` there are n - (d - 1) tau rows,
-    which are a read-only view of the input unless gaps must be made in it. With a DataArray
-    for either, all times stay and NaN fills what is missing.
+    which are a read-only view of the input unless gaps must be made in it. With settings
+    by series, all times stay and NaN fills what is missing.
 
     Parameters
     ----------
@@ -53,9 +55,10 @@ def delay_vectors(
         The delay.
     d : int or DataArray
         The dimension.
-    lags : sequence of int or duration, optional
+    lags : sequence of int or duration, or DataArray, optional
         How far back each coordinate lies, in any order and at any spacing, in place of `tau` and
-        `d`. A negative lag looks ahead.
+        `d`. A negative lag looks ahead. A DataArray may list each series' own along `dim`, as
+        `select_lags` does.
     label : {"last", "first"}
         Whether a row carries the stamp of its newest sample, and so holds nothing from its
         future, or that of its oldest.
@@ -88,7 +91,11 @@ def delay_vectors(
     if lags is not None:
         if tau is not None or d is not None or max_d is not None or label != "last":
             raise ValueError("lags= says all about the vectors; leave out tau, d, max_d and label")
-        listed = _listed_lags(record, lags)
+        listed = read_lags(record, lags, -checks.MAX_SAMPLES)
+        if isinstance(listed, list):
+            return _own_lags(record, listed)
+        if len(set(listed)) < len(listed):
+            raise ValueError(f"lags={listed.tolist()} repeats a lag; list each once")
         return _uniform(record, listed, {"lags": " ".join(map(str, listed))})
     delay, size = record.lag("tau", tau, 1), record.dimension("d", d)
     if delay is None or size is None:
@@ -103,14 +110,27 @@ def delay_vectors(
     return _per_series(record, delay, size, label, max_d or largest(size, _LAZY_MAX_D))
 
 
-def _listed_lags(record: Record, lags: Sequence[Span]) -> Ints:
-    given = np.atleast_1d(lags if isinstance(lags, np.ndarray) else np.asarray(lags, object))
-    if given.ndim > 1 or not 1 <= len(given) <= checks.MAX_DIMENSION:
-        raise ValueError(f"lags= must list from 1 to {checks.MAX_DIMENSION} lags")
-    counts = [record.count("lags", each, -checks.MAX_SAMPLES) for each in given]
-    if len(set(counts)) < len(counts):
-        raise ValueError(f"lags={counts} repeats a lag; list each once")
-    return np.array(counts)
+def _own_lags(record: Record, columns: list[xr.DataArray]) -> xr.DataArray:
+    vectors = plain_result(
+        record.map(
+            _by_own_lags,
+            _outputs(record),
+            coords=dimension_coords(len(columns)),
+            per_series=as_arguments(columns),
+            parameters={"lags": columns[0]},
+        ),
+        _NAME,
+    )
+    if columns[0].chunks is not None:  # as in `_per_series`
+        return vectors
+    lags = np.stack([each.values for each in columns], axis=-1)
+    return vectors.assign_coords(lag=xr.Variable((*columns[0].dims, "dim"), lags, _LAG_ATTRS))
+
+
+def _by_own_lags(x: Floats, **columns: Floats) -> Floats:
+    lags = from_arguments(columns)
+    assert lags is not None
+    return _shifted(x, lags)
 
 
 def _uniform(record: Record, lags: Ints, parameters: dict[str, object]) -> xr.DataArray:
@@ -194,8 +214,7 @@ def _per_series(
         return vectors  # a lazy coordinate would be computed whenever two arrays meet
     cells = {**delays.sizes, **sizes.sizes}
     lags = _lags(delays.set_dims(cells).values, sizes.set_dims(cells).values, label, max_d)
-    attrs = {"long_name": "lag in samples"}
-    return vectors.assign_coords(lag=xr.Variable((*cells, "dim"), lags, attrs))
+    return vectors.assign_coords(lag=xr.Variable((*cells, "dim"), lags, _LAG_ATTRS))
 
 
 def _outputs(record: Record) -> dict[str, Output]:

@@ -29,6 +29,7 @@ from xr_embed.analyses.forecast import hindcast as hindcast
 from xr_embed.analyses.forecast import skill as skill
 from xr_embed.analyses.invariants import correlation_dimension as correlation_dimension
 from xr_embed.analyses.invariants import lyapunov as lyapunov
+from xr_embed.analyses.lags import select_lags as select_lags
 from xr_embed.analyses.local_dimension import local_dimension as local_dimension
 from xr_embed.analyses.modes import modes as modes
 from xr_embed.analyses.recurrence import recurrence as recurrence
@@ -70,6 +71,7 @@ class EmbedAccessor:
     anomalies = _method(anomalies)
     delay = _method(delay)
     delay_vectors = _method(delay_vectors)
+    select_lags = _method(select_lags)
     fnn = _method(fnn)
     sampled_fnn = _method(sampled_fnn)
     cao = _method(cao)

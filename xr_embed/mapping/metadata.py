@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xr_embed.kernels.base.status import Status
 
+UNLISTED = "__"  # begins the name of an argument that results do not record
+
 _TEMPERATURE = re.compile(
     r"(?<![a-z])(m?(?-i:K)|kelvins?|celsius|fahrenheit|(deg(rees?)?|°)[ _]?[cfk]|℃|℉)(?![a-z])",
     re.I,
@@ -72,7 +74,11 @@ def dimension_coords(max_d: int) -> dict[Hashable, xr.Variable]:
 
 
 def parameter_attrs(parameters: Mapping[str, object]) -> dict[str, Any]:
-    return {name: _storable(value) for name, value in parameters.items()}
+    return {
+        name: _storable(value)
+        for name, value in parameters.items()
+        if not name.startswith(UNLISTED)
+    }
 
 
 def _storable(value: object) -> object:

@@ -1,5 +1,6 @@
 """What a result says, in a few lines for the summary."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.declaration import Analysis, recognised
 from xr_embed.analyses.forecast import forecast, skill
 from xr_embed.analyses.invariants import lyapunov
+from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.analyses.transfer_entropy import transfer_entropy
@@ -22,7 +24,7 @@ from xr_embed.fronts.plots import labels, lines, times
 from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
 
-_MOST_ROWS = 10
+_MOST_ROWS, _MOST_LISTS = 10, 3
 _MOST_VALUES = 1 << 24  # a median needs them all in memory
 
 
@@ -72,6 +74,21 @@ def _exponent(result: xr.Dataset) -> Iterator[str]:
             )
             words += f"; {'median ' * (exponent.size > 1)}interval {low} to {high}"
         yield words
+
+
+def _lags(result: xr.Dataset) -> Iterator[str]:
+    """The commonest lists, and the error of the whole list."""
+    dims = lines.series_dims(result["lags"], "dim")
+    lags, errors = (lines.as_rows(result[name], dims, "dim") for name in ("lags", "error"))
+    counts = np.isfinite(lags).sum(axis=1)
+    lists = Counter(tuple(row[:count]) for row, count in zip(lags, counts, strict=True) if count)
+    for each, count in lists.most_common(_MOST_LISTS):
+        yield ", ".join(f"{lag:.0f}" for lag in each) + f" for {count:,} series" * (len(lags) > 1)
+    if "source" in result and len(lags) == 1 and lists:
+        sources = result["source"].values.ravel()[: counts[0]]
+        yield "of the variables at " + ", ".join(f"{each:.0f}" for each in sources)
+    if last := spread(errors[np.arange(len(errors)), counts - 1], ".2g"):
+        yield f"error in standard deviations: {last}"
 
 
 def _through_time(result: xr.Dataset) -> Iterator[str]:
@@ -188,6 +205,7 @@ _IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     transfer_entropy: ("Links", influence),
     cross_map: ("Links", influence),
     lyapunov: ("Exponent", _exponent),
+    select_lags: ("Lags", _lags),
     analogues: ("Nearest", _analogues),
     modes: ("Modes", _modes),
 }

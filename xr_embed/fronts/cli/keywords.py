@@ -15,6 +15,7 @@ from xr_embed.analyses.declaration import DECLARED, Analysis, methods
 from xr_embed.analyses.keywords import explanation
 from xr_embed.fronts.cli.outputs import RESULT_SUFFIXES
 from xr_embed.kernels.prediction.settings import SWEPT, Regressor
+from xr_embed.mapping.lag_lists import Lags
 
 ANALYSES = {name: each.analysis for name, each in methods().items() if not each.needs_function}
 GROUPS = ("predictors", "given")  # keywords that take any number of further variables
@@ -122,7 +123,7 @@ class Value(click.ParamType):  # type: ignore[type-arg]  # generic in recent ver
         self.is_range = bool(self.kinds & {slice, tuple})
         self.is_only_range = self.kinds <= {slice, tuple, Literal, NoneType}
         self.sweeps = sweeps
-        self.per_series = xr.DataArray in self.kinds and not self.many
+        self.per_series = xr.DataArray in self.kinds and (not self.many or hint == Lags | None)
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         names = {int: "N", float: "X", str: "TEXT", Hashable: "NAME", object: "LABEL"}

@@ -15,7 +15,8 @@ from xr_embed.mapping.pairing import paired
 def read_per_series(path: Path, name: str) -> xr.DataArray:
     with opened(find_files(path)[0]) as result:
         if name not in result.data_vars:
-            example = ", such as a result of xr-embed estimate" * (name in ("tau", "d"))
+            maker = {"tau": "estimate", "d": "estimate", "lags": "select-lags"}.get(name)
+            example = f", such as a result of xr-embed {maker}" if maker else ""
             raise ValueError(f"{path} has no variable '{name}'; give a file that has{example}")
         stored = result[[name]].load()
     durations = xr.coders.CFTimedeltaCoder(decode_via_units=False)

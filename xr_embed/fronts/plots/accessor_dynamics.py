@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.invariants import correlation_dimension, lyapunov
+from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.surrogates import nonlinearity
 from xr_embed.analyses.transfer_entropy import transfer_entropy
-from xr_embed.fronts.plots import coupling, dynamics, fields
+from xr_embed.fronts.plots import coupling, dynamics, fields, lags
 from xr_embed.fronts.plots.analysing import Analysing, Settings, arguments_of
 from xr_embed.fronts.plots.canvas import Place
 
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 
 
 class DynamicsPlots(Analysing):
+    @arguments_of(select_lags)
+    def select_lags(self, settings: Settings, ax: Place) -> Axes:
+        """The error of forecasts, as it falls with each lag that is taken.
+
+        Over ten series give the share of them that take each lag.
+        """
+        return lags.selected_lags(self._result(select_lags, settings), ax)
+
     @arguments_of(lyapunov)
     def lyapunov(self, settings: Settings, ax: Place) -> Axes | Figure:
         """The divergence of neighbours, with the exponent and its interval as slopes.

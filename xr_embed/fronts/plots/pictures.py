@@ -10,6 +10,7 @@ from xr_embed.analyses.delay import acf, ami
 from xr_embed.analyses.dimension import cao, fnn, sampled_fnn
 from xr_embed.analyses.forecast import forecast, hindcast, skill
 from xr_embed.analyses.invariants import correlation_dimension, lyapunov
+from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.recurrence import recurrence
@@ -19,6 +20,7 @@ from xr_embed.analyses.vectors import delay_vectors
 from xr_embed.fronts.plots import attractor, coupling, curves, dynamics, forecasts, windows
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
 from xr_embed.fronts.plots.analogues import beside_the_data
+from xr_embed.fronts.plots.lags import selected_lags
 from xr_embed.fronts.plots.local_dimension import local_dimension as draw_local_dimension
 from xr_embed.fronts.plots.modes import modes as draw_modes
 from xr_embed.fronts.plots.recurrence import with_the_data
@@ -39,6 +41,7 @@ PICTURES: dict[Analysis, Picture] = {
     sampled_fnn: Picture(curves.fnn, takes_mark=True),
     cao: Picture(curves.cao, takes_mark=True),
     delay_vectors: Picture(attractor.attractor, is_lazy=True),
+    select_lags: Picture(selected_lags),
     forecast: Picture(forecasts.forecast),
     hindcast: Picture(forecasts.hindcast, is_lazy=True),
     skill: Picture(draw_skill),

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xr_embed.kernels import Floats
-from xr_embed.kernels.base.counts import Given
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.counts import Given, as_counts
 from xr_embed.kernels.base.signals import Signals
 
 Results = Mapping[str, NDArray[Any]]  # by name and row
+SOURCE = "source"  # an output that numbers variables, by row and a dimension of its own
 
 
 def on_signals(
@@ -41,8 +42,16 @@ def on_signals(
         part = {name: each.take(rows) for name, each in per_row.items()}
         for name, found in call(Signals(values, signals.run), part).items():
             results.setdefault(name, np.empty((len(x), *found.shape[1:]), found.dtype))
-            results[name][rows] = found
+            results[name][rows] = (
+                _renumbered(found, useful_first[rows]) if name == SOURCE else found
+            )
     return results
+
+
+def _renumbered(sources: Floats, numbers: Ints) -> Floats:
+    """From places among the variables that were left, to those among all."""
+    found = np.take_along_axis(numbers, as_counts(sources), axis=1)
+    return np.where(np.isnan(sources), np.nan, found)
 
 
 def _runs_end_to_end(x: Floats) -> Signals:

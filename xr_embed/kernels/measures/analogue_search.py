@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from xr_embed.kernels import Bools, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 
 
 class Runs(NamedTuple):
@@ -17,9 +17,17 @@ class Runs(NamedTuple):
         return self.number * self.stride
 
 
+class Season(NamedTuple):
+    """Both are in years."""
+
+    dates: Floats  # since New Year, by slot of all that is searched
+    reach: float  # the furthest that an analogue's date may be from the state's
+
+
 class AnalogueSearch(NamedTuple):
     k: int
     at: Ints  # slots of the record
     library: Bools  # by slot of all that is searched, runs included
     longest_age: int | None = None  # if given, analogues lie in the past, and no further back
     runs: Runs = Runs(0, 1, None)
+    season: Season | None = None

@@ -61,6 +61,8 @@ def _one_row(
         distance[asking[block]] = np.sqrt(found.squared)
 
     blocked = Search(queries, library, search.k, _barred(states, row, search, queries), apart)
+    if search.season:
+        blocked = blocked._replace(phases=search.season.dates, reach=search.season.reach)
     nearest_in_blocks(states, row, blocked, take)
     return Status.TOO_SHORT if np.isnan(time).all() else Status.OK
 
@@ -68,6 +70,7 @@ def _one_row(
 def _tree_pays(states: States, row: int, search: AnalogueSearch, queries: int) -> bool:
     """Whether the shared search can bar what this one does, and would skip most pairs."""
     is_plain = search.longest_age is None or search.longest_age >= states.depth.shape[1]
+    is_plain &= search.season is None
     is_small = states.d[row] * states.variables <= _TREE_COORDINATES and search.k <= _TREE_K
     return bool(is_plain and not search.runs.number and is_small and queries >= _TREE_QUERIES)
 

@@ -12,12 +12,9 @@ def shifted(x: Floats, lags: Floats) -> Floats:
     rows, n = x.shape
     result = np.full((rows, n, lags.shape[1]), np.nan)
     for row in range(rows):
-        used = 0
-        while used < lags.shape[1] and not np.isnan(lags[row, used]):
-            used += 1
         for t in range(n):
-            for j in range(used):
-                source = t - int(lags[row, j])
+            for j in range(lags.shape[1]):
+                source = t - lags[row, j]
                 if 0 <= source < n:
                     result[row, t, j] = x[row, np.uint64(source)]
     return result

@@ -6,6 +6,7 @@ from typing import NamedTuple
 FEWEST_SAMPLES = 50
 FEWEST_DELAYS = 16  # four turns of an oscillation
 AMPLE_DELAYS = 100
+MOST_ADDED_LAGS = 7  # to lag 0 of each variable, in a selection
 
 
 class Flag(IntFlag):

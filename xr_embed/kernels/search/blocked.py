@@ -35,6 +35,8 @@ class Search(NamedTuple):
     barred: Ints  # by query and period: the first and last time at which it has no neighbours
     apart: int = 0  # a query's neighbours lie more than so many samples from each other
     copies: float = -1.0  # a vector within this squared distance is passed over, up to k times
+    phases: Floats | None = None  # by time, from 0 to 1: if given, those of a query and its
+    reach: float = 0.5  # neighbours are no further apart than this, around the circle
 
 
 class Found(NamedTuple):
@@ -52,6 +54,8 @@ class _Library(NamedTuple):
     around: Ints  # by place: the first and last place that a neighbour there rules out
     room: int  # for a query's nearest vectors, among which all its neighbours must be
     starts: Ints  # of the tournament's levels
+    phases: Floats  # as `vectors`; or empty
+    reach: float
 
 
 class _Queries(NamedTuple):
@@ -97,7 +101,10 @@ def nearest_in_blocks(
         screen = make_screen(vectors[:, : len(offsets)], len(queries), spare)
     around = _places(times, times[:, None] + np.array([-search.apart, search.apart]))
     floor, room = screen.floor[: len(times)], 2 * k * (search.apart + 1)
-    library = _Library(vectors, columns, floor, screen.unit, around, room, starts)
+    phases = np.empty(0) if search.phases is None else search.phases[listed]
+    library = _Library(
+        vectors, columns, floor, screen.unit, around, room, starts, phases, search.reach
+    )
     size = min(max(_PAIRS_AT_ONCE // len(times), 1), _QUERIES_AT_ONCE)
 
     def work(start: int, stop: int) -> None:
@@ -178,6 +185,13 @@ def _strike_out(levels: Floats, first: int, last: int) -> None:
 
 
 @helper
+def _strike_out_of_phase(levels: Floats, phases: Floats, own: float, reach: float) -> None:
+    for place in range(len(phases)):
+        apart = abs(phases[place] - own)
+        levels[place] = levels[place] if min(apart, 1 - apart) <= reach else np.inf
+
+
+@helper
 def _is_before(squared: float, place: int, other_squared: float, other_place: int) -> bool:
     return squared < other_squared or (squared == other_squared and place < other_place)
 
@@ -197,7 +211,7 @@ def _join(queue: Found, head: int, tail: int, squared: float, place: int) -> Non
 
 @kernel
 def _pick(library: _Library, queries: _Queries, copies: float, found: Found) -> None:
-    vectors, columns, _, _, around, room, starts = library
+    vectors, columns, _, _, around, room, starts, phases, reach = library
     is_long, k = len(columns) == 0, found.place.shape[1]
     levels, parts = scratch(starts[-1] // WIDTH + 1), scratch(1)
     _strike_out(levels, 0, len(levels) - 1)
@@ -211,6 +225,8 @@ def _pick(library: _Library, queries: _Queries, copies: float, found: Found) -> 
             _enter_distances(vectors[own], columns, levels)
         for period in range(queries.barred.shape[1]):
             _strike_out(levels, queries.barred[query, period, 0], queries.barred[query, period, 1])
+        if len(phases):
+            _strike_out_of_phase(levels, phases[: len(around)], phases[own], reach)
         replay(levels, starts, 0, len(around) - 1)
 
         rank = passed = head = tail = 0
