@@ -6,6 +6,7 @@ A result is recognised by its variables, so one from a file of any release needs
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import xarray as xr
@@ -102,11 +103,12 @@ def declared(
 
 def methods() -> dict[str, Declaration]:
     """Those of the analyses that take an array, by name."""
-    return {
-        name: each
-        for name, each in sorted(DECLARED.items())
-        if "da" in inspect.signature(each.analysis).parameters
-    }
+    return {name: each for name, each in sorted(DECLARED.items()) if _takes_an_array(each.analysis)}
+
+
+@cache
+def _takes_an_array(analysis: Analysis) -> bool:
+    return "da" in inspect.signature(analysis).parameters
 
 
 def is_result(da: xr.DataArray) -> bool:

@@ -248,9 +248,8 @@ def _checked_state(record: Record, state: StateDims) -> tuple[Hashable, ...]:
 def _surrogates(x: Floats, *, n: int, null: "Null") -> Floats:
     from xr_embed.kernels.significance.surrogates import several
 
-    x[coarser(x)] = (
-        np.nan
-    )  # with no two samples in a row, the gaps would be filled with white noise
+    # With no two samples in a row, the gaps would be filled with white noise.
+    x[coarser(x)] = np.nan
     rows, *state, size = x.shape
     return several(x.reshape(rows, -1, size), range(n), null).reshape(rows, size, *state, n)
 

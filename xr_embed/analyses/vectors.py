@@ -158,11 +158,13 @@ def _uniform(record: Record, lags: Ints, parameters: dict[str, object]) -> xr.Da
 
 def _screened(record: Record) -> tuple[xr.Variable, xr.Variable]:
     """The values, which are copied only if any may be wild, and the count of those."""
-    count = record.count_wild_values().variable
-    if not record.screens or (count.chunks is None and not count.any()):
+    count, is_lazy = xr.Variable((), 0), record.data.chunks is not None
+    if record.screens and not is_lazy:  # a lazy count would be left out
+        count = record.count_wild_values().variable
+    if not record.screens or not (is_lazy or count.values.any()):
         return record.data.variable, count
     series, dtype = record.without_wild_values().variable, record.data.dtype
-    if series.chunks is None:
+    if not is_lazy:
         return series, count
     if dtype.kind != "f":  # the type of a lazy result is fixed before its values are seen
         series = series.copy(data=series.data.map_blocks(_whole, dtype, meta=np.empty(0, dtype)))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from xr_embed.kernels import Floats, Ints
+from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.threads import as_task, run_batches, worker_count
 from xr_embed.mapping.wild import WILD
 
@@ -18,7 +19,6 @@ BatchFunction = Callable[..., BatchResult]
 
 _BATCH_SAMPLES = 1 << 17  # fits the cache, yet dwarfs the Python around each kernel call
 _WORTH_A_THREAD = 1 << 12
-LARGEST = 1e145  # beyond this, sums of squares overflow; rasters mark gaps by -1.8e308
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +118,7 @@ def _empty_series(block: Array) -> Ints:
 
 def on_grid(rows: Array, slots: Ints | None, size: int) -> Floats:
     """Give kernels their one signature. `rows` is a fresh copy, so it may be written to."""
-    x: Floats = np.require(rows, "f8", ["C", "A", "W", "E"])
-    x[(x > LARGEST) | (x < -LARGEST)] = np.nan
+    x: Floats = np.require(without_extremes(rows), "f8", ["C", "A", "W", "E"])
     if slots is None or len(slots) == size:
         return x
     grid = np.full((*x.shape[:-1], size), np.nan)

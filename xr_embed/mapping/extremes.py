@@ -1,14 +1,17 @@
 """Infinities and huge values as gaps, without a copy of data that has none."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from xr_embed.mapping.blocks import LARGEST, Array
+_LARGEST = 1e145  # beyond this, sums of squares overflow; rasters mark gaps by -1.8e308
 
 
-def without_extremes(x: Array) -> Array:
+def without_extremes(x: NDArray[Any]) -> NDArray[Any]:
     if x.dtype.kind != "f" or not x.size:
         return x
     low, high = np.fmin.reduce(x, axis=None), np.fmax.reduce(x, axis=None)
-    if float(low) < -LARGEST or float(high) > LARGEST:
-        return np.where(np.abs(x, dtype=float) > LARGEST, np.nan, x)
+    if float(low) < -_LARGEST or float(high) > _LARGEST:
+        return np.where(np.abs(x, dtype=float) > _LARGEST, np.nan, x)
     return x

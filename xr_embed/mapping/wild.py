@@ -19,14 +19,20 @@ def counted_in_attrs(result: xr.Dataset) -> xr.Dataset:
 
     A lazy count is left out. As a coordinate, it would be computed whenever two arrays meet.
     """
-    count, result = result.variables[WILD], result.drop_vars(WILD)
-    if count.chunks is not None or not (total := int(count.values.sum())):
+    total, result = _total(result), result.drop_vars(WILD)
+    if not total:
         return result
     return result.assign({name: each.assign_attrs({WILD: total}) for name, each in result.items()})
 
 
 def plain_result(result: xr.Dataset, name: str) -> xr.DataArray:
-    return counted_in_attrs(result)[name]
+    """One variable of `counted_in_attrs`."""
+    return result[name].assign_attrs({WILD: total}) if (total := _total(result)) else result[name]
+
+
+def _total(result: xr.Dataset) -> int:
+    count = result.variables[WILD]
+    return int(count.values.sum()) if count.chunks is None else 0
 
 
 def with_more_wild_values(result: xr.Dataset, more: xr.Variable) -> xr.Dataset:

@@ -34,8 +34,8 @@ from xr_embed.mapping.record import Record, fit_chunks
 from xr_embed.mapping.wild import WILD, counted_in_attrs, with_more_wild_values
 from xr_embed.version import __version__
 
-# Chunks are cut for this many workers whatever there are, so that any run can resume any other.
 _UNLISTED = "__wild_values__"
+# Chunks are cut for this many workers whatever there are, so that any run can resume any other.
 _NOMINAL_WORKERS = 16
 _LARGEST_TO_DRAW = 1 << 30  # bytes
 _LARGEST_TO_LOAD = 1 << 25  # values
@@ -113,9 +113,9 @@ class Job:
     def counted(self, arrays: Sequence[xr.DataArray]) -> xr.Dataset:
         """The result, with a count of the wild values that it does not hold itself."""
         result = as_dataset(self.apply(arrays))
-        if WILD in result and not self.anomalies:
+        if (WILD in result or arrays[0].chunks is None) and not self.anomalies:
             return result
-        count = Record(arrays[0], **self._axis).count_wild_values().variable
+        count = Record(arrays[0], **self._axis, may_wrap=True).count_wild_values().variable
         if WILD in result:
             return with_more_wild_values(result, count)
         return result.assign({_UNLISTED: fit_chunks(count, result.data_vars.variables)})
