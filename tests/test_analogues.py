@@ -171,6 +171,16 @@ def test_the_manuals_composite_passes_over_missing_analogues(time):
     assert_allclose(abs(like - da), found.distance)
 
 
+def test_the_manuals_composite_serves_a_grid_with_land_and_without_stamps():
+    da = xr.DataArray(red_noise(0, (3, 40)), dims=("cell", "time"))
+    da[1] = da[2, 20] = np.nan
+    found = analogues(da, 3, library="past", d=1, theiler=2)
+    is_there = found.distance.notnull()
+    stand_in = found.analogue.isel(found.distance.argmin(...)).values
+    like = da.sel(time=found.analogue.where(is_there, stand_in).astype(int)).where(is_there)
+    assert_allclose(abs(like - da), found.distance)
+
+
 def test_a_field_is_weighted_by_area_and_land_is_left_out():
     field = smooth_field(0, 600)
     field[:2, :3], field[5, 5] = np.nan, 1013.0

@@ -126,3 +126,10 @@ def test_the_shell_gets_a_mend_of_its_own(names, tmp_path, monkeypatch, capsys):
     xr.Dataset({"x": WIND, "speed": series(NOISE, units="m/s")}).to_netcdf("in.nc")
     assert main(f"modes in.nc --var {names} -o out.nc".split()) != 0
     assert "ncap2 -s 'sine=sin(x/57.29578);cosine=cos(x/57.29578)' FILE" in capsys.readouterr().err
+
+
+def test_the_shell_passes_an_angle_on_to_its_delay_vectors(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    WIND.to_dataset(name="x").to_netcdf("in.nc")
+    assert main(["delay-vectors", "in.nc", "--tau", "1", "--d", "1", "-o", "out.nc"]) == 0
+    assert xr.load_dataarray("out.nc").values.ravel().tolist() == WIND.values.tolist()
