@@ -6,7 +6,7 @@ import pytest
 from xr_embed.kernels.base.wild_values import _walk, screen
 
 CODES = [-999, -99, 99, 99.9, 0.999, 9.99, -8888, 9999, 32767, 1e20]
-ODD = [*CODES, 0, -725.85, 2000, 1e9]
+ODD = [*CODES, 0, -725.85, 2000, 1e9, np.inf, -np.inf, -1.8e300]
 
 
 def awkward(rng, length):
@@ -22,8 +22,9 @@ def awkward(rng, length):
     ]
     x = shapes[rng.integers(len(shapes))] * 10 ** rng.uniform(-2, 3) + rng.choice([0, 15, -50, 1e3])
     x = x.round(rng.choice([-1, 0, 1, 12]))
+    first, spread = x[0], np.ptp(x[:20])
     for _ in range(rng.choice([0, 0, 1, 3])):
-        far = x[0] + np.ptp(x[:20]) * rng.uniform(-12, 12)  # about the edge of the reach
+        far = first + spread * rng.uniform(-12, 12)  # about the edge of the reach
         x[rng.integers(length, size=rng.integers(1, 4))] = rng.choice([far, rng.choice(ODD)])
     x[rng.random(length) < rng.choice([0, 0, 0.1, 0.9, 1])] = np.nan
     return x
@@ -62,8 +63,8 @@ def test_the_shortcuts_change_nothing(length, share_known):
     rng, known = np.random.default_rng(length), round(share_known * length)
     x = np.array([awkward(rng, length) for _ in range(403)])
     ranges = np.full((len(x), 2), np.nan)
-    ranges[::5] = np.sort(np.nan_to_num(x[::5, [0, -1]]))
-    slow, slow_ranges = x.copy(), ranges.copy()
+    ranges[::5] = np.sort(np.nan_to_num(x[::5, [0, -1]]).clip(-1e9, 1e9))
+    slow, slow_ranges = np.where(abs(x) > 1e145, np.nan, x), ranges.copy()
     expected = [walked(series, known, tame) for series, tame in zip(slow, slow_ranges, strict=True)]
     assert screen(x, known, ranges).tolist() == expected
     np.testing.assert_array_equal(x, slow)

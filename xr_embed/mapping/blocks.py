@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from xr_embed.kernels import Floats, Ints
-from xr_embed.mapping.extremes import without_extremes
+from xr_embed.kernels.base.extremes import without_extremes
 from xr_embed.mapping.threads import as_task, run_batches, worker_count
 from xr_embed.mapping.wild import WILD
 
@@ -68,16 +68,17 @@ class BlockJob:
         empty = np.zeros(0, np.int64) if arguments or self.inner else _empty_series(block)
         distinct = np.delete(np.arange(count), empty[1:])
 
-        def pick(values: Array, axes: int, part: Ints) -> Floats:
+        def pick(name: str, values: Array, axes: int, part: Ints) -> Floats:
             """Copy some cells, each with its last `axes`, onto the grid."""
             spread = np.broadcast_to(values, (1, *cells, *values.shape[-axes:]))
-            return on_grid(spread[np.unravel_index(part, (1, *cells))], self.slots, size)
+            rows = spread[np.unravel_index(part, (1, *cells))]
+            return on_grid(rows, self.slots, size, will_be_screened=name in self.screened)
 
         def work(batch: range) -> None:
             part = distinct[batch.start : batch.stop]
             given = {name: each[part] for name, each in columns.items()}
-            given |= {name: pick(each, 2, part) for name, each in beside.items()}
-            outputs = self._on_batch(pick(block, len(series), part), given)
+            given |= {name: pick(name, each, 2, part) for name, each in beside.items()}
+            outputs = self._on_batch(pick("", block, len(series), part), given)
             for result, output, timed in zip(results, outputs, self.timed, strict=True):
                 result[part] = output[:, self.slots] if timed and self.slots is not None else output
 
@@ -116,9 +117,10 @@ def _empty_series(block: Array) -> Ints:
     return np.flatnonzero(np.isnan(np.fmax.reduce(block, axis=-1)))
 
 
-def on_grid(rows: Array, slots: Ints | None, size: int) -> Floats:
+def on_grid(rows: Array, slots: Ints | None, size: int, will_be_screened: bool = False) -> Floats:
     """Give kernels their one signature. `rows` is a fresh copy, so it may be written to."""
-    x: Floats = np.require(without_extremes(rows), "f8", ["C", "A", "W", "E"])
+    rows = rows if will_be_screened else without_extremes(rows)
+    x: Floats = np.require(rows, "f8", ["C", "A", "W", "E"])
     if slots is None or len(slots) == size:
         return x
     grid = np.full((*x.shape[:-1], size), np.nan)

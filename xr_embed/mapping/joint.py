@@ -10,11 +10,11 @@ import numpy as np
 import xarray as xr
 
 from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.base.extremes import without_extremes
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
 from xr_embed.mapping.coordinates import unlabelled
 from xr_embed.mapping.decoding import real_numbers
-from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.weighing import StateDims, Weighing, Weights, weigh
 
 Components: TypeAlias = int | Literal["all"] | None

@@ -26,9 +26,9 @@ from xr_embed.kernels.base.census import (
     take_census,
 )
 from xr_embed.kernels.base.coverage import Coverage, cover
+from xr_embed.kernels.base.extremes import without_extremes
 from xr_embed.kernels.base.wild_values import without_wild_values
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.rereading import read_after
 from xr_embed.mapping.weighing import Weighing
 

@@ -91,7 +91,8 @@ class PairJob:
         def read(first: Floats) -> tuple[object, Ints | int]:
             positions = (first[:, None] + offsets).astype(np.int64).ravel()
             rows = partner[np.unravel_index(positions, partner.shape[:-1])]
-            values = on_grid(rows, self.slots, self.size).reshape(len(first), -1, self.size)
+            values = on_grid(rows, self.slots, self.size, will_be_screened=self.screens)
+            values = values.reshape(len(first), -1, self.size)
             wild = screen(values) if self.screens else 0
             with np.errstate(divide="ignore", invalid="ignore"):  # as in the batch function
                 return self.prepare(values), wild

@@ -15,6 +15,7 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.census import Values, slabs
+from xr_embed.kernels.base.extremes import LARGEST
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import (
     WIDTH,
@@ -46,9 +47,9 @@ _FIRST_STRETCH, _GROWTH = 128, 8  # so that a steady trend stays within reach
 def screen(x: Floats, known: int | None = None, ranges: Floats | None = None) -> Ints:
     """Make gaps of each series' wild values in place, and count them. `x` has time last.
 
-    It has no infinities. The first `known` samples, by default all, are judged together. `ranges`
-    has the least and the greatest tame value by series: it is read where it is not NaN, and then
-    brought up to date.
+    The first `known` samples, by default all, are judged together. `ranges` has the least and the
+    greatest tame value by series: it is read where it is not NaN, and then brought up to date.
+    Values beyond `LARGEST` become gaps too, uncounted, which spares the caller a pass.
     """
     assert x.flags.c_contiguous
     series = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
@@ -110,7 +111,8 @@ def _first_distinct(x: Floats, length: int, distinct: Floats, telling_from: Ints
                     for i in range(min(_TELLING, length - t)):
                         samples[np.uint64(i * WIDTH + lane)] = x[row, np.uint64(t + i)]
             value = load(samples, t % _TELLING * WIDTH)
-            value = where(is_open & (value < none), value, none)
+            is_valid = (splat(-LARGEST) <= value) & (value <= splat(LARGEST))
+            value = where(is_open & is_valid, value, none)
             for place in range(0, _TELLING * WIDTH, WIDTH):
                 held = load(ordered, place)
                 store(ordered, place, smaller(held, value))
@@ -159,7 +161,7 @@ def _plain_range(
         for lane in range(WIDTH):
             least, most = min(least, room[lane]), max(most, room[WIDTH + lane])
         is_far = max(low - least, most - high) > _FAR * (high - low)
-        if is_far or _is_code(least, True) or _is_code(most, True):
+        if is_far or max(-least, most) > LARGEST or _is_code(least, True) or _is_code(most, True):
             break
         low, high, done, stop = least, most, stop, _GROWTH * stop
     return (low, high) if done == length else (np.nan, np.nan)
@@ -227,6 +229,9 @@ def _screen(
 @helper
 def _settle(series: Floats, known: int, tame: Floats, telling_from: int) -> int:
     """Walk until the range has stopped growing, and once more to make the gaps."""
+    for t in range(len(series)):
+        if abs(series[np.uint64(t)]) > LARGEST:
+            series[np.uint64(t)] = np.nan
     # Only a first walk shows whether the series is an amount.
     outside, before = _walk(series[:known], tame, telling_from, known, False), -1
     while 0 < outside != before:

@@ -12,8 +12,8 @@ from typing import Any, cast
 import numpy as np
 import xarray as xr
 
+from xr_embed.kernels.base.extremes import without_extremes
 from xr_embed.mapping.coordinates import coords_within
-from xr_embed.mapping.extremes import without_extremes
 from xr_embed.mapping.pairing import reordered
 from xr_embed.mapping.record import Coords, Record, fit_chunks
 from xr_embed.mapping.time.axis import Step, TimeAxis
