@@ -32,6 +32,7 @@ class Status(IntEnum):
     NO_RECURRENCE = 18
     WILD_AT_ORIGIN = 19
     COARSER_THAN_STEP = 20
+    NO_RULE = 21
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:
