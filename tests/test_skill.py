@@ -21,28 +21,82 @@ def noise(*shape, phi=0.0):
     return lfilter([1], [1, -phi], np.random.default_rng(0).normal(size=shape))
 
 
-def cosine_test(own, rival, lead, cost):
-    gains = rival - own - rival.mean() * cost / (1 + cost)
-    n = len(gains)
-    overlap = np.maximum(1 - abs(np.subtract.outer(range(n), range(n))) / lead, 0).sum() / n
-    freedom = int(min(max(0.4 * n ** (2 / 3), 10), n / (2 * overlap)))
+def cosine_t(values, freedom):
+    n = len(values)
     waves = np.sqrt(2) * np.cos(np.pi * np.outer(range(1, freedom + 1), np.arange(n) + 0.5) / n)
-    return stats.t.sf(gains.mean() / np.sqrt(np.mean((waves @ gains / n) ** 2)), freedom)
+    return values.mean() / np.sqrt(np.mean((waves @ values / n) ** 2))
 
 
-def test_score_and_p_value_are_those_of_the_hindcasts():
-    x = xr.DataArray(noise(400, phi=0.7), dims="time")
-    options = {"tau": 2, "d": 2, "model": "linear"}
+def naive_p_value(own, rivals, others, lead):
+    """From the errors of the model, of its rivals and of others that join their combination."""
+    n, differences = len(own), np.transpose([*rivals[1:], *others] - rivals[0])
+    missed, news = (
+        each - differences @ np.linalg.lstsq(differences, each, rcond=1e-9)[0]
+        for each in (rivals[0], rivals[0] - own)
+    )
+    spare = n - np.linalg.matrix_rank(differences, 1e-9)
+    overlap = np.maximum(1 - abs(np.subtract.outer(range(n), range(n))) / lead, 0).sum() / n
+    freedom = int(min(spare / (2 * overlap), 32))
+    gains = [3 * cosine_t(each**2 - own**2, freedom) for each in rivals]
+    return stats.t.sf(min(cosine_t(missed * news, freedom) * np.sqrt(spare / n), *gains), freedom)
+
+
+def driven(strength, count, length):
+    shocks, driver = noise(2, count, length)
+    values = lfilter([1], [1, -0.5], shocks + strength * np.roll(driver, 1, axis=1))
+    return dated(values), dated(driver)
+
+
+@pytest.mark.parametrize("strength", [0, 0.3, 1])
+def test_score_and_p_value_are_those_of_the_hindcasts(strength):
+    x, driver = (each[0].drop_vars("time") for each in driven(strength, 1, 400))
+    options = {"tau": 1, "d": 2, "model": "linear", "predictors": driver}
     result = x.embed.skill([1, 9], **options)
-    runs = [options] + [{"model": name} for name in ("persistence", "mean", "ar", "trend")]
-    past = xr.concat([x.embed.hindcast([1, 9], **each) for each in runs], "run", coords="minimal")
+    level = x - np.polyfit(range(201), x[:201], 1)[0] * np.arange(400)
+    runs = [x.embed.hindcast([1, 9], **options)]
+    runs += [x.embed.hindcast([1, 9], model=each) for each in result.forecaster.values[1:].tolist()]
+    runs += [level.embed.hindcast([1, 9], model="ar")]
     for lead in (1, 9):
-        own, *rivals = ((past.forecast - past.observed) ** 2).sel(lead=lead).dropna("init").values
-        found = result.sel(lead=lead)
-        assert found.skill_score == pytest.approx(1 - own.mean() / np.mean(rivals, axis=1).min())
-        costs = np.array([0, 1, 1 + result.ar_order.item(), 2]) / 300.5
-        tests = [cosine_test(own, r, lead, cost) for r, cost in zip(rivals, costs, strict=True)]
-        assert found.p_value == pytest.approx(max(tests))
+        errors = [(each.observed - each.forecast).sel(lead=lead).dropna("init") for each in runs]
+        own, *rivals, about_trend = np.array(errors)
+        found, best = result.sel(lead=lead), np.mean(np.square(rivals), axis=1).min()
+        assert found.skill_score == pytest.approx(1 - np.mean(own**2) / best)
+        assert found.p_value == pytest.approx(naive_p_value(own, rivals, [about_trend], lead))
+
+
+def test_a_small_gain_is_found_and_a_loss_never_passes():
+    x, driver = driven(0.3, 40, 600)
+    models = {"linear": "linear", "simplex": "simplex"}
+    result = x.embed.skill(predictors=driver, model=models, tau=1, d=1)
+    assert (result.p_value.sel(forecaster="linear") <= 0.05).mean() > 0.85
+    assert (result.skill_score.sel(forecaster="simplex") < 0).all()
+    assert not ((result.skill_score <= 0) & (result.p_value < 0.5)).any()
+
+
+@pytest.mark.parametrize(
+    ("memory", "rise", "swing"),
+    [([-0.5], 3, 0), ([-0.5], -20, 3), ([-1.2, 0.5], 8, 0), ([-0.7], 0, 3)],
+)
+def test_a_trend_with_a_cycle_and_memory_is_no_skill(memory, rise, swing):
+    t = np.arange(600)
+    values = lfilter([1], [1, *memory], noise(40, 600)) + swing * np.sin(t * np.pi / 6)
+    result = dated(values + rise * t / 600).embed.skill([1, 6])
+    assert ((result.p_value <= 0.05).mean("series") <= 0.1).all()
+
+
+def test_the_horizon_shows_skill_whatever_the_length_of_the_record():
+    for length in (600, 6000):  # the true skill score, 0.64^lead, is over 0.05 up to 6
+        x = xr.DataArray(noise(15, length, phi=0.8), dims=("series", "time"))
+        assert 5 <= x.embed.skill(12, model="ar").horizon.median() <= 7
+    rising = dated(noise(30, 300) + np.arange(300) / 30)
+    assert (rising.embed.skill(3).horizon > 0).mean() <= 0.1
+
+
+def test_the_pacific_has_skill_at_six_months():
+    sst = xr.load_dataset(real_file("kaplan_sst_pacific.nc")).sst.sel(time=slice("1950", None))
+    result = sst.embed.skill([1, 3, 6], start="1990", state=["lat", "lon"])
+    assert (xr_embed.q_values(result.p_value.sel(lead=6)) <= 0.05).sum() > 40
+    assert result.horizon.where(result.anomaly_corr.sel(forecaster="auto", lead=3) > 0.7).min() >= 3
 
 
 @pytest.mark.parametrize("kind", ["cycle", "red", "walk"])

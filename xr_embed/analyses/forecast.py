@@ -289,17 +289,17 @@ def skill(
     Dataset
         `rmse`, `mae`, `corr`, `anomaly_corr` and the number of origins `n` over
         `(forecaster, lead)`, with the requested model first. Anomalies are departures from the
-        climatology known at `init`.
-        The share of outcomes inside its intervals is `coverage`. For each
-        series, `ar_order` and the variables that `forecast` has. `skill_score` over `lead` is
-        1 - MSE over that of the best baseline, and `p_value` the one-sided chance of such a gain
-        by luck. `horizon` is the lead up to which the model stays better than the climatology and
-        the mean, with p <= 0.05; 0 if none. With a mapping, these three run over `forecaster`.
+        climatology known at `init`. The share of outcomes inside its intervals is `coverage`. For
+        each series, `ar_order` and the variables that `forecast` has. `skill_score` over `lead` is
+        1 - MSE over that of the best baseline. `p_value` tests that the model adds to the
+        baselines' best combination, and is small only for a gain. `horizon` is the lead up to
+        which the MSE stays 5% below that of the mean, the trend and the climatology; 0 unless the
+        first lead beats them with p <= 0.05. With a mapping, these three run over `forecaster`.
 
     References
     ----------
     Akaike (1974), IEEE Trans. Automat. Contr. 19, 716. Diebold and Mariano (1995), J. Bus. Econ.
-    Stat. 13, 253.
+    Stat. 13, 253. Harvey, Leybourne and Newbold (1998), J. Bus. Econ. Stat. 16, 254.
 
     Examples
     --------

@@ -54,10 +54,10 @@ class Issued:
 
 
 class Rival:
-    """A baseline's forecasts, and the coefficients that it has first fitted to each series."""
+    """A baseline's forecasts, and the delays that it has first chosen for each series."""
 
     def __init__(self, batch: Batch) -> None:
-        self.forecast, self.coefficients = batch.empty(), np.full(len(batch.x), np.nan)
+        self.forecast, self.d = batch.empty(), np.full(len(batch.x), np.nan)
 
 
 def issue(
@@ -132,8 +132,7 @@ class _Run:
         rival.forecast[rows, self.group.columns] = self._asked(
             stages.task, fitted.forecasts(stages)
         )
-        first = rival.coefficients[rows]
-        rival.coefficients[rows] = np.where(np.isnan(first), fitted.coefficients(), first)
+        rival.d[rows] = np.where(np.isnan(rival.d[rows]), fitted.choice.d, rival.d[rows])
 
     def _past(self, seasonal: bool) -> Past:
         if seasonal not in self._pasts:

@@ -13,7 +13,14 @@ from xr_embed.kernels.prediction.backtest import scores
 from xr_embed.kernels.prediction.backtest.groups import ENOUGH
 from xr_embed.kernels.prediction.backtest.issuing import Batch, Issued, issue
 from xr_embed.kernels.prediction.forecaster import Model
-from xr_embed.kernels.prediction.models.baselines import Autoregression, Baseline, Climatology, Mean
+from xr_embed.kernels.prediction.models.baselines import (
+    AnomalyPersistence,
+    Autoregression,
+    AutoregressionAboutTrend,
+    Baseline,
+    Climatology,
+    Mean,
+)
 from xr_embed.kernels.prediction.settings import Report
 from xr_embed.kernels.prediction.task import Task, first_change
 
@@ -47,18 +54,21 @@ def skill(
 
     The first model is the one described.
     """
-    (first, *rest), rivals = issue(batch, models, baselines)
+    ar = [each.name for each in baselines].index(Autoregression.name)
+    helpers = [
+        Model(each.name, each(), baselines[ar].seasonal)
+        for each in (AnomalyPersistence, AutoregressionAboutTrend)
+    ]
+    (first, *rest), rivals = issue(batch, models, [*baselines, *helpers])
     results = _describe(batch, first)
     for other in rest:
         is_ok = results["status"] == Status.OK
         results["status"] = np.where(is_ok, _status(batch, other), results["status"])
     forecasts = {each.name: own.forecast for each, own in zip(models, [first, *rest], strict=True)}
-    coefficients = dict.fromkeys(forecasts, np.zeros(len(batch.x)))
-    for each, rival in zip(baselines, rivals, strict=True):
+    for each, rival in zip(baselines, rivals, strict=False):
         # One that was asked for as a model has the baseline's values, wherever it has any.
         has_none = np.isnan(forecasts.get(each.name, 0.0))
         forecasts[each.name] = np.where(has_none, np.nan, rival.forecast)
-        coefficients[each.name] = rival.coefficients
 
     names = list(forecasts)
     naive = [
@@ -75,13 +85,12 @@ def skill(
         upper=first.upper,
         inits=batch.backtest.inits,
         leads=batch.backtest.leads,
-        costs=np.column_stack(list(coefficients.values())) / _library_size(batch)[:, None],
+        helpers=np.stack([each.forecast for each in rivals[len(baselines) :]], axis=1),
         baselines=[names.index(each.name) for each in baselines],
         unskilled=[names.index(name) for name in naive],
         climate=names.index(climate),
     )
-    order = coefficients[Autoregression.name] - 1
-    results["ar_order"] = np.where(_has_forecast(first), order, np.nan)
+    results["ar_order"] = np.where(_has_forecast(first), rivals[ar].d, np.nan)
     return results | scores.summary(comparison, report)
 
 
@@ -89,13 +98,6 @@ def _observed(batch: Batch) -> Floats:
     backtest = batch.backtest
     origins = np.tile(backtest.inits, (len(batch.x), 1))
     return Task(batch.outcomes, origins, backtest.leads, backtest.start, backtest.limit).observed
-
-
-def _library_size(batch: Batch) -> Floats:
-    """Halfway through the backtest."""
-    backtest, valid = batch.backtest, ~np.isnan(batch.x)
-    ends = [valid[:, : end + 1].sum(axis=1) for end in (backtest.start, backtest.limit)]
-    return np.asarray(np.clip(np.mean(ends, axis=0), 1, backtest.window))
 
 
 def _oldest_first(slopes: Floats) -> Floats:

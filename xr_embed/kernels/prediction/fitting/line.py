@@ -9,10 +9,20 @@ from xr_embed.kernels.prediction.task import Task
 
 def line(task: Task) -> Floats:
     """Its value at each forecast's valid time. That through a single sample is level."""
-    height, slope = np.full((2, *task.origins.shape), np.nan)
-    origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
-    _follow_line(task.x, origins, task.limit, window, height, slope)
+    height, slope = _fitted(task, task.origins)
     return np.asarray(height[..., None] + slope[..., None] * task.leads)
+
+
+def slope_at_start(task: Task) -> Floats:
+    """A column, with 0 for an empty library."""
+    return np.nan_to_num(_fitted(task, np.full((len(task.x), 1), task.start))[1])
+
+
+def _fitted(task: Task, origins: Ints) -> tuple[Floats, Floats]:
+    height, slope = np.full((2, *origins.shape), np.nan)
+    window = task.window or task.x.shape[1]
+    _follow_line(task.x, np.ascontiguousarray(origins), task.limit, window, height, slope)
+    return height, slope
 
 
 @kernel

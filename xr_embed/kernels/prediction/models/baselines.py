@@ -1,13 +1,14 @@
 """The simple forecasts that a model must beat."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Floats
 from xr_embed.kernels.prediction.fitting import state_space
 from xr_embed.kernels.prediction.fitting.levels import levels
-from xr_embed.kernels.prediction.fitting.line import line
+from xr_embed.kernels.prediction.fitting.line import line, slope_at_start
 from xr_embed.kernels.prediction.forecaster import Forecaster
 from xr_embed.kernels.prediction.past import Past
 from xr_embed.kernels.prediction.settings import Choice, Fixed
@@ -29,19 +30,12 @@ class Baseline(Forecaster):
             return stages.task.once(self.name, partial(self.predict, stages.task))
         return stages.task.once(self.name, partial(super().forecasts, stages))
 
-    def coefficients(self) -> Ints | int:
-        """How many it has fitted to each series."""
-        return 1
-
 
 class Persistence(Baseline):
     name, ignores_cycles = "persistence", True
 
     def predict(self, task: Task) -> Floats:
         return np.repeat(task.at_origins(task.x), len(task.leads), axis=2)
-
-    def coefficients(self) -> int:
-        return 0
 
 
 class Climatology(Baseline):
@@ -67,9 +61,6 @@ class Autoregression(Baseline):
     def predict(self, task: Task) -> Floats:
         return state_space.predict_despite_gaps(task, self.past.autoregression)
 
-    def coefficients(self) -> Ints:
-        return 1 + self.choice.d
-
 
 class Trend(Climatology):
     name = "trend"
@@ -78,5 +69,30 @@ class Trend(Climatology):
         # Other runs have no place in the record's time, so a slope of theirs cannot be carried on.
         return super().predict(task) if self.past.backtest.runs else line(task)
 
-    def coefficients(self) -> int:
-        return 2
+
+class AnomalyPersistence(Persistence):
+    """The latest departure from the cycle. With the climatology, it makes up any red noise."""
+
+    name, ignores_cycles = "anomaly_persistence", False
+
+
+class AutoregressionAboutTrend(Baseline):
+    """What the trend and the autoregression know together, which no mean of theirs does."""
+
+    name = "ar_about_trend"
+
+    def fit(self, past: Past) -> None:
+        self.choice = state_space.autoregression(self._levelled(past.departures)[0])
+
+    def predict(self, task: Task) -> Floats:
+        # Errors from before the first init serve the models alone.
+        origins = np.where(task.origins < self.past.backtest.inits[0], -1, task.origins)
+        if (origins < 0).all():
+            return task.empty()
+        level, slope = self._levelled(replace(task, origins=origins))
+        rise = slope[..., None] * (origins[..., None] + task.leads)
+        return np.asarray(state_space.predict_despite_gaps(level, self.choice) + rise)
+
+    def _levelled(self, task: Task) -> tuple[Task, Floats]:
+        slope = slope_at_start(task) * (not self.past.backtest.runs)
+        return replace(task, x=task.x - slope * np.arange(task.x.shape[1])), slope
