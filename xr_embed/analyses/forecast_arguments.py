@@ -45,6 +45,16 @@ def checked_window(record: Record, library: object) -> int | None:
     return record.count("library", given, _FEWEST_IN_WINDOW)
 
 
+def check_not_the_record(record: Record, library: xr.DataArray, inits: Ints) -> None:
+    """Lazy data and other copies are found series by series, and get a status."""
+    is_loaded = library.chunks is None and record.data.chunks is None
+    if len(inits) > 1 and is_loaded and library.variable.equals(record.data.variable):
+        raise ValueError(
+            "library is the data itself, so each forecast would look up its own outcome; "
+            "leave it out, or cut it off at start"
+        )
+
+
 def checked_limits(limits: Limits) -> tuple[float, float] | None:
     """None stands for "auto"."""
     if limits is None:

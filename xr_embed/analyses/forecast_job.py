@@ -14,6 +14,7 @@ from xr_embed.analyses.cycles import CycleChoice, checked_cycle, forecast_cycles
 from xr_embed.analyses.forecast_arguments import MAX_VALUES, Leads, Limits
 from xr_embed.analyses.forecast_state import Variables
 from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.prediction.settings import Backtest, Fixed
 from xr_embed.mapping import checks
 from xr_embed.mapping.companions import Predictors, predictor_arrays, prefixed
@@ -209,6 +210,7 @@ class Job:
         """Put the library's runs before the record, and move the backtest to that axis."""
         library, lead = self.request.library, int(self.leads[-1])
         assert isinstance(library, xr.DataArray)
+        arguments.check_not_the_record(self.record, library, self.backtest.inits)
         joined = prefixed(self.record, library, self.request.step, lead)
         offset, cycles = joined.runs * joined.stride, []
         cycle = checked_cycle(self.request.cycle)
@@ -228,8 +230,9 @@ class Job:
         end = offset - joined.stride + joined.axis.size - 1
         inits = self.backtest.inits + offset
         self.backtest = replace(
-            self.backtest, start=end, limit=end, inits=inits, cycles=tuple(cycles), runs=joined.runs
+            self.backtest, start=end, limit=end, inits=inits, cycles=tuple(cycles)
         )
+        self.backtest = replace(self.backtest, runs=joined.runs, stride=joined.stride)
         return joined.record
 
     def _check_size(self) -> None:
@@ -264,13 +267,17 @@ def _run(
     from xr_embed.kernels.base.wild_values import screen
     from xr_embed.kernels.prediction.backtest import results
     from xr_embed.kernels.prediction.backtest.issuing import Batch
+    from xr_embed.kernels.prediction.backtest.leaks import library_holds_outcomes
 
     outcomes, is_missing = x.copy(), np.isnan(x)
     if screens:
         screen(x, backtest.start + 1)
         screen(outcomes)
+    is_leaked = library_holds_outcomes(outcomes, backtest)
+    x[is_leaked], is_missing[is_leaked] = np.nan, True
     others = {seasonal: given[name] for seasonal, name in _OTHERS.items() if name in given}
     fixed = Fixed(*(given.get(name) for name in Fixed._fields))
     batch = Batch(x, outcomes, np.isnan(x) & ~is_missing, others, backtest, fixed)
     found: Mapping[str, NDArray[Any]] = getattr(results, analysis)(batch, models, **options)
+    found["status"][is_leaked] = Status.LIBRARY_HOLDS_OUTCOMES
     return found

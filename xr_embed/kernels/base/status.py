@@ -33,6 +33,7 @@ class Status(IntEnum):
     WILD_AT_ORIGIN = 19
     COARSER_THAN_STEP = 20
     NO_RULE = 21
+    LIBRARY_HOLDS_OUTCOMES = 22
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:

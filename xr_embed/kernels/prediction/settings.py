@@ -46,6 +46,7 @@ class Backtest:
     delays: int  # that get a coefficient; 0 if none is wanted
     candidates: tuple[str, ...] = ()  # whose weights are wanted
     runs: int = 0  # other runs, which lie before the record and end at `limit`
+    stride: int = 0  # from the first slot of one to that of the next
 
 
 class Report(NamedTuple):
