@@ -185,7 +185,7 @@ class Record:
         inputs += [(_time_renamed(a, self.dim), [a.dims[-2], _TIME]) for a in beside.values()]
         inputs += [(xr.DataArray(value).variable, []) for value in given.values()]
         arrays, core_dims = [each for each, _ in inputs], [dims for _, dims in inputs]
-        if any(each.chunks is not None for each in arrays):
+        if is_lazy := any(each.chunks is not None for each in arrays):
             samples = self.axis.size * math.prod(sizes[dim] for dim in self.inner)
             footprint = max(samples, sum(map(math.prod, shapes[:-1])))  # less the count
             core, small = {dim for dims in core_dims for dim in dims}, worth_a_task(weight)
@@ -212,7 +212,7 @@ class Record:
             timed=timed,
             slots=self.axis.slots if len(self.axis.slots) < self.axis.size else None,
             weight=weight,
-            threads=threads_per_task(arrays),
+            threads=threads_per_task(arrays) if is_lazy else None,
             inner=len(self.inner),
             beside=list(beside),
             screened=[*([] if self.is_screened else [""]), *beside] if screens else [],
@@ -279,7 +279,10 @@ class Record:
         labels |= _labels(xr.Coordinates(coords), lambda _: True)
         # Built in one go, because each step through xarray's own methods aligns everything anew.
         indexes = {name: index for name, (_, index) in labels.items() if index is not None}
-        chunked = {name: fit_chunks(each, variables) for name, (each, _) in labels.items()}
+        chunked = {
+            name: each if name in indexes else fit_chunks(each, variables)
+            for name, (each, _) in labels.items()
+        }
         return xr.Dataset(variables, xr.Coordinates(chunked, indexes), attrs)
 
     def check_length(self, measure: str, most: int) -> None:

@@ -31,8 +31,8 @@ def plain_result(result: xr.Dataset, name: str) -> xr.DataArray:
 
 
 def _total(result: xr.Dataset) -> int:
-    count = result.variables[WILD]
-    return int(count.values.sum()) if count.chunks is None else 0
+    count = result.variables[WILD].data
+    return int(count.sum()) if isinstance(count, np.ndarray) else 0
 
 
 def with_more_wild_values(result: xr.Dataset, more: xr.Variable) -> xr.Dataset:
