@@ -377,6 +377,10 @@ def test_skill_by_season_and_sweeps_are_drawn_along_their_own_dimension():
     da = noise(time=200).assign_coords(time=pd.date_range("2000", periods=200, freq="MS"))
     [ax] = da.embed.plot.skill(2, model="linear", by="season").axes
     assert [each.get_text() for each in ax.get_xticklabels()] == ["DJF", "MAM", "JJA", "SON"]
+    by_issue = da.embed.skill(2, model="linear", by="init.month")
+    assert xr_embed.plot(by_issue).axes[0].get_xlabel() == "month of issue"
+    [ax] = xr_embed.plot(by_issue.anomaly_corr.sel(month=1)).axes
+    assert ax.get_ylabel() == "anomaly correlation"
     theta = xr.DataArray([0, 1, 4], {"theta": [0, 1, 4]})
     ax = da.embed.plot.skill(model="smap", tau=1, d=2, theta=theta)
     assert ax.lines[0].get_xdata().tolist() == [0, 1, 4]

@@ -27,18 +27,19 @@ def cosine_t(values, freedom):
     return values.mean() / np.sqrt(np.mean((waves @ values / n) ** 2))
 
 
-def naive_p_value(own, rivals, others, lead):
+def naive_p_value(own, rivals, others, lead, tested=slice(None)):
     """From the errors of the model, of its rivals and of others that join their combination."""
     n, differences = len(own), np.transpose([*rivals[1:], *others] - rivals[0])
     missed, news = (
         each - differences @ np.linalg.lstsq(differences, each, rcond=1e-9)[0]
         for each in (rivals[0], rivals[0] - own)
     )
-    spare = n - np.linalg.matrix_rank(differences, 1e-9)
-    overlap = np.maximum(1 - abs(np.subtract.outer(range(n), range(n))) / lead, 0).sum() / n
-    freedom = int(min(spare / (2 * overlap), 32))
-    gains = [3 * cosine_t(each**2 - own**2, freedom) for each in rivals]
-    return stats.t.sf(min(cosine_t(missed * news, freedom) * np.sqrt(spare / n), *gains), freedom)
+    spare, times = 1 - np.linalg.matrix_rank(differences, 1e-9) / n, np.arange(n)[tested]
+    overlap = np.maximum(1 - abs(np.subtract.outer(times, times)) / lead, 0).sum() / len(times)
+    freedom = int(min(spare * len(times) / (2 * overlap), 32))
+    gains = [3 * cosine_t((each**2 - own**2)[tested], freedom) for each in rivals]
+    added = cosine_t((missed * news)[tested], freedom) * np.sqrt(spare)
+    return stats.t.sf(min(added, *gains), freedom)
 
 
 def driven(strength, count, length):
@@ -52,6 +53,8 @@ def test_score_and_p_value_are_those_of_the_hindcasts(strength):
     x, driver = (each[0].drop_vars("time") for each in driven(strength, 1, 400))
     options = {"tau": 1, "d": 2, "model": "linear", "predictors": driver}
     result = x.embed.skill([1, 9], **options)
+    on_dates = options | {"predictors": dated(driver.values), "cycle": None, "by": "init.month"}
+    by_month = dated(x.values).embed.skill([1, 9], **on_dates).p_value
     level = x - np.polyfit(range(201), x[:201], 1)[0] * np.arange(400)
     runs = [x.embed.hindcast([1, 9], **options)]
     runs += [x.embed.hindcast([1, 9], model=each) for each in result.forecaster.values[1:].tolist()]
@@ -62,6 +65,10 @@ def test_score_and_p_value_are_those_of_the_hindcasts(strength):
         found, best = result.sel(lead=lead), np.mean(np.square(rivals), axis=1).min()
         assert found.skill_score == pytest.approx(1 - np.mean(own**2) / best)
         assert found.p_value == pytest.approx(naive_p_value(own, rivals, [about_trend], lead))
+        january = by_month.sel(lead=lead, month=1)
+        assert january == pytest.approx(
+            naive_p_value(own, rivals, [about_trend], lead, slice(4, None, 12))
+        )
 
 
 def test_a_small_gain_is_found_and_a_loss_never_passes():

@@ -27,6 +27,11 @@ def printed(run):  # noqa: F811
     return lambda line, *words: run(line, *words, "-o", "out.nc", "--overwrite")
 
 
+def test_scores_by_the_season_of_issue(ds, printed):
+    assert "Scores   init.season  lead" in printed("skill in.nc --var sea --by init.season")
+    assert_saved("out.nc", ds.sea.embed.skill(by="init.season"))
+
+
 def test_one_pair_in_each_direction(ds, printed):
     assert "Links    wind drives sea: " in printed("transfer-entropy in.nc --var sea --other wind")
     assert "no evidence that sea drives wind" in printed(

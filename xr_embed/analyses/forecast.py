@@ -238,6 +238,7 @@ def hindcast(
     "rmse",
     "mae",
     "corr",
+    "anomaly_corr",
     "skill_score",
     over=("lead",),
     headlines=("skill_score", "p_value", "horizon"),

@@ -22,7 +22,7 @@ COLOURS = 10  # in Matplotlib's cycle
 MAX_LINES = 50
 
 _SHAPES = "osD^v"
-_DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
+_DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (9, 3)))
 _POINTS_WITH_DOTS = 25
 _SHAPES_PER_LINE = 8
 _LISTED_MARKS = 6

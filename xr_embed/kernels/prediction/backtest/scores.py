@@ -47,14 +47,15 @@ def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str,
     """Score every forecaster on the `wanted` (init, lead) where all of them have a value."""
     forecasts = np.ascontiguousarray(comparison.forecasts)
     observed = np.ascontiguousarray(comparison.observed)
-    scored = np.ascontiguousarray(wanted & ~np.isnan(forecasts.sum(axis=1) + observed))
+    known = ~np.isnan(forecasts.sum(axis=1) + observed)
+    scored = np.ascontiguousarray(wanted & known)
     measures = np.full((4, *forecasts.shape[:2], len(comparison.leads)), np.nan)
     _measure(forecasts, observed, scored, comparison.climate, measures)
     mse, mae, corr, anomaly_corr = measures
 
     judged = mse.shape[1] if compares else 1
     trial = Trial(
-        forecasts, comparison.helpers, observed, scored, comparison.inits, comparison.leads
+        forecasts, comparison.helpers, observed, known, scored, comparison.inits, comparison.leads
     )
     verdicts = {
         "skill_score": _skill_score(mse, comparison.baselines)[:, :judged],

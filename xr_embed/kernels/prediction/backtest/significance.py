@@ -35,15 +35,16 @@ class Trial(NamedTuple):
     forecasts: Floats
     helpers: Floats  # further forecasts, which join the rivals' combination but need no beating
     observed: Floats
-    scored: Bools
+    known: Bools  # where all have a value; the rivals are combined on these
+    scored: Bools  # those among them that are tested
     inits: Ints
     leads: Ints
 
     def first_lead(self) -> "Trial":
         """And no helpers."""
         forecasts = self.forecasts[..., :1]
-        observed, scored = self.observed[..., :1], self.scored[..., :1]
-        return Trial(forecasts, forecasts[:, :0], observed, scored, self.inits, self.leads[:1])
+        outcomes = self.observed[..., :1], self.known[..., :1], self.scored[..., :1]
+        return Trial(forecasts, forecasts[:, :0], *outcomes, self.inits, self.leads[:1])
 
 
 def p_values(trial: Trial, judged: int, rivals: Sequence[int]) -> Floats:
@@ -58,41 +59,49 @@ def p_values(trial: Trial, judged: int, rivals: Sequence[int]) -> Floats:
 @kernel
 def _test(trial: Trial, rivals: Ints, t: Floats, freedoms: Floats) -> None:
     judged, combined = t.shape[1], len(rivals) + trial.helpers.shape[1]
-    places = np.empty(len(trial.inits), np.int64)
+    size = len(trial.inits)
+    places, tested, inits = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
     for row in range(len(t)):
         for column, lead in enumerate(trial.leads):
-            count, magnitude = 0, 0.0
-            for at in range(len(places)):
+            known, count, magnitude = 0, 0, 0.0
+            for at in range(size):
                 if trial.scored[row, at, column]:
-                    places[count], count = at, count + 1
+                    tested[count], inits[count], count = known, trial.inits[at], count + 1
+                if trial.known[row, at, column]:
+                    places[known], known = at, known + 1
                     magnitude += trial.observed[row, at, column] ** 2
             if count == 0:
                 continue
             rounding = _SAME_VALUE**2 * magnitude
-            errors = _errors(trial, row, column, places[:count], rivals, judged)
+            errors = _errors(trial, row, column, places[:known], rivals, judged)
             basis, missed, best = _combine(errors[:combined], rounding)
-            spare = count - len(basis)
-            overlap = _overlap(trial.inits, places[:count], lead)
+            spare = count * (known - len(basis)) / known
+            overlap = _overlap(inits[:count], lead)
             freedom = min(int(spare / (_OVERLAPS_PER_COSINE * overlap)), _MOST_COSINES)
             if freedom < 1:
                 continue
             freedoms[row, column] = freedom
-            cosines, values = _cosines(freedom, min(count, _BLOCKS)), np.empty(count)
+            cosines = _cosines(freedom, min(count, _BLOCKS))
+            values, news = np.empty(count), np.empty(known)
             for each in range(judged):
                 own, gain = errors[combined + each], np.inf
                 for rival in range(len(rivals)):
                     total = 0.0
                     for i in range(count):
-                        values[i] = errors[rival, i] ** 2 - own[i] ** 2
-                        total += errors[rival, i] ** 2
+                        square = errors[rival, tested[i]] ** 2
+                        values[i], total = square - own[tested[i]] ** 2, total + square
                     gain = min(gain, _student(values, cosines, _SAME_ERROR * total + rounding))
+                for i in range(known):
+                    news[i] = best[i] - own[i]
+                _take_out(news, basis)
                 for i in range(count):
-                    values[i] = best[i] - own[i]
-                _take_out(values, basis)
-                for i in range(count):
-                    values[i] *= missed[i]
-                news = _student(values, cosines, _SAME_ERROR * _dot(missed, missed) + rounding)
-                t[row, each, column] = min(news * math.sqrt(spare / count), _MOST_OVER_GAIN * gain)
+                    values[i] = news[tested[i]] * missed[tested[i]]
+                added = _student(values, cosines, _SAME_ERROR * _dot(missed, missed) + rounding)
+                t[row, each, column] = min(added * math.sqrt(spare / count), _MOST_OVER_GAIN * gain)
 
 
 @helper
@@ -178,17 +187,16 @@ def _student(values: Floats, cosines: Floats, tie: float) -> float:
 
 
 @helper
-def _overlap(inits: Ints, places: Ints, lead: int) -> float:
+def _overlap(inits: Ints, lead: int) -> float:
     """How many forecasts cover a step that one of them covers: the lead, if none is missing."""
     shared = first = total = 0  # `total` sums the inits from `first` on
-    for i, place in enumerate(places):
-        init = inits[place]
-        while inits[places[first]] + lead <= init:
-            total -= inits[places[first]]
+    for i, init in enumerate(inits):
+        while inits[first] + lead <= init:
+            total -= inits[first]
             first += 1
         shared += total + (i - first) * (lead - init)
         total += init
-    return 1 + 2 * shared / (lead * len(places))
+    return 1 + 2 * shared / (lead * len(inits))
 
 
 @helper
