@@ -81,7 +81,7 @@ def _skill_score(mse: Floats, rivals: Sequence[int]) -> Floats:
 
 
 def _horizon(trial: Trial, mse: Floats, judged: int, rivals: Sequence[int]) -> Floats:
-    """Only the first lead is tested, or a longer record would have a longer horizon."""
+    """Only the first lead is tested, or the horizon would show the power of the test."""
     begins = p_values(trial.first_lead(), judged, rivals) <= _SIGNIFICANCE
     is_useful = _skill_score(mse, rivals)[:, :judged] >= _LEAST_SKILL
     lasting = np.logical_and.accumulate(begins & is_useful, axis=-1)
