@@ -13,6 +13,13 @@ def power(da, exponent, **axis):
     return da.embed.anomalies(cycle=None, **axis) ** exponent
 
 
+def network_of_powers(da, estimator, **axis):
+    nodes = xr.concat(
+        [power(da, 2, **axis), power(da, 3, **axis)], "node", coords="minimal", compat="override"
+    )
+    return type(da)(nodes).embed.network("node", given=da, estimator=estimator, **axis)
+
+
 def rises(x):
     """A user's own measure, which needs no units and no unbroken record."""
     steps = np.diff(x, axis=0)
@@ -67,6 +74,8 @@ CALLS = {
     "transfer_entropy-kraskov": lambda da, **axis: da.embed.transfer_entropy(
         power(da, 3, **axis), d=1, estimator="kraskov", lag=2, surrogates=3, **axis
     ),
+    "network": lambda da, **axis: network_of_powers(da, "auto", **axis),
+    "network-gaussian": lambda da, **axis: network_of_powers(da, "gaussian", **axis),
     "permutation_entropy": lambda da, **axis: da.embed.permutation_entropy(**axis),
     "sample_entropy": lambda da, **axis: da.embed.sample_entropy(**axis),
     "recurrence": lambda da, **axis: da.embed.recurrence(**axis),

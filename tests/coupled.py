@@ -261,3 +261,49 @@ def common_driver(effect=lambda z: z, lags=(1, 3)):
         return *(remembered(each, 0.4) for each in pushes), z
 
     return make
+
+
+def correlated_shocks(correlation, memories=(0.7, 0.7), push=0.2, lag=1):
+    def make(rng, shape):
+        first, second = rng.normal(size=(2, *shape))
+        x = remembered(first, memories[0])
+        shocks = correlation * first + np.sqrt(1 - correlation**2) * second
+        return x, remembered(push * later(x, lag) + shocks, memories[1])
+
+    return make
+
+
+def spillover(rng, shape):
+    """The sizes of two correlated assets' returns, where the first's raise the second's."""
+    x, y = (each / each.std() for each in same_step(rng, shape))
+    first, second = np.ones((2, shape[0]))
+    for t in range(1, shape[1]):
+        first = 0.05 + 0.1 * x[:, t - 1] ** 2 + 0.85 * first
+        second = 0.05 + 0.05 * y[:, t - 1] ** 2 + 0.2 * x[:, t - 1] ** 2 + 0.7 * second
+        x[:, t] *= np.sqrt(first)
+        y[:, t] *= np.sqrt(second)
+    return np.abs(x), np.abs(y)
+
+
+def rare_events(count=5, response=10, lag=1):
+    def make(rng, shape):
+        x = np.zeros(shape)
+        for row in x:
+            row[rng.choice(np.arange(WARM_UP + 15, shape[1] - 15), count, replace=False)] = 1
+        return x, response * later(x, lag) + rng.normal(size=shape)
+
+    return make
+
+
+def shared_dropouts(share=0.03, length=1, level=5):
+    """Both read zero at the same times."""
+
+    def make(rng, shape):
+        is_out = lfilter(np.ones(length), [1], rng.random(shape) < share / length) > 0
+        return [np.where(is_out, 0, level + red(rng, shape, 0.6)) for _ in range(2)]
+
+    return make
+
+
+def wet_days(share):
+    return lambda rng, shape: (rng.random(shape) < share) * rng.gamma(0.7, 8, shape)

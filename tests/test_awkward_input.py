@@ -15,7 +15,7 @@ every_method = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 seeds = pytest.mark.parametrize("seed", range(3))
 
 # These read the calendar as well as the order of the samples.
-SEASONAL = {"anomalies", "estimate", "forecast", "hindcast", "skill", "transfer_entropy"}
+SEASONAL = {"anomalies", "estimate", "forecast", "hindcast", "skill", "transfer_entropy", "network"}
 DAYS = pd.date_range("2000-01-01", periods=240)
 
 

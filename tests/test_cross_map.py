@@ -241,7 +241,7 @@ def test_surrogates_choose_their_own_d_and_lag():
     """Were the target alone given its best of 56, most of these would pass."""
     signals, targets = Signals.scalar(noise(cell=60).values), noise(1, cell=60).values[:, None]
     resampling = Resampling(np.array([150]), 1, 9, Null("shuffle", 0), searches_lags=True)
-    chances = cross_map(signals, Given(), prepare(targets), resampling)["p_value"]
+    chances = cross_map(signals, Given(), prepare(targets), resampling)["p_skill"]
     assert 0.4 < chances.mean() < 0.7
 
 

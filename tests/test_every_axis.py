@@ -26,13 +26,14 @@ COMMANDS = dict.fromkeys(ANALYSES, "") | {
     "hindcast": "--model linear --tau 1 --d 2",
     "local_dimension": "--quantile 0.8",
     "lyapunov": "--tau 1 --d 2",
+    "network": "--var x,y --nodes variable",
     "nonlinearity": "--n 2",
     "surrogates": "--n 1",
     "transfer_entropy": "--other y",
 }
 # These keep a cycle or a trend if the axis is dated; the others below, any cycle that it has.
 OF_DATES = {"surrogates", "nonlinearity", "cross_map"}
-SEASONAL = {*OF_DATES, "anomalies", "estimate", "forecast", "skill", "transfer_entropy"}
+SEASONAL = {*OF_DATES, "anomalies", "estimate", "forecast", "skill", "transfer_entropy", "network"}
 
 MONTHLY = [kind for kind, (_, step) in EVEN_AXES.items() if step == "1 month"]
 MONTHLY += ["float32 decimal years", "rough decimal years", "time(obs)", "newest first"]

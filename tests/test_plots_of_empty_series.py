@@ -51,6 +51,8 @@ def test_every_plot_takes_an_empty_series(name, count):
     arguments |= {"delay_vectors": [1, 2], "sampled_fnn": [1, 2], "apply": [np.std]}
     arguments |= {"attractor": [1]} if count == 1 else {}  # or it asks for a delay
     da = da[0] if name == "summary" and count > 1 else da
+    if name == "network":
+        da, arguments[name] = stations(2, range(3 - count), size=300), ["station"]
     drawn = getattr(da.embed.plot, name)(*arguments.get(name, []))
     assert any(ax.has_data() or ax.texts for ax in drawn.figure.axes)
 

@@ -13,7 +13,8 @@ from xr_embed import systems
 IN_THE_DATAS_UNITS = ("anomalies", "delay_vectors", "surrogates", "forecast", "hindcast", "skill")
 IN_THE_DATAS_UNITS += ("analogues", "modes")
 # The drivers in that table are powers, which spread float32's rounding; their own test is below.
-UNCHANGED = [n for n in CALLS if not n.startswith((*IN_THE_DATAS_UNITS, "transfer_entropy"))]
+OF_POWERS = ("transfer_entropy", "network")
+UNCHANGED = [n for n in CALLS if not n.startswith((*IN_THE_DATAS_UNITS, *OF_POWERS))]
 CONVERSIONS = {
     "tenths": lambda x: 0.1 * x,
     "Fahrenheit": lambda x: 0.18 * x + 32,

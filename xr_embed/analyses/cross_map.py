@@ -12,7 +12,7 @@ from xr_embed.analyses.cycles import CycleChoice
 from xr_embed.analyses.declaration import declared
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.surrogates import MAX_SURROGATES, Kind, null_hypothesis, surrogates
-from xr_embed.analyses.transfer_entropy import chance_of_driving
+from xr_embed.analyses.transfer_entropy import OUTPUTS, chance_of_driving
 from xr_embed.kernels import Floats, Ints
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
@@ -37,7 +37,7 @@ _OUTPUTS = {
     **THEILER,
     "status": status_output("why there is no correlation"),
 }
-_TEST = {"p_value": Output("chance of such evidence if the other did not drive")}
+_TEST = {"p_skill": Output("chance of such skill with surrogates of the other")}
 
 
 @declared(
@@ -98,9 +98,9 @@ def cross_map(
         Neighbours must be further apart in time than this. The default is that of `fnn`, or 0
         for a series that decorrelates within one sample.
     surrogates : int
-        How many surrogates of `other` to test the full library's correlation against. Skill alone
-        does not tell the direction, so `p_value` is the larger of that test's and that of
-        `transfer_entropy`.
+        How many surrogates of `other` to test the full library's correlation against, which gives
+        `p_skill`. Skill alone does not tell the direction, so `p_value` is the larger of that and
+        the p-value of `transfer_entropy`.
     cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle that the surrogates keep, as in `anomalies`, and that the test of direction
         allows for, as in `transfer_entropy`. With "none" that test takes the series as they are.
@@ -113,7 +113,7 @@ def cross_map(
     -------
     Dataset
         `corr` over `library_size`, the number `n` of usable vectors, `status`, and the `tau`,
-        `d` and `theiler` used; with surrogates, also `p_value`.
+        `d` and `theiler` used; with surrogates, also `p_skill` and `p_value`.
 
     References
     ----------
@@ -153,7 +153,8 @@ def cross_map(
         )
         if surrogates:
             direction = chance_of_driving(record, other, step, cycle, -count)
-            result["p_value"] = _larger(result["p_value"], direction)
+            result["p_value"] = _larger(result["p_skill"], direction)
+            result["p_value"].attrs |= OUTPUTS["p_value"].all_attrs()
         return result
 
     lag = checks.plain(lag)

@@ -52,7 +52,7 @@ def q_values(p: xr.DataArray, dim: Hashable | Iterable[Hashable] | None = None) 
     if values.chunks is not None:
         values = values.chunk({each: -1 if each in family else "auto" for each in p.dims})
     q: xr.DataArray = xr.apply_ufunc(
-        _adjusted,
+        benjamini_hochberg,
         values,
         kwargs={"axes": len(family)},
         input_core_dims=[family],
@@ -81,7 +81,7 @@ def _family(p: xr.DataArray, dim: Hashable | Iterable[Hashable] | None) -> list[
     return list(dict.fromkeys(names))
 
 
-def _adjusted(p: Floats, axes: int) -> Floats:
+def benjamini_hochberg(p: Floats, axes: int) -> Floats:
     """Each family fills the last `axes`."""
     p = np.asarray(p, np.float64)
     if (outside := p[(p < 0) | (p > 1)]).size:

@@ -26,11 +26,11 @@ if TYPE_CHECKING:
 
 Estimator = Literal["auto", "gaussian", "kraskov"]
 
-_MOST_SAMPLES = 1_000_000  # the terms to choose from take kilobytes for each
-_MAX_LAG = 1_000
+MOST_SAMPLES = 1_000_000  # the terms to choose from take kilobytes for each
+MAX_LAG = 1_000
 _MAX_GIVEN = 32
 
-_OUTPUTS = {
+OUTPUTS = {
     "transfer_entropy": Output("transfer entropy from the other", units="bit"),
     "lag": Output("samples by which the other leads"),
     "p_value": Output("chance of such evidence if the other did not drive"),
@@ -119,7 +119,7 @@ def transfer_entropy(
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
     record = Record(da, dim, step)
-    record.check_length("transfer entropy", _MOST_SAMPLES)
+    record.check_length("transfer entropy", MOST_SAMPLES)
     checks.choice("estimator", estimator, get_args(Estimator))
     if estimator != "kraskov":
         checks.unused("k", k, 3, "estimator='kraskov'")
@@ -127,10 +127,10 @@ def transfer_entropy(
         checks.unused("max_lag", max_lag, None, "lag=None")
     cycles = chosen_cycles(record.axis, cycle)
     settings = Settings(
-        cycles=_to_take_out(cycles, cycle),
+        cycles=to_take_out(cycles, cycle),
         estimator=estimator,
-        lag=None if lag is None else record.count("lag", lag, 1, _MAX_LAG),
-        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, _MAX_LAG),
+        lag=None if lag is None else record.count("lag", lag, 1, MAX_LAG),
+        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, MAX_LAG),
         k=checks.whole("k", k, 1, checks.MAX_NEIGHBOURS),
         surrogates=checks.whole("surrogates", surrogates, 0, MAX_SURROGATES),
         seed=checks.seed(seed),
@@ -145,18 +145,14 @@ def transfer_entropy(
     }
     if estimator == "kraskov":
         parameters |= {"k": settings.k, "surrogates": settings.surrogates, "seed": settings.seed}
-    beside = {}
-    if given is not None:
-        arrays = predictor_arrays(record, given, step, None, "given")
-        beside["given"] = _conditions(record, partner, arrays)
-        parameters["given_name"] = ", ".join(str(each.name or "unnamed") for each in arrays)
+    beside, named = conditions(record, given, step, partner.data)
     return record.map(
         partial(_transfer_entropy, settings=settings),
-        _OUTPUTS,
+        OUTPUTS,
         per_series={"d": record.dimension("d", d)},
         partner=partner,
         beside=beside,
-        parameters=parameters,
+        parameters=parameters | named,
         weight=1 + settings.surrogates * (estimator == "kraskov"),
     )
 
@@ -168,10 +164,10 @@ def chance_of_driving(
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
     cycles = chosen_cycles(record.axis, cycle)
-    settings = Settings(_to_take_out(cycles, cycle), least_reach=min(reach, _MAX_LAG))
+    settings = Settings(to_take_out(cycles, cycle), least_reach=min(reach, MAX_LAG))
     result = record.map_states(
         partial(_chance_for_states, settings=settings),
-        {"p_value": _OUTPUTS["p_value"]},
+        {"p_value": OUTPUTS["p_value"]},
         partner=_drivers(record, other, step, settings),
         parameters={},
         in_levels=False,
@@ -179,7 +175,7 @@ def chance_of_driving(
     return result["p_value"].variable
 
 
-def _to_take_out(cycles: dict[str, Cycle], cycle: CycleChoice) -> list[Cycle] | None:
+def to_take_out(cycles: dict[str, Cycle], cycle: CycleChoice) -> list[Cycle] | None:
     """None leaves even the lines of the spectrum, which an empty list does not."""
     return None if checked_cycle(cycle) == "none" else list(cycles.values())
 
@@ -188,16 +184,22 @@ def _drivers(record: Record, other: xr.DataArray, step: Step, settings: "Setting
     return record.partner(other, step, 0, partial(_prepare, settings=settings))
 
 
-def _conditions(record: Record, partner: Partner, arrays: list[xr.DataArray]) -> xr.DataArray:
-    like_other = with_data(record, partner.data)
-    arrays = [like_other.aligned("given", each) for each in arrays]
-    values = as_variables(arrays, record.dim, {*record.data.dims, *partner.data.dims})
+def conditions(
+    record: Record, given: Predictors | None, step: Step, like: xr.DataArray
+) -> tuple[dict[str, xr.DataArray], dict[str, object]]:
+    """`given` for `Record.map`, and its name. It pairs with the record or with `like`."""
+    if given is None:
+        return {}, {}
+    arrays = predictor_arrays(record, given, step, None, "given")
+    names = ", ".join(str(each.name or "unnamed") for each in arrays)
+    arrays = [with_data(record, like).aligned("given", each) for each in arrays]
+    values = as_variables(arrays, record.dim, {*record.data.dims, *like.dims} - {*record.inner})
     if not 0 < values.shape[-2] <= _MAX_GIVEN:
         raise ValueError(
             f"given holds {values.shape[-2]:,} series for each pair; give from 1 to {_MAX_GIVEN}, "
             "such as a few indices or the leading components of a field"
         )
-    return values
+    return {"given": values}, {"given_name": names}
 
 
 def _prepare(values: Floats, settings: "Settings") -> "Prepared":

@@ -32,6 +32,7 @@ from xr_embed.analyses.invariants import lyapunov as lyapunov
 from xr_embed.analyses.lags import select_lags as select_lags
 from xr_embed.analyses.local_dimension import local_dimension as local_dimension
 from xr_embed.analyses.modes import modes as modes
+from xr_embed.analyses.network import network as network
 from xr_embed.analyses.recurrence import recurrence as recurrence
 from xr_embed.analyses.surrogates import nonlinearity as nonlinearity
 from xr_embed.analyses.surrogates import surrogates as surrogates
@@ -89,6 +90,7 @@ class EmbedAccessor:
     sample_entropy = _method(sample_entropy)
     recurrence = _method(recurrence)
     transfer_entropy = _method(transfer_entropy)
+    network = _method(network)
     analogues = _method(analogues)
     local_dimension = _method(local_dimension)
     modes = _method(modes)

@@ -74,7 +74,7 @@ def cross_map(
         "d": np.where(skill.d > 0, skill.d, np.nan),
         "corr": skill.corr,
         "n": skill.vectors,
-        "p_value": skill.p_value,
+        "p_skill": skill.p_value,
         "status": first_reason(reasons),
     }
 

@@ -12,16 +12,19 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.coupling import terms
 from xr_embed.kernels.coupling.adjustment import Adjusted, removed_terms
+from xr_embed.kernels.coupling.drivers import Drivers, filled
+from xr_embed.kernels.coupling.search import Search
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, Stepwise
 from xr_embed.kernels.seasons.cycles import Cycle
 
 FEWEST_SAMPLES = 20  # beyond the numbers fitted
 _SAMPLES_PER_SQUARED_LAG, _LONGEST_USUAL_LAG = 3, 32
 _SHORT_PAST = 4  # lags that may act nonlinearly though no linear fit asks for them
-# Squared t statistics from which a term is taken. Lags are few and likely; the others are not.
-_FOR_A_LAG, _FOR_A_TREND, _FOR_A_SHAPE, _FOR_A_STATE = 3, 12, 8, 6
+_FOR_A_TREND, _FOR_A_SHAPE, _FOR_A_STATE = 12, 8, 6  # squared t statistics that earn a place
 _FOR_A_CHANGE = 14  # one of about 70 terms reaches it by chance in 1% of series
 _MOST_CHANGES, _MOST_SHAPES, _MOST_STATE_TERMS = 6, 30, 120
+_MOST_GIVEN_TERMS, _MOST_MULTIPLIED = 120, 8
+_LEAST_SPREAD = 0.4  # of a season, in standard deviations of all anomalies
 _CLEARLY_BETTER = 0.8  # as a ratio of squared errors
 # Shares of the variance left: below the first a series may be deterministic, and below the second
 # its errors are all misfit.
@@ -43,7 +46,7 @@ class OwnPast(NamedTuple):
     times: Ints  # of the values that are forecast
     series: Floats  # by variable and time: the target, then those given
     d: int
-    fitted: float  # the numbers fitted, those of the cycles included
+    for_cycles: float  # the numbers that were fitted beforehand
     adjusted: bool = False  # whether the series are anomalies
     blurred: bool = False
 
@@ -52,16 +55,26 @@ class OwnPast(NamedTuple):
         return self.fit.error / self.fit.total
 
     @property
-    def freedom(self) -> float:
-        """The share of the samples that fitting has not used up."""
-        return 1 - self.fitted / len(self.times)
+    def fitted(self) -> float:
+        return self.for_cycles + len(self.fit.basis)
 
-    def alike(self, drivers: Adjusted) -> Floats:
-        """The drivers, treated as the series were."""
-        series = drivers.anomalies if self.adjusted else drivers.plain
-        if not self.blurred:
-            return series
-        return np.array([_blur(each, _DRIVER_BLUR, seed=1) for each in series])
+    @property
+    def fewest(self) -> float:
+        """The samples that a driver must share, as fitting has used up a part of each."""
+        return FEWEST_SAMPLES * len(self.times) / (len(self.times) - self.fitted)
+
+    @property
+    def latest(self) -> Floats:
+        return np.asarray(self.series[0, self.times - 1])
+
+    def search(self, drivers: Drivers) -> Search:
+        return Search(self.fit, self.times, self.latest, drivers)
+
+
+def alike(drivers: Adjusted, adjusted: bool, blurred: bool) -> Floats:
+    """The drivers, treated as the series of a model were."""
+    series = drivers.anomalies if adjusted else drivers.plain
+    return np.array([_blur(each, _DRIVER_BLUR, seed=1) for each in series]) if blurred else series
 
 
 def usual_reach(samples: int) -> int:
@@ -80,6 +93,8 @@ def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
     spread = variables.spread[0]
     if not (spread > 0).any():  # the cycles are all there is
         return _model(variables.plain, np.ones_like(spread), 0, request)
+    # In a dry season all that is left is the error of the fitted cycle, which must not weigh much.
+    spread = np.where(spread > 0, np.maximum(spread, _LEAST_SPREAD), 0)
     series, fitted, calendar = variables.anomalies, float(variables.fitted[0]), None
     if len(series) > 1 and variables.fitted.any():
         # A fitted cycle takes a little of a series with it. Unless all lose the same, what is
@@ -121,34 +136,42 @@ def _model(
 ) -> OwnPast | None:
     target, given = series[0], series[1:]
     forecast = ~np.isnan(target) & (spread > 0)
-    own_depth, given_depth = _depth(series[:1]), _depth(given)
-    given_lags = _affordable(given_depth[forecast], request.given_lags) if len(given) else 0
-    forecast &= given_depth >= given_lags
+    depth = _depth(series[:1])
+    forecast &= _depth(given) > 0
     calendar = np.empty((0, len(target))) if calendar is None else calendar
     needed = FEWEST_SAMPLES + fitted + len(given) + len(calendar)  # and one for each own lag
-    d = request.d or _order(target, spread, forecast, own_depth, request)
-    while not request.d and d > 1 and np.sum(forecast & (own_depth >= d)) <= needed + d:
+    d, unbroken = (
+        (request.d, request.d) if request.d else _order(target, spread, forecast, depth, request)
+    )
+    since_start = np.arange(len(target)) - np.argmax(depth > 0) + 1
+    reach = np.where(depth >= unbroken, since_start, depth) * forecast  # the most lags at each time
+    while not request.d and d > 1 and np.sum(reach >= d) <= needed + d:
         d -= 1  # or a longer record, by choosing more lags, could turn out too short
-    times = np.flatnonzero(forecast & (own_depth >= d))
+    times = np.flatnonzero(reach >= d)
     if len(times) < needed + d:
         return None
 
     fit = Stepwise(target[times], 1 / spread[times], spared=FEWEST_SAMPLES + int(fitted))
-    own = lagged(target, times, d)
-    fit.add(np.vstack([own, calendar[:, times]]))
-    others = lagged(given, times, given_lags)
+    whole = filled(series[:1])[0]
+    own, others = lagged(whole, times, d), given[:, times - 1]
+    fit.add(np.vstack([own, calendar[:, times], others]))
+
+    def add_as_driver(series: Floats, reach: int) -> None:
+        lags = np.arange(reach) + 1
+        drivers = Drivers.of(series, lags, nonlinear=request.nonlinear, are_one_system=True)
+        Search(fit, times, own[0], drivers).take(_MOST_GIVEN_TERMS, doubt=1)
+
     if len(given):
-        fit.add(others[:, 0])
-        fit.add_best([others.reshape(-1, len(times))], _FOR_A_LAG, len(given) * given_lags)
+        add_as_driver(given, request.given_lags)
     trend = terms.trend(times)
     fit.add_best([trend], _FOR_A_TREND, len(trend))
-    if request.nonlinear:
-        _add_changes(fit, times, request.cycles)
+    _add_changes(fit, times, request.cycles)
     linear_error = fit.error
     if request.nonlinear:
-        steady = lagged(target / np.where(spread > 0, spread, np.inf), times, d)
-        _add_nonlinear(fit, own, others, steady * spread[times])
-    return OwnPast(fit, linear_error, times, series, d, fitted + len(fit.basis))
+        steady = filled((target / np.where(spread > 0, spread, np.inf))[None])[0]
+        _add_nonlinear(fit, own, others, lagged(steady, times, d) * spread[times])
+        add_as_driver(series[:1], request.d or request.given_lags)  # or its like could stand in
+    return OwnPast(fit, linear_error, times, series, d, fitted)
 
 
 def _depth(series: Floats) -> Ints:
@@ -164,19 +187,25 @@ def _affordable(depth: Ints, wanted: int) -> int:
     return min(wanted, int(np.median(usable))) if len(usable) else 1
 
 
-def _order(target: Floats, spread: Floats, forecast: Bools, depth: Ints, request: Request) -> int:
-    """One lag more than Akaike's criterion asks for, beside a trend."""
+def _order(
+    target: Floats, spread: Floats, forecast: Bools, depth: Ints, request: Request
+) -> tuple[int, int]:
+    """One lag more than Akaike's criterion asks for, beside a trend; and as many as Schwarz's does.
+
+    The second are sure to matter, so they must be known. Gaps in the others are filled.
+    """
     most = _affordable(depth[forecast], 2 * usual_reach(int(forecast.sum())))
     times = np.flatnonzero(forecast & (depth >= most))
     if len(times) < most + FEWEST_SAMPLES:
-        return 1
+        return 1, 1
     trend = terms.trend(times)
     columns = np.vstack([np.ones(len(times)), trend, lagged(target, times, most), target[times]])
     triangle = np.asarray(np.linalg.qr((columns / spread[times]).T, mode="r"))
     gains = triangle[1 + len(trend) :, -1] ** 2  # of each lag, and last what all of them leave
     errors = np.cumsum(gains[::-1])[::-1] + NEGLIGIBLE * len(times)  # by order, from 0
-    order = int(np.argmin(len(times) * np.log(errors) + 2 * np.arange(most + 1)))
-    return min(max(order + 1, _SHORT_PAST if request.nonlinear else 1), most)
+    costs = np.outer([2, np.log(len(times))], np.arange(most + 1))
+    akaike, schwarz = np.argmin(len(times) * np.log(errors) + costs, axis=1).tolist()
+    return min(max(akaike + 1, _SHORT_PAST if request.nonlinear else 1), most), max(schwarz, 1)
 
 
 def _add_changes(fit: Stepwise, times: Ints, cycles: Sequence[Cycle]) -> None:
@@ -194,8 +223,8 @@ def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats)
     The `seasonal` terms are the lags as they would be in the season of the value forecast.
     """
     samples, linear_error = own.shape[1], fit.error
-    lags = np.concatenate([own, others.reshape(-1, samples)])
-    latest = np.concatenate([own[:_SHORT_PAST], others[:, :1].reshape(-1, samples)])
+    lags = np.vstack([own, others])
+    latest = np.vstack([own[:_SHORT_PAST], others[:_MOST_MULTIPLIED]])
     simple = [
         terms.shapes(lags).reshape(-1, samples),
         lags**2,

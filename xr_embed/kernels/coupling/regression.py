@@ -1,4 +1,4 @@
-"""What a driver's past adds to a series' own: the gain of a regression, and a score test of it.
+"""What a driver's past adds to a series' own, and the one test of it, for pairs and networks.
 
 Arrays run over drivers first. Matrix products go driver by driver, so that their rounding does not
 depend on how many there are.
@@ -7,195 +7,221 @@ depend on how many there are.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import fdtrc
 
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.base.least_squares import eliminate
-from xr_embed.kernels.coupling import spurious, terms
-from xr_embed.kernels.coupling.own_past import FEWEST_SAMPLES, OwnPast
+from xr_embed.kernels.coupling import echo
+from xr_embed.kernels.coupling.drivers import Drivers
+from xr_embed.kernels.coupling.own_past import OwnPast
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
 
-_LEAST_KEPT = 1e-3  # of an error's variance, lest one that is fitted exactly be divided by 0
-_NEARLY_EXACT = 0.1  # as the share of the squared error that a driver leaves
-_RIDGE = 1e-10  # for a term of the own past that vanishes wherever the driver is known
-_HALF_SHARE = 6  # so many lags after the first, a lag has half its share of the test's level
+_RIDGE = 1e-12  # for a term that is a combination of others
+_WORTH_DOUBTING = 0.2  # a larger p-value claims nothing, so no echo is looked for
 
 
 class Forms(NamedTuple):
-    """The ways in which a driver may act. Each takes the first few of its terms."""
+    """The ways in which a driver may act."""
 
-    terms: Ints
+    terms: Bools  # by form and term
     shares: Floats  # of the test's level
 
 
-LINEAR = Forms(np.array([1]), np.array([1.0]))
-# The terms: the value, its square, its product with the series' latest value, and two waves.
-ANY_FORM = Forms(np.array([1, 2, 3, 5]), np.array([0.5, 0.2, 0.15, 0.15]))
+LINEAR = Forms(np.ones((1, 1), np.bool_), np.ones(1))
+# The terms: the value, its square, two waves, and its product with the series' latest value.
+ANY_FORM = Forms(
+    np.array([[1, 0, 0, 0, 0], [0, 1, 0, 0, 0], [1, 1, 0, 0, 1], [1, 1, 1, 1, 1]], np.bool_),
+    np.array([0.55, 0.15, 0.15, 0.15]),
+)
 
 
 class Influence(NamedTuple):
     bits: Floats
     lag: Floats
     p_value: Floats
+    strength: Floats
 
 
-class _Terms(NamedTuple):
-    """By driver, lag, term and time. They are 0 where a driver is missing."""
+class _Fits(NamedTuple):
+    """By driver and form."""
 
-    values: Floats
-    rests: Floats  # what the own past leaves of them
-    present: Bools  # has no axis of terms
-    samples: Ints  # of those, by driver and lag
-    scores: Floats  # the rests' products with the errors; has no axis of time
-    covariance: Floats  # of the scores, if all errors have one size
+    coefficients: Floats  # of the terms
+    added: Floats  # what the form adds to the forecast at each time
+    errors: Floats  # that it leaves
 
 
-def influence(model: OwnPast, drivers: Floats, lags: Ints, forms: Forms) -> Influence:
-    """Search some lags of each driver. NaN for one that shares too few samples with the series."""
-    shapes = drivers[:, None] if forms is LINEAR else terms.shapes(drivers)
-    found = _terms(model, shapes, lags)
-    size = len(model.times)  # as `model.freedom`, whose rounding would decide at the limit
-    enough = found.samples[..., None] * (size - model.fitted) >= FEWEST_SAMPLES * size
-    bits, place = _best_fit(model, found, forms, enough)
+def influence(
+    model: OwnPast,
+    drivers: Drivers,
+    places: Ints,
+    common: echo.Common | None = None,
+) -> Influence:
+    """Test each driver at its likeliest lag. NaN for one that shares too few samples."""
+    lags, each = drivers.lags[places], np.arange(len(places))
+    forms = ANY_FORM if drivers.nonlinear else LINEAR
+    at = model.times + drivers.reach
+    terms, present = _gather(drivers.shapes, drivers.known, at, lags, model.latest)
+    if common is not None:
+        terms = np.concatenate([common.before, terms], axis=1)
+    fits = _fit(model, terms, present, forms)
 
-    # The evidence must survive each correction that is called for.
-    scores = found.scores.copy()
-    if forms is not LINEAR and (echo := spurious.may_echo(model, drivers)).any():
-        scores[echo] = spurious.less_echo(model, scores[echo], found.values[echo])
-    statistic = _statistic(model, found._replace(scores=scores))
-    if (slow := spurious.slow_parts_mislead(model, drivers)).any():
-        quick = _terms(model, spurious.less_slow_part(shapes[slow], len(model.times)), lags)
-        statistic[slow] = np.minimum(statistic[slow], _statistic(model, quick))
+    samples, counts = np.count_nonzero(present, axis=1)[:, None], forms.terms.sum(axis=1)
+    spare = samples * (len(at) - model.fitted) / len(at)
+    gained, left, uneven, bearers = _sums(fits.added, fits.errors)
+    kept = np.clip(left / (gained + left), NEGLIGIBLE, 1)
+    plain = (spare - (terms.shape[1] - forms.terms.shape[1]) - counts) * (1 / kept - 1)
+    statistic = plain / np.fmax(uneven * samples / (gained * left), 1)
+    freedom = np.minimum(bearers, spare) - counts
 
-    chances = chdtrc(forms.terms, statistic[..., forms.terms - 1])
-    p_value = _after_search(np.where(enough, chances, 1), forms)
-    answered = enough.any(axis=(1, 2))
-    return Influence(*(np.where(answered, each, np.nan) for each in (bits, lags[place], p_value)))
-
-
-def _best_fit(model: OwnPast, found: _Terms, forms: Forms, enough: Bools) -> tuple[Floats, Ints]:
-    """The bits gained, and the place of the lag, where Schwarz's criterion is lowest."""
-    samples, drivers = found.samples[..., None], np.arange(len(found.samples))
-    left = 1 - _nested(found.covariance, found.scores)[..., forms.terms - 1] / samples
-    cost = samples * np.log(np.maximum(left, NEGLIGIBLE)) + np.log(samples) * forms.terms
-    best = np.where(enough, cost, np.inf).reshape(len(drivers), -1).argmin(axis=1)
-    place, form = np.divmod(best, len(forms.terms))
-    share = left[drivers, place, form]
-    gappy = drivers[found.samples[drivers, place] < len(model.times)]
-    if len(gappy):
-        at = gappy, place[gappy]
-        share[gappy] = _share_left(
-            model, found.rests[at], found.present[at], forms.terms[form[gappy]]
+    chances = np.fmin(fdtrc(counts, freedom, statistic / counts), 1)
+    shares = drivers.shares[places, None] * forms.shares
+    p_value = -np.expm1((np.log1p(-chances) / shares).max(axis=1))  # Šidák's, for the search
+    form = np.argmin(samples * np.log(kept) + np.log(samples) * counts, axis=1)  # Schwarz
+    if len(claims := np.flatnonzero(p_value < _WORTH_DOUBTING)):
+        sudden, symmetric = np.ones((2, len(each)))
+        sudden[claims], symmetric[claims] = _against_echo(
+            model,
+            drivers.at(claims),
+            lags[claims],
+            _Fits._make(part[claims, form[claims]] for part in fits),
+            present[claims],
+            None if common is None else common.now[claims],
         )
-    return np.log2(1 / np.clip(share, NEGLIGIBLE, 1)) / 2, place
+        fading = fdtrc(counts[form], freedom[each, form], (statistic / counts)[each, form] * sudden)
+        # Three one-sided chances, of which the onset's may have come at any lag up to this one.
+        as_echo = 3 * np.fmin(symmetric, fading / 2 * (places + 1))
+        p_value[claims] = np.fmax(p_value, as_echo.clip(max=1))[claims]
+
+    bits = np.log2(1 / np.fmin(kept[each, form], 1)) / 2
+    strength = np.sign(fits.coefficients[:, 0, 0]) * np.sqrt(1 - np.fmin(kept[:, 0], 1))
+    enough = samples[:, 0] >= model.fewest
+    found = no_influence(drivers.lags) if model.fit.is_exact else [bits, lags, p_value, strength]
+    return Influence._make(np.where(enough, found, np.nan))
 
 
-def _statistic(model: OwnPast, found: _Terms) -> Floats:
-    """Chi-squared, by driver, lag and number of terms.
-
-    Errors of uneven size call for White's covariance, but skewed ones can make that too small. So
-    the lesser of two statistics counts.
-    """
-    kept = np.maximum(1 - squares(model.fit.basis.T), _LEAST_KEPT)  # one less the leverage
-    errors = model.fit.residual * np.sqrt(kept.mean() / kept)
-    even = _nested(found.covariance, found.scores)
-    uneven = _nested(_gram(found.rests * errors), found.scores)
-    # Errors that the driver all but removes are no noise, however uneven they are.
-    left = np.maximum(1 - even / found.samples[..., None], NEGLIGIBLE)
-    uneven *= np.maximum(_NEARLY_EXACT / left, 1)
-    return np.asarray(model.freedom * np.minimum(even, uneven))
+def no_influence(lags: Ints) -> Floats:
+    """An `Influence`, as a column."""
+    return np.array([[0.0], [lags[0]], [1.0], [0.0]])
 
 
-def _after_search(chances: Floats, forms: Forms) -> Floats:
-    """The least of each driver's chances, by Šidák's correction with a share for each test."""
-    by_lag = 1 / (np.arange(chances.shape[1]) + _HALF_SHARE)
-    shares = np.outer(by_lag / by_lag.sum(), forms.shares)
-    return np.asarray(-np.expm1((np.log1p(-chances) / shares).max(axis=(1, 2))))
+def _against_echo(
+    model: OwnPast, drivers: Drivers, lags: Ints, fits: _Fits, present: Bools, common: Floats | None
+) -> tuple[Floats, Floats]:
+    """The share of the evidence that no fading echo explains, and the chance of its direction."""
+    period = np.arange(max(model.times[0] - model.d, 0), model.times[-1] + 1)
+    series, coefficients = model.series[0, period], fits.coefficients[:, None]
+    _, [memory] = echo.surprises(series[None])
+
+    at = model.times + drivers.reach
+    sooner = [
+        coefficients @ _gather(drivers.shapes, drivers.known, at, each, model.latest)[0]
+        for each in (0 * lags, lags - 1)
+    ]
+    rows = np.concatenate(sooner if common is None else [*sooner, common[:, None]], axis=1)
+    rests = _unexplained(rows * model.fit.weights * present[:, None], model.fit.basis, present)
+    echoes, errors = rests[:, :2], (fits.added + fits.errors)[:, None]
+    if common is not None:
+        slopes = np.nan_to_num(np.vecdot(echoes, rests[:, 2:]) / squares(rests[:, 2:]))
+        echoes = echoes - slopes[..., None] * rests[:, 2:]
+    # No echo exceeds a share of its source at the same step, nor all of itself a lag sooner.
+    shares = np.array([echo.slowest_fading(memory), 1]) * np.sign(np.vecdot(echoes, errors))
+    onsets = fits.added[:, None] - shares[..., None] * echoes
+    evidence = np.fmax.reduce(np.vecdot(onsets, errors).clip(0) ** 2 / squares(onsets), axis=1)
+    sudden = evidence / squares(fits.added)
+
+    effects = (coefficients[..., : drivers.shapes.shape[1]] @ drivers.shapes)[:, 0]
+    effects = np.where(drivers.known, effects, np.nan).take(period + drivers.reach, axis=1)
+    return sudden, echo.chance_if_symmetric(series, memory, effects, lags)
 
 
-def _terms(model: OwnPast, shapes: Floats, lags: Ints) -> _Terms:
-    latest = model.series[0, model.times - 1]
-    values, present = _gather(shapes, lags, model.times, model.fit.weights, latest)
-    flat = values.reshape(len(values), -1, len(latest))
-    rests = model.fit.unexplained(flat).reshape(values.shape)
-    if (gappy := np.isnan(shapes[:, 0, model.times - 1]).any(axis=1)).any():
-        for place in range(len(lags)):
-            at = gappy, place
-            rests[at] = _unexplained_where_present(model, values[at], present[at])
-    rests[squares(rests) <= NEGLIGIBLE * squares(values)] = 0
-    samples, residual = np.count_nonzero(present, axis=2), model.fit.residual
-    variance = present @ residual**2 / samples
-    covariance = _gram(rests) * variance[..., None, None]
-    return _Terms(values, rests, present, samples, rests @ residual, covariance)
+def _fit(model: OwnPast, terms: Floats, present: Bools, forms: Forms) -> _Fits:
+    """Any terms before those of the forms are allowed for, as the own past is."""
+    rows = np.empty((len(terms), terms.shape[1] + 1, terms.shape[2]))
+    np.multiply(terms, model.fit.weights, out=rows[:, :-1])
+    rows[:, -1] = model.fit.residual
+    rows *= present[:, None]
+    floors = NEGLIGIBLE * squares(rows[:, :-1])
+    rests = _unexplained(rows, model.fit.basis, present)
+    gram = rests @ rests.swapaxes(1, 2)
+    sizes = np.diagonal(gram, axis1=1, axis2=2)[:, :-1]
+
+    extra = terms.shape[1] - forms.terms.shape[1]
+    used = np.zeros((1 + len(forms.terms), terms.shape[1]))  # the first row is without the driver
+    used[:, :extra], used[1:, extra:] = 1, forms.terms
+    scales = used / np.sqrt(np.where(sizes > floors, sizes, np.inf))[:, None]
+    left = gram[:, None, :-1, :-1] * scales[..., None] * scales[..., None, :]
+    right = gram[:, None, :-1, -1] * scales
+    ridge = _RIDGE * np.eye(terms.shape[1])
+    coefficients = np.linalg.solve(left + ridge, right[..., None])[..., 0] * scales
+    forecasts = coefficients @ rests[:, :-1]
+    added, errors = forecasts[:, 1:] - forecasts[:, :1], rests[:, -1:] - forecasts[:, 1:]
+    return _Fits(coefficients[:, 1:, extra:], added, errors)
 
 
-def _unexplained_where_present(model: OwnPast, values: Floats, present: Bools) -> Floats:
-    """A fit to the gaps as well would leave part of the own past in the terms, as noise."""
-    basis = model.fit.basis * present[:, None]
-    gram = _gram(basis) + _RIDGE * np.eye(basis.shape[1])
-    coefficients = np.linalg.solve(gram, basis @ values.swapaxes(1, 2))
-    return np.asarray(values - coefficients.swapaxes(1, 2) @ basis)
-
-
-def _gram(rows: Floats) -> Floats:
-    return np.asarray(rows @ rows.swapaxes(-1, -2))
-
-
-def _share_left(model: OwnPast, rests: Floats, present: Bools, counts: Ints) -> Floats:
-    """The ratio of the two squared errors, with both fitted only where the driver is known."""
-    basis, residual = model.fit.basis, model.fit.residual
-    own = np.broadcast_to(basis, (len(rests), *basis.shape))
-    columns = np.concatenate([own, rests], axis=1) * present[:, None]
-    errors = squares(present * residual)[:, None] - _nested(_gram(columns), columns @ residual)
-    before = errors[:, len(basis) - 1]
-    after = errors[np.arange(len(rests)), len(basis) - 1 + counts]
-    return np.asarray(after / before)
-
-
-def _nested(covariance: Floats, scores: Floats) -> Floats:
-    """The quadratic form of the first score, of the first two, and so on."""
-    count = scores.shape[-1]
-    sizes = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
-    sizes = np.where(sizes > 0, sizes, np.inf)
-    equations = np.zeros((*scores.shape[:-1], count + 1, count + 1))
-    equations[..., :-1, :-1] = covariance / (sizes[..., None] * sizes[..., None, :])
-    equations[..., :-1, -1] = scores / sizes
-    return _running_gains(equations.reshape(-1, count + 1, count + 1)).reshape(scores.shape)
+def _unexplained(rows: Floats, basis: Floats, present: Bools) -> Floats:
+    """What the basis leaves of each driver's rows, if it is fitted only where that is present."""
+    coefficients = rows @ basis.T
+    if len(gappy := np.flatnonzero(~present.all(axis=1))):
+        grams = _grams_without(np.ascontiguousarray(basis.T), ~present[gappy])
+        solved = np.linalg.solve(grams, coefficients[gappy].swapaxes(1, 2))
+        coefficients[gappy] = solved.swapaxes(1, 2)
+    rows -= coefficients @ basis
+    rows *= present[:, None]
+    return rows
 
 
 @kernel
-def _running_gains(equations: Floats) -> Floats:
-    """What the unknowns up to each one take from the squared error."""
-    count = equations.shape[1] - 1
-    gains = np.empty((len(equations), count))
-    for item in range(len(equations)):
-        upper, gain = equations[item], 0.0
-        eliminate(upper, count, 1.0)
-        for k in range(count):
-            if upper[k, k] > 0:
-                gain += upper[k, count] ** 2 / upper[k, k]
-            gains[item, k] = gain
-    return gains
+def _grams_without(basis: Floats, absent: Bools) -> Floats:
+    """Of an orthonormal basis over (time, term), less each driver's absent times."""
+    count = basis.shape[1]
+    grams = np.zeros((len(absent), count, count))
+    for driver, gram in enumerate(grams):
+        for i in range(count):
+            gram[i, i] = 1 + 100 * _RIDGE
+        for t in range(len(basis)):
+            for i in range(count if absent[driver, t] else 0):
+                for j in range(count):
+                    gram[i, j] -= basis[t, i] * basis[t, j]
+    return grams
+
+
+@kernel
+def _sums(added: Floats, errors: Floats) -> Floats:
+    """The squares gained and left; the gain's variance; and how many samples bear the gain.
+
+    That variance is the jackknife's, in which each error is of a fit without its own sample.
+    """
+    sums = np.empty((4, added.shape[0], added.shape[1]))
+    for driver in range(added.shape[0]):
+        for form in range(added.shape[1]):
+            gains, misses = added[driver, form], errors[driver, form]
+            gained = left = uneven = peaks = 0.0
+            for t in range(len(gains)):
+                gained += gains[t] ** 2
+                left += misses[t] ** 2
+            for t in range(len(gains)):
+                leverage = gains[t] ** 2 / gained
+                uneven += (gains[t] * misses[t] / (1 - leverage)) ** 2
+                peaks += leverage**2
+            sums[0, driver, form], sums[1, driver, form] = gained, left
+            sums[2, driver, form], sums[3, driver, form] = uneven, 1 / peaks
+    return sums
 
 
 @kernel
 def _gather(
-    shapes: Floats, lags: Ints, times: Ints, weights: Floats, latest: Floats
+    shapes: Floats, known: Bools, times: Ints, lags: Ints, latest: Floats
 ) -> tuple[Floats, Bools]:
-    """Lag and weigh the shapes. If there are several, the product with `latest` comes third."""
+    """Each driver's shapes at its lag. If there are several, the product with `latest` follows."""
     drivers, count, _ = shapes.shape
-    values = np.empty((drivers, len(lags), count + (count > 1), len(times)))
-    present = np.empty((drivers, len(lags), len(times)), np.bool_)
-    for driver in range(drivers):
-        for place, lag in enumerate(lags):
-            out, known = values[driver, place], present[driver, place]
-            for shape in range(count):
-                series, row = shapes[driver, shape], out[shape + (shape > 1)]
-                for i in range(len(times)):
-                    value = series[np.uint64(times[i] - lag)] if times[i] >= lag else np.nan
-                    known[i] = not np.isnan(value)
-                    row[i] = value * weights[i] if known[i] else 0.0
-            for i in range(len(times) if count > 1 else 0):
-                out[2, i] = out[0, i] * latest[i]
-    return values, present
+    terms = np.empty((drivers, count + (count > 1), len(times)))
+    present = np.empty((drivers, len(times)), np.bool_)
+    for driver, lag in enumerate(lags):
+        for i in range(len(times)):
+            present[driver, i] = known[driver, np.uint64(times[i] - lag)]
+        for shape in range(count):
+            for i in range(len(times)):
+                terms[driver, shape, i] = shapes[driver, shape, np.uint64(times[i] - lag)]
+        for i in range(len(times) if count > 1 else 0):
+            terms[driver, count, i] = terms[driver, 0, i] * latest[i]
+    return terms, present

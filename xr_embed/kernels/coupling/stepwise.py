@@ -1,5 +1,6 @@
 """Least squares that grows by a term at a time, on an orthonormal basis."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from xr_embed.kernels import Floats
 
 NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding error
-_LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
+LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
 _SAMPLES_PER_TERM = 4
 _TERMS_AT_ONCE = 64  # a copy of all would be much of a long record's memory
 _FIRST_STORE = 16  # terms of the basis; it doubles when it is full
@@ -43,17 +44,30 @@ class Stepwise:
     def room(self) -> int:
         return max(len(self.weights) - self.spared - len(self.basis), 0)
 
+    @property
+    def has_room(self) -> bool:
+        """For a term that is picked from many."""
+        return self.room > 0 and len(self.basis) < len(self.weights) // _SAMPLES_PER_TERM
+
+    def copy(self) -> "Stepwise":
+        twin = copy.copy(self)
+        twin._store = self._store.copy()
+        twin.basis = twin._store[: len(self.basis)]
+        return twin
+
     def unexplained(self, weighted: Floats) -> Floats:
         """What the basis leaves of some weighted terms."""
         explained = (weighted @ self.basis.T) @ self.basis
         return np.asarray(np.subtract(weighted, explained, out=explained))
 
-    def add(self, terms: Floats) -> None:
-        """Take every term that is no combination of those before it."""
+    def add(self, terms: Floats) -> int:
+        """Take every term that is no combination of those before it, and count them."""
+        before = len(self.basis)
         for term in terms * self.weights:
             rest = self.unexplained(term)
             if rest @ rest > NEGLIGIBLE * (term @ term):
                 self._extend(rest)
+        return len(self.basis) - before
 
     def add_best(self, groups: Sequence[Floats], evidence: float, most: int) -> None:
         """Take up to `most` terms, the best first, while its squared t exceeds `evidence`."""
@@ -63,11 +77,13 @@ class Stepwise:
         for at in range(0, len(rests), _TERMS_AT_ONCE):
             rests[at : at + _TERMS_AT_ONCE] = self.unexplained(rests[at : at + _TERMS_AT_ONCE])
         sizes, shared = squares(rests), rests @ self.residual
-        floors = np.maximum(floors, _LOST_IN_SUBTRACTION * sizes)
-        for _ in range(min(most, self.room, samples // _SAMPLES_PER_TERM - len(self.basis))):
+        floors = np.maximum(floors, LOST_IN_SUBTRACTION * sizes)
+        for _ in range(most):
+            if self.is_exact or not self.has_room:
+                return
             gains = shared**2 / np.where(sizes > floors, sizes, np.inf)
             best = gains.argmax()
-            if self.is_exact or gains[best] * (samples - len(self.basis)) <= evidence * self.error:
+            if gains[best] * (samples - len(self.basis)) <= evidence * self.error:
                 return
             coefficient = self._extend(self.unexplained(rests[best]))
             along = rests @ self.basis[-1]  # the one pass over all terms

@@ -14,21 +14,23 @@ from xr_embed.kernels.base.series import FINEST, summarise
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.coupling.adjustment import Adjusted, adjust, with_wild_values_clipped
+from xr_embed.kernels.coupling.drivers import Drivers
 from xr_embed.kernels.coupling.neighbour_counts import counted_influence
 from xr_embed.kernels.coupling.own_past import (
     FEWEST_SAMPLES,
     Request,
+    alike,
     lagged,
     own_past,
     usual_reach,
 )
-from xr_embed.kernels.coupling.regression import ANY_FORM, LINEAR, influence
+from xr_embed.kernels.coupling.regression import influence, no_influence
 from xr_embed.kernels.coupling.shared_period import covered, shared_periods
 from xr_embed.kernels.reconstruction.kraskov import without_ties
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.significance.surrogates import Null
 
-_VALUES_AT_ONCE = 1 << 17  # of the drivers' terms, which then stay in the cache
+_VALUES_AT_ONCE = 1 << 15  # of the drivers, whose terms then stay in the cache
 _STEPS_PER_VALUE = 200
 _SAME_VALUE = 100 * FINEST  # in standard deviations; a copy may have been stored in float32
 _NAMES = ("transfer_entropy", "lag", "p_value", "d")
@@ -48,6 +50,14 @@ class Settings(NamedTuple):
         if self.lag:
             return np.array([self.lag])
         return np.arange(self.max_lag or max(usual_reach(samples), self.least_reach)) + 1
+
+    @property
+    def nonlinear(self) -> bool:
+        return self.estimator != "gaussian"
+
+    def request(self, samples: int, d: int | None) -> Request:
+        given_lags = max(int(self.lags(samples)[-1]), usual_reach(samples))
+        return Request(d, given_lags, self.nonlinear, self.cycles or ())
 
 
 class Prepared(NamedTuple):
@@ -191,17 +201,11 @@ def _influences(
 ) -> Floats:
     """By name and driver."""
     samples = int(np.count_nonzero(~np.isnan(variables.plain[0])))
-    lags = settings.lags(samples)
-    request = Request(
-        d=d,
-        given_lags=max(int(lags[-1]), usual_reach(samples)),
-        nonlinear=settings.estimator != "gaussian",
-        cycles=settings.cycles or (),
-    )
+    lags, request = settings.lags(samples), settings.request(samples, d)
     method = _by_neighbours if settings.estimator == "kraskov" else _by_regression
     found = method(variables, drivers, request, lags, settings)
-    known = _is_known(drivers.plain, variables.plain) & ~np.isnan(found[0])
-    found[:3, known] = _no_influence(lags)
+    known = is_known(drivers.plain, variables.plain) & ~np.isnan(found[0])
+    found[:3, known] = no_influence(lags)[:3]
     return found
 
 
@@ -211,20 +215,21 @@ def _by_regression(
     found = np.full((len(_NAMES), len(drivers.plain)), np.nan)
     if (model := own_past(variables, request)) is None:
         return found
-    series, forms = model.alike(drivers), ANY_FORM if request.nonlinear else LINEAR
-    each = len(model.times) * (len(lags) * forms.terms[-1] + len(model.fit.basis))
-    at_once = max(_VALUES_AT_ONCE // each, 1)
+    series, size = alike(drivers, model.adjusted, model.blurred), len(model.times)
+    at_once = max(_VALUES_AT_ONCE // size, 1)
 
     def work(start: int, stop: int) -> None:
         for at in range(start, stop, at_once):
             part = slice(at, min(at + at_once, stop))
+            tried = Drivers.of(
+                series[part], lags, nonlinear=request.nonlinear, are_one_system=False
+            )
             with np.errstate(divide="ignore", invalid="ignore"):
-                found[:3, part] = influence(model, series[part], lags, forms)
+                places = model.search(tried).best_lags(model.fewest)
+                found[:3, part] = influence(model, tried, places)[:3]
 
-    in_pieces(work, len(series), _STEPS_PER_VALUE * each)
+    in_pieces(work, len(series), _STEPS_PER_VALUE * size * (len(lags) + len(model.fit.basis)))
     found[3] = model.d
-    if model.fit.is_exact:
-        found[:3, ~np.isnan(found[0])] = _no_influence(lags)
     return found
 
 
@@ -255,11 +260,7 @@ def _by_neighbours(
     return found
 
 
-def _no_influence(lags: Ints) -> Floats:
-    return np.array([[0.0], [lags[0]], [1.0]])
-
-
-def _is_known(drivers: Floats, variables: Floats) -> Bools:
+def is_known(drivers: Floats, variables: Floats) -> Bools:
     """Whether a driver is the series itself, or one that is given, in any units."""
     known = np.zeros(len(drivers), np.bool_)
     for variable in (*variables, *-variables):

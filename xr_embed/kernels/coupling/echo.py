@@ -1,0 +1,85 @@
+"""How a series that drives nothing still improves a forecast, and how that shows.
+
+Where two series hold the same signal, or the same noise, one tells what the other's past really
+was. Such an echo fades from the same step on, and is as strong if time runs backwards. Influence
+sets in at its lag, and has a direction. Either mark will do.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+from scipy.special import ndtr
+
+from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels.base.jit import kernel
+from xr_embed.kernels.coupling.drivers import filled
+from xr_embed.kernels.coupling.own_past import lagged
+from xr_embed.kernels.coupling.stepwise import squares
+
+_ORDER = 4  # of the autoregression whose errors are a series' surprises
+_RIDGE = 1e-10
+_FREQUENCIES = 64
+_NOISE_SHARE = 0.95  # of a spectrum's floor, at most; the signal has some power there too
+
+
+class Common(NamedTuple):
+    """What a network's other series share with the target; by the driver that is left out."""
+
+    now: Floats  # their estimate of its surprise, at each time that is forecast
+    before: Floats  # terms for the past of what they share
+
+
+def surprises(series: Floats) -> tuple[Floats, Floats]:
+    """The errors of a short autoregression, with 0 in gaps, and its coefficients; by row."""
+    rows = lagged(
+        filled(np.pad(series, ((0, 0), (_ORDER, 0)), constant_values=np.nan)),
+        _ORDER + np.arange(series.shape[1]),
+        _ORDER,
+    )
+    rows = np.where(np.isnan(series)[:, None], 0, np.concatenate([rows, series[:, None]], axis=1))
+    gram = rows @ rows.swapaxes(1, 2)
+    memory = np.linalg.solve(gram[:, :-1, :-1] + _RIDGE * np.eye(_ORDER), gram[:, :-1, -1:])
+    return rows[:, -1] - (memory.swapaxes(1, 2) @ rows[:, :-1])[:, 0], np.asarray(memory[..., 0])
+
+
+def slowest_fading(memory: Floats) -> float:
+    """The most of an echo that is left one lag later, in a series with this autoregression.
+
+    That is the share of its surprises that may be white noise, which its spectrum's floor bounds.
+    """
+    gains = np.abs(fft.rfft(np.append(1, -memory), _FREQUENCIES)) ** 2
+    return float(_NOISE_SHARE / gains.max())
+
+
+def chance_if_symmetric(series: Floats, memory: Floats, effects: Floats, lags: Ints) -> Floats:
+    """Of each effect's covariance with the series' surprises, less that in reversed time.
+
+    That is a sum over the imaginary part of the cross-spectrum, whose signs are a toss if time has
+    no direction. So its own terms give its variance.
+    """
+    size = fft.next_fast_len(len(series), real=True)
+    spectra = fft.rfft(_tied_down(np.vstack([series, effects])), size)
+    sines = np.sin(
+        (lags[:, None] - np.arange(_ORDER + 1))[..., None]
+        * (2 * np.pi * np.arange(spectra.shape[1]) / size)
+    )
+    parts = (spectra[0].conj() * spectra[1:]).imag * (np.append(1, -memory) @ sines)
+    return np.asarray(ndtr(np.nan_to_num(-parts.sum(axis=1) / np.sqrt(squares(parts)))))
+
+
+@kernel
+def _tied_down(series: Floats) -> Floats:
+    """Bridge gaps, and take out the line from end to end. Both treat past and future alike."""
+    result = np.zeros(series.shape)
+    for row in range(len(series)):
+        x, out, first, last = series[row], result[row], -1, -1
+        for t in range(len(x)):
+            if not np.isnan(x[t]):
+                first, out[t] = t if first < 0 else first, x[t]
+                for gap in range(last + 1 if last >= 0 else t, t):
+                    out[gap] = x[last] + (x[t] - x[last]) * (gap - last) / (t - last)
+                last = t
+        for t in range(max(first, 0), last + 1):
+            out[t] -= x[first] + (x[last] - x[first]) * (t - first) / max(last - first, 1)
+    return result
