@@ -82,6 +82,8 @@ CALLS = {
     "local_dimension": lambda da, **axis: da.embed.local_dimension(quantile=0.9, **axis),
     "analogues": lambda da, **axis: da.embed.analogues(3, **axis).drop_vars("analogue"),
     "modes": lambda da, **axis: da.embed.modes(3, d=12, **axis),
+    "denoise": lambda da, **axis: da.embed.denoise(**axis),
+    "fill": lambda da, **axis: da.embed.fill(**axis),
     "forecast": lambda da, **axis: da.embed.forecast(3, **axis),
     "hindcast": lambda da, **axis: da.embed.hindcast(2, **axis),
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),

@@ -16,6 +16,7 @@ seeds = pytest.mark.parametrize("seed", range(3))
 
 # These read the calendar as well as the order of the samples.
 SEASONAL = {"anomalies", "estimate", "forecast", "hindcast", "skill", "transfer_entropy", "network"}
+SEASONAL |= {"denoise", "fill"}
 DAYS = pd.date_range("2000-01-01", periods=240)
 
 

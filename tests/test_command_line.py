@@ -102,6 +102,8 @@ COMMANDS = {
     "analogues --at 2014: --library 1990:1999 --state station": lambda e: e.analogues(
         at=slice("2014", None), library=slice("1990", "1999"), state="station"
     ),
+    "denoise --state station": lambda e: e.denoise(state="station"),
+    "fill --max-gap 5 --cycle none": lambda e: e.fill(5, cycle="none"),
     "local-dimension --quantile 0.9": lambda e: e.local_dimension(quantile=0.9),
     "modes --n 2 --d 5 --base 1990:2005 --state station": lambda e: e.modes(
         2, d=5, base=("1990", "2005"), state="station"

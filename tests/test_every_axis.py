@@ -34,6 +34,7 @@ COMMANDS = dict.fromkeys(ANALYSES, "") | {
 # These keep a cycle or a trend if the axis is dated; the others below, any cycle that it has.
 OF_DATES = {"surrogates", "nonlinearity", "cross_map"}
 SEASONAL = {*OF_DATES, "anomalies", "estimate", "forecast", "skill", "transfer_entropy", "network"}
+SEASONAL |= {"denoise"}
 
 MONTHLY = [kind for kind, (_, step) in EVEN_AXES.items() if step == "1 month"]
 MONTHLY += ["float32 decimal years", "rough decimal years", "time(obs)", "newest first"]
@@ -74,8 +75,8 @@ def counterpart(kind, name):
 def numbers(result, kind, name):
     """Oldest first, and without what is measured in the axis' own units."""
     found = result if isinstance(result, xr.Dataset) else result.to_dataset(name="values")
-    if name == "anomalies":  # which keep the input's rows
-        [series] = found.data_vars.values()
+    if name in ("anomalies", "denoise", "fill"):  # which keep the input's rows
+        series = next(iter(found.data_vars.values()))
         rows = RECORDS[kind](np.arange(SIZE, dtype=float)).values
         return [series.values[np.argsort(rows)[:SIZE]]]
     names = sorted(

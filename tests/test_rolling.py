@@ -21,7 +21,7 @@ from xr_embed.analyses.declaration import DECLARED
 from xr_embed.fronts.rolling import methods
 
 KEEP_TIME = {"anomalies", "delay_vectors", "surrogates", "hindcast"}
-KEEP_TIME |= {"local_dimension", "analogues", "modes"}
+KEEP_TIME |= {"local_dimension", "analogues", "modes", "denoise", "fill"}
 WINDOW, STRIDE = 200, 19
 REDUCING = {name: call for name, call in CALLS.items() if name.split("-")[0] not in KEEP_TIME}
 

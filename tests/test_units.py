@@ -11,7 +11,7 @@ from tests.random_series import red_noise
 from xr_embed import systems
 
 IN_THE_DATAS_UNITS = ("anomalies", "delay_vectors", "surrogates", "forecast", "hindcast", "skill")
-IN_THE_DATAS_UNITS += ("analogues", "modes")
+IN_THE_DATAS_UNITS += ("analogues", "modes", "denoise", "fill")
 # The drivers in that table are powers, which spread float32's rounding; their own test is below.
 OF_POWERS = ("transfer_entropy", "network")
 UNCHANGED = [n for n in CALLS if not n.startswith((*IN_THE_DATAS_UNITS, *OF_POWERS))]

@@ -17,6 +17,7 @@ from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Step, TimeAxis
 from xr_embed.mapping.time.choices import period_rows
+from xr_embed.mapping.time.input_order import in_input_order
 from xr_embed.mapping.wild import plain_result
 
 _NAME = "anomalies"
@@ -104,7 +105,7 @@ def anomalies(
         ),
         _NAME,
     )
-    return _in_input_order(result, da, record.axis)
+    return in_input_order(result, da, record.axis)
 
 
 def _checked_harmonics(harmonics: Harmonics, has_cycle: bool) -> Harmonics:
@@ -148,13 +149,3 @@ def _base(axis: TimeAxis, base: slice | tuple[Any, Any] | None) -> tuple[Bools, 
     marks = np.zeros(axis.size, np.bool_)
     marks[axis.slots[rows]] = True
     return marks, described
-
-
-def _in_input_order(result: xr.DataArray, da: xr.DataArray, axis: TimeAxis) -> xr.DataArray:
-    result = result.transpose(*da.dims)
-    if len(axis.slots) in (da.sizes[axis.dim], 0):
-        return result.isel({axis.dim: axis.rows})  # a reversal undoes itself
-    source = np.full(da.sizes[axis.dim], -1)
-    source[axis.rows] = np.arange(len(axis.slots))
-    restored = result.variable.isel({axis.dim: source}).where(xr.Variable([axis.dim], source >= 0))
-    return xr.DataArray(restored, da.coords, name=result.name, attrs=result.attrs)

@@ -34,6 +34,8 @@ from xr_embed.analyses.local_dimension import local_dimension as local_dimension
 from xr_embed.analyses.modes import modes as modes
 from xr_embed.analyses.network import network as network
 from xr_embed.analyses.recurrence import recurrence as recurrence
+from xr_embed.analyses.restoration import denoise as denoise
+from xr_embed.analyses.restoration import fill as fill
 from xr_embed.analyses.surrogates import nonlinearity as nonlinearity
 from xr_embed.analyses.surrogates import surrogates as surrogates
 from xr_embed.analyses.transfer_entropy import transfer_entropy as transfer_entropy
@@ -94,6 +96,8 @@ class EmbedAccessor:
     analogues = _method(analogues)
     local_dimension = _method(local_dimension)
     modes = _method(modes)
+    denoise = _method(denoise)
+    fill = _method(fill)
     apply = _method(apply)
     rolling = _method(rolling)
 

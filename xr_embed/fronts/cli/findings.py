@@ -14,12 +14,14 @@ from xr_embed.analyses.invariants import lyapunov
 from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.restoration import fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
 from xr_embed.fronts import windowed
 from xr_embed.fronts.cli.influence import influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median, spread
+from xr_embed.fronts.flags import cases
 from xr_embed.fronts.plots import labels, lines, times
 from xr_embed.fronts.plots.analogues import last_with_analogues
 from xr_embed.wording import counted
@@ -170,6 +172,19 @@ def _modes(result: xr.Dataset) -> Iterator[str]:
     yield from aligned(rows)
 
 
+def _filled(result: xr.Dataset) -> Iterator[str]:
+    method, squares = result["method"], result["error"].astype(float) ** 2
+    ways = cases(method)
+    sums = xr.Dataset({word: marks.sum() for word, marks in ways.items()})
+    sums = sums.assign({f"{word} error": squares.where(ways[word]).sum() for word in ways})
+    totals = {name: each.item() for name, each in sums.compute().items()}
+    for word in ways:
+        if (count := totals[word]) and word not in ("none", "measured"):
+            error, way = np.sqrt(totals[f"{word} error"] / count), word.replace("_", " ")
+            yield f"{counted(count, 'sample')} by {way}, with a typical error of {error:.3g}"
+    yield f"{counted(totals['none'], 'sample')} left empty"
+
+
 def _forecast(result: xr.Dataset) -> Iterator[str]:
     """A row for each of a few series and leads, or the range of many at the longest lead."""
     issued = result["forecast"]
@@ -208,4 +223,5 @@ _IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     select_lags: ("Lags", _lags),
     analogues: ("Nearest", _analogues),
     modes: ("Modes", _modes),
+    fill: ("Filled", _filled),
 }

@@ -10,7 +10,8 @@ from xr_embed.analyses.entropy import permutation_entropy, sample_entropy
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.recurrence import recurrence
-from xr_embed.fronts.plots import fields
+from xr_embed.analyses.restoration import denoise, fill
+from xr_embed.fronts.plots import fields, restoration
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
 from xr_embed.fronts.plots.analogues import beside_the_data, of_the_last_state
 from xr_embed.fronts.plots.analysing import Analysing, Settings, arguments_of
@@ -95,6 +96,35 @@ class MeasurePlots(Analysing):
         if settings.get("at") is None:
             return of_the_last_state(self._da, settings, ax)
         return beside_the_data(analogues(self._da, **settings), self._da, settings, ax)
+
+    @arguments_of(denoise)
+    def denoise(self, settings: Settings, ax: Place) -> Figure:
+        """The first few hundred samples, and the signal through them.
+
+        Over four series give a map or a chart of the noise that was taken out.
+
+        Examples
+        --------
+        >>> len(x[:400].embed.plot.denoise().axes[0].lines)
+        2
+        """
+        result = self._result(denoise, settings)
+        if self._holds(denoise):
+            return restoration.denoise(result, ax)
+        return restoration.beside_the_noise(result, self._da, settings, ax)
+
+    @arguments_of(fill)
+    def fill(self, settings: Settings, ax: Place) -> Figure:
+        """The record about its longest filled gap, with a colour for each method and two errors.
+
+        Over four series give a map or a chart of the typical error.
+
+        Examples
+        --------
+        >>> len(x[:90].drop_isel(time=50).embed.plot.fill().axes[0].lines)
+        2
+        """
+        return restoration.fill(self._result(fill, settings), ax)
 
     @arguments_of(modes)
     def modes(self, settings: Settings, ax: Place) -> Figure:

@@ -14,10 +14,19 @@ from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.recurrence import recurrence
+from xr_embed.analyses.restoration import denoise, fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
 from xr_embed.analyses.vectors import delay_vectors
-from xr_embed.fronts.plots import attractor, coupling, curves, dynamics, forecasts, windows
+from xr_embed.fronts.plots import (
+    attractor,
+    coupling,
+    curves,
+    dynamics,
+    forecasts,
+    restoration,
+    windows,
+)
 from xr_embed.fronts.plots.analogues import analogues as draw_analogues
 from xr_embed.fronts.plots.analogues import beside_the_data
 from xr_embed.fronts.plots.lags import selected_lags
@@ -53,6 +62,8 @@ PICTURES: dict[Analysis, Picture] = {
     local_dimension: Picture(draw_local_dimension),
     analogues: Picture(draw_analogues, is_lazy=True, with_the_data=beside_the_data),
     modes: Picture(draw_modes, is_lazy=True),
+    denoise: Picture(restoration.denoise, is_lazy=True, with_the_data=restoration.beside_the_noise),
+    fill: Picture(restoration.fill, is_lazy=True),
     trend: Picture(windows.trend),
 }
 

@@ -5,10 +5,12 @@
 | prepare a record | `to_learn_from` or `without_spikes`, then `Samples` |
 | find a form | `best_form`, or `search` with `Recipe`s and a judge of your own |
 | learn a `StepMap` | `fit` or `jittered_map` |
+| fit its weights in your own way, with its slopes | `Expansion`, `Features` |
 | forecast | `follow`, or `unseen_runs` for honest errors |
 | carry perturbations, freely or along given samples | `Orbits` |
 """
 
+from xr_embed.kernels.learnt_map.expansion import Expansion, Features
 from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES, Fit, fit, jittered_map
 from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS, Form, best_form
 from xr_embed.kernels.learnt_map.formula import StepMap
@@ -23,6 +25,8 @@ __all__ = [
     "KERNEL_DELAYS",
     "MOST_EXACT",
     "MOST_STATES",
+    "Expansion",
+    "Features",
     "Fit",
     "Form",
     "Orbits",
