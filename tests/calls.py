@@ -8,7 +8,7 @@ import xarray as xr
 import xr_embed
 
 
-def power(da, exponent, **axis):
+def power(da, exponent, pool=None, **axis):
     """A second array that is no copy of the first, and takes any axis, dtype and units with it."""
     return da.embed.anomalies(cycle=None, **axis) ** exponent
 

@@ -239,6 +239,10 @@ def garch(shocks):
     return x
 
 
+def garch_noise(rng, shape):
+    return garch(rng.normal(size=shape))
+
+
 def correlated_garch(rng, shape):
     return [garch(each / each.std()) for each in same_step(rng, shape)]
 

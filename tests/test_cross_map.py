@@ -305,3 +305,17 @@ def test_rows_without_stamps_do_not_pair_with_reordered_ones():
 def test_bad_library_sizes(sizes):
     with pytest.raises((TypeError, ValueError), match="library_sizes"):
         noise().embed.cross_map(noise(1), library_sizes=sizes)
+
+
+def test_skill_passes_both_ways_and_direction_one_way():
+    leader, follower = coupled.drawn(coupled.follower(0.8), 5)
+    forth, back = (
+        x.embed.cross_map(y, library_sizes=500, surrogates=19)
+        for x, y in [(follower, leader), (leader, follower)]
+    )
+    assert (forth.p_skill == 0.05).all()
+    assert (back.p_skill == 0.05).all()
+    assert (forth.p_value == 0.05).all()
+    direction = leader.embed.transfer_entropy(follower).p_value
+    np.testing.assert_allclose(back.p_value, np.maximum(direction, 0.05))
+    assert back.p_value.median() > 0.2

@@ -39,7 +39,7 @@ class Rolled(xr.DataArray):
 @pytest.fixture(autouse=True)
 def _plain_powers(monkeypatch):
     """The second arrays in `CALLS` must be the same for a slice as for the whole record."""
-    monkeypatch.setattr("tests.calls.power", lambda da, exponent: np.sin(exponent * da))
+    monkeypatch.setattr("tests.calls.power", lambda da, exponent, **_: np.sin(exponent * da))
 
 
 def monthly(count=2, n=240):

@@ -1,5 +1,7 @@
 """Transfer entropy: its values, and which way its test points."""
 
+import tracemalloc
+
 import dask
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from xr_embed.kernels.coupling.adjustment import adjust
 from xr_embed.kernels.coupling.own_past import Request, own_past
 
 ESTIMATORS = ["auto", "gaussian", "kraskov"]
+SNOWFALL = "prsn_day_CanESM5_*.nc"
 CLOSED_FORM = np.log2(55 / 42) / 2
 
 
@@ -102,6 +105,8 @@ def test_the_search_costs_evidence():
         pytest.param(
             coupled.measured(coupled.forced(lambda x: x, 1, (0.9,)), 1, 0), 20, id="noisy"
         ),
+        pytest.param(coupled.correlated_shocks(0.6, push=0.25), 30, id="correlated shocks"),
+        pytest.param(coupled.rare_events(), 20, id="five events"),
         pytest.param(coupled.logistic_maps(), 4, id="maps"),
         pytest.param(coupled.rossler_drives_lorenz(0.05), 3, id="flows"),
     ],
@@ -158,10 +163,100 @@ def test_neighbours_see_an_influence_on_the_spread():
         pytest.param(coupled.apart(coupled.growing_season), "MS", id="growing season"),
         pytest.param(coupled.correlated_walks, "MS", id="walks"),
         pytest.param(coupled.apart(coupled.rain), "MS", id="rain"),
+        pytest.param(coupled.shared_dropouts(0.05, 5), "MS", id="dropouts"),
     ],
 )
 def test_what_two_series_merely_share_is_no_influence(make, freq):
     assert significant(*coupled.drawn(make, 50, freq=freq, seed=1)) <= 0.08
+
+
+@pytest.mark.parametrize("size", [2, 10])
+def test_a_shared_step_does_not_mislead_the_gaussian_estimator(size):
+    panel = noise(series=12, n=400) + size * (np.arange(400) > 123)
+    assert significant(panel, panel.rename(series="driver"), estimator="gaussian") <= 0.08
+
+
+@pytest.mark.parametrize("estimator", ["auto", "gaussian"])
+@pytest.mark.parametrize(
+    "make",
+    [coupled.wet_days(0.02), lambda rng, shape: rng.lognormal(0, 1.5, shape), coupled.garch_noise],
+    ids=["sparse", "skewed", "heavy-tailed"],
+)
+def test_the_far_tail_is_right(make, estimator):
+    x, y = coupled.drawn(coupled.apart(make), 30, freq=None)
+    p = x.embed.transfer_entropy(y.rename(pair="driver"), estimator=estimator).p_value
+    assert p.count() == 900
+    assert (p <= 0.001).sum() <= 3
+    assert p.min() > 1e-5
+
+
+def test_two_decades_of_snowfall_are_unrelated():
+    snow = xr.load_dataset(real_file(SNOWFALL)).prsn.isel(lon=0)
+    first, second = snow[:3650], snow[3650:].rename(lat="driver")
+    assert first.embed.transfer_entropy(second.assign_coords(time=first.time)).p_value.min() > 1e-3
+
+
+def test_volatility_spills_over_between_correlated_assets():
+    source, follower = coupled.drawn(coupled.spillover, 10, 2500, None)
+    assert significant(follower, source) == 1
+    assert significant(source, follower) <= 0.1
+
+
+def trials(make, count=30, n=20):
+    """Twenty pools of short trials."""
+    arrays = coupled.drawn(make, 20 * count, n, None)
+    return [
+        xr.DataArray(x.values.reshape(20, count, n), dims=("p", "trial", "time")) for x in arrays
+    ]
+
+
+def test_trials_too_short_alone_show_a_link_together():
+    driver, driven = trials(textbook_pairs)
+    assert set(reasons(driven[0].embed.transfer_entropy(driver[0]))) == {"too_short"}
+    result = driven.embed.transfer_entropy(driver, pool="trial")
+    assert (result.lag == 1).all()
+    assert (result.p_value < 1e-6).all()
+    np.testing.assert_allclose(result.transfer_entropy.mean(), CLOSED_FORM, atol=0.03)
+    assert significant(driver, driven, pool="trial") <= 0.1
+
+
+def test_no_lag_reaches_from_one_trial_to_the_next():
+    x, y = noise(trial=40, n=20), noise(1, trial=40, n=20)
+    y[1:, 0] = 5 * x[:-1, -1].values
+    assert y.embed.transfer_entropy(x, pool="trial", cycle=None).p_value > 0.05
+    with pytest.raises(ValueError, match="from 1 to 19"):
+        y.embed.transfer_entropy(x, pool="trial", lag=20)
+
+
+@pytest.mark.parametrize("shared", ["response", "level"])
+def test_what_trials_share_is_no_influence(shared):
+    x, y = trials(coupled.apart(lambda rng, shape: coupled.red(rng, shape, 0.5)))
+    if shared == "response":
+        x, y = (z + 4 * np.exp(-((z.time - peak) ** 2) / 4) for z, peak in [(x, 6), (y, 8)])
+    else:
+        x, y = (z + 3 * np.sin(z.trial) for z in (x, y))
+    assert significant(y, x, pool="trial") <= 0.1
+    assert significant(y, x, pool="trial", cycle=None) > 0.5
+
+
+def test_a_pool_takes_given_and_one_stimulus_for_all_trials():
+    early, late, common = trials(coupled.common_driver())
+    assert significant(late, early, pool="trial") == 1
+    assert significant(late, early, pool="trial", given=common) <= 0.1
+    stimulus = noise(1, n=40)
+    responses = noise(trial=10, n=40) + stimulus.shift(time=3)
+    result = responses.embed.transfer_entropy(stimulus, pool="trial")
+    assert result.lag == 3
+    assert result.p_value < 1e-6
+
+
+def test_memory_does_not_grow_with_the_lags_of_what_is_given():
+    panel = noise(series=22, n=3000)
+    tracemalloc.start()
+    panel[0].embed.transfer_entropy(panel[1], given=panel[2:])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100 * panel.nbytes  # 31 lags of five terms each would take 155 times
 
 
 @pytest.mark.parametrize("estimator", ["auto", "gaussian"])
@@ -385,7 +480,8 @@ def test_bad_arguments(settings, error, message):
 
 def test_warm_water_drives_el_nino():
     indices = xr.load_dataset(real_file("XRO_indices_oras5.nc"))
-    assert indices.Nino34.embed.transfer_entropy(indices.WWV).p_value < 0.01
+    for given in (None, indices.drop_vars(["Nino34", "WWV"])):
+        assert indices.Nino34.embed.transfer_entropy(indices.WWV, given=given).p_value < 0.001
 
 
 def test_a_record_past_the_limit_is_refused():

@@ -1,6 +1,6 @@
 """Print how often the tests of coupling find an influence, in each direction.
 
-python -m tests.benchmarks.coupling_accuracy [tuned held_back spans real grid]
+python -m tests.benchmarks.coupling_accuracy [tuned held_back tail shared spans real grid]
 """
 
 import sys
@@ -10,8 +10,8 @@ import numpy as np
 import xarray as xr
 
 import xr_embed
-from tests import coupled
-from tests.benchmarks.coupling_cases import HELD_BACK, TUNED
+from tests import coupled, networks
+from tests.benchmarks.coupling_cases import HELD_BACK, TUNED, UNRELATED
 from tests.benchmarks.dynamics_accuracy import row, table
 from tests.coupled import drawn
 from tests.real_data import real_file
@@ -46,6 +46,35 @@ def tuned():
 
 def held_back():
     study(HELD_BACK)
+
+
+def false_alarms(name, da, other, pairs=slice(None)):
+    found = []
+    for estimator in ("auto", "gaussian"):
+        p = da.embed.transfer_entropy(other, estimator=estimator).p_value.values[pairs]
+        found += [f"{(p <= LEVEL).mean():.1%}", f"{(p <= 0.001).mean():.2%}", f"{p.min():.0g}"]
+    row(name, *found)
+
+
+def tail():
+    """Of 10,000 unrelated pairs each."""
+    table("Series", *["p up to 0.05", "0.001", "Least"] * 2)
+    for name, case in UNRELATED.items():
+        x, y = drawn(coupled.apart(case.make), 100, case.n, case.freq, SEED)
+        false_alarms(name, x, y.rename(pair="driver"))
+
+
+def shared():
+    """All pairs of 25 series that share something at the same step."""
+    table("Series", *["p up to 0.05", "0.001", "Least"] * 2)
+    cases = {
+        "portfolios' returns": (networks.portfolios, 2500, "B"),
+        "a step": (coupled.stepping, 480, "MS"),
+        "prices": (lambda *made: networks.with_factor(0)(*made).cumsum(axis=1), 1000, "B"),
+    }
+    for name, (make, n, freq) in cases.items():
+        [x] = drawn(lambda *made, make=make: [make(*made)], 25, n, freq, SEED)
+        false_alarms(name, x, x.rename(pair="driver"), ~np.eye(25, dtype=bool))
 
 
 def spans():
@@ -101,6 +130,6 @@ def grid():
 
 
 if __name__ == "__main__":
-    for part in (tuned, held_back, spans, real, grid):
+    for part in (tuned, held_back, tail, shared, spans, real, grid):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

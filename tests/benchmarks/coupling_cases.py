@@ -91,6 +91,10 @@ TUNED = {
         "a follower": Case(c.follower()),
         "a slow driver, AR(0.95)": Case(c.forced(driver=(0.95,))),
         "a slow driver, measured with 50% noise": Case(c.measured(c.follower(0.9), 0.5, 0)),
+        **{f"shocks correlated at {r}": Case(c.correlated_shocks(r), 552) for r in (0.4, 0.6)},
+        "the same, with memories of 0.8 and 0.5": Case(c.correlated_shocks(0.6, (0.8, 0.5)), 552),
+        "volatility, between correlated assets": Case(c.spillover, 2500, None),
+        "five events in 300 samples": Case(c.rare_events(), 300),
         "logistic maps": Case(c.logistic_maps()),
         "logistic maps, 5% noise": Case(c.measured(c.logistic_maps(), 0.05, 0.05)),
         "Hénon maps": Case(c.henon_maps()),
@@ -102,11 +106,15 @@ TUNED = {
     },
     "each drives": {
         "feedback": Case(c.feedback()),
+        "feedback, alike both ways": Case(c.feedback(0.2, 0.2, 0.5)),
         "feedback, three times weaker back": Case(c.feedback(0.6, 0.2, 0.5)),
     },
     "neither drives": {
         "same-step correlation": Case(c.same_step),
         "one signal, measured twice": Case(c.measured(c.twice(0.8), 0.7, 0.7)),
+        "one slow signal, under as much noise": Case(c.measured(c.twice(0.95), 1, 1)),
+        "shared dropouts": Case(c.shared_dropouts()),
+        "shared dropouts of five samples": Case(c.shared_dropouts(0.05, 5)),
         "a shared season": Case(c.seasonal()),
         "a shared season, no dates": Case(c.seasonal(), freq=None),
         "a shared season, 10 years": Case(c.seasonal(), 120),
@@ -156,4 +164,26 @@ HELD_BACK = {
         "shared volatility": Case(shared_storms),
         "two common drivers, given": Case(two_common_drivers),
     },
+}
+
+
+def snow(rng, shape):
+    return np.maximum(c.red(rng, shape, 0.4) + 2 * c.season(shape, 365.25) - 2, 0) ** 2
+
+
+def stormy(rng, shape):
+    return np.exp(0.8 * c.red(rng, shape, 0.95)) * rng.normal(size=shape)
+
+
+# For the far tail: each series is set against each of as many others, and none drives.
+UNRELATED = {
+    "2% wet days, 10 years": Case(c.wet_days(0.02), 3650, "D"),
+    "10% wet": Case(c.wet_days(0.1)),
+    "snow, in winter only": Case(snow, 2000, "D"),
+    "lognormal, with memory": Case(lambda rng, shape: np.exp(1.5 * c.red(rng, shape, 0.5))),
+    "Student's t with 2 degrees": Case(lambda rng, shape: rng.standard_t(2, shape)),
+    "changing volatility": Case(stormy),
+    "Gaussian": Case(lambda rng, shape: c.red(rng, shape, 0.5)),
+    "seasons with a trend": Case(lambda rng, shape: c.trending(rng, shape) + 2 * c.season(shape)),
+    "walks": Case(c.walk),
 }

@@ -121,7 +121,7 @@ def network(
         estimator=estimator,
         max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, MAX_LAG),
     )
-    beside, named = conditions(record, given, step, record.data)
+    beside, named = conditions(record, given, step, record.data, apart=nodes)
     parameters = {
         "nodes": nodes,
         "other_dims": DRIVER,

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+import numpy as np
 import xarray as xr
 
 from xr_embed.analyses.cycles import CycleChoice, checked_cycle, chosen_cycles, cycle_names
@@ -14,14 +15,23 @@ from xr_embed.kernels import Floats
 from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.mapping import checks
 from xr_embed.mapping.blocks import Array
-from xr_embed.mapping.companions import Predictors, as_variables, predictor_arrays, with_data
+from xr_embed.mapping.companions import (
+    VARIABLE,
+    Predictors,
+    as_variables,
+    predictor_arrays,
+    side_by_side,
+    with_data,
+)
 from xr_embed.mapping.metadata import Output, status_output
 from xr_embed.mapping.partner import Partner, other_attrs
-from xr_embed.mapping.record import Record
+from xr_embed.mapping.record import PerSeries, Record
 from xr_embed.mapping.state_record import StateRecord
 from xr_embed.mapping.time.axis import Span, Step
+from xr_embed.mapping.wild import WILD, with_more_wild_values
 
 if TYPE_CHECKING:
+    from xr_embed.kernels.coupling.pooling import Removal
     from xr_embed.kernels.coupling.transfer_entropy import Prepared, Settings
 
 Estimator = Literal["auto", "gaussian", "kraskov"]
@@ -29,6 +39,7 @@ Estimator = Literal["auto", "gaussian", "kraskov"]
 MOST_SAMPLES = 1_000_000  # the terms to choose from take kilobytes for each
 MAX_LAG = 1_000
 _MAX_GIVEN = 32
+_POOLED, _SLOT = "__pooled__", "__slot__"  # names that no user's array has
 
 OUTPUTS = {
     "transfer_entropy": Output("transfer entropy from the other", units="bit"),
@@ -54,6 +65,7 @@ def transfer_entropy(
     max_lag: Span | None = None,
     k: int = 3,
     cycle: CycleChoice = "auto",
+    pool: Hashable | None = None,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
@@ -92,6 +104,9 @@ def transfer_entropy(
     cycle : {"auto", "annual", "daily", "both", "none"}, int or None
         The cycle to allow for, as in `anomalies`. Any other strict period is found in the
         spectrum. None takes the series as they are.
+    pool : hashable, optional
+        A dimension of trials or other runs of one system, which get one result together. A course
+        in time that the runs share counts as a cycle, unless `other` lacks this dimension.
     step : duration, number or "index", optional
         The sampling step of all arrays. Inferred by default.
 
@@ -118,8 +133,10 @@ def transfer_entropy(
     """
     from xr_embed.kernels.coupling.transfer_entropy import Settings
 
-    record = Record(da, dim, step)
-    record.check_length("transfer entropy", MOST_SAMPLES)
+    record = StateRecord(da, dim, step, pool=pool)
+    record.check_length("transfer entropy", MOST_SAMPLES // record.runs)
+    is_pooled = record.runs > 1
+    longest = min(MAX_LAG, max(record.axis.size - 1, 1)) if is_pooled else MAX_LAG
     checks.choice("estimator", estimator, get_args(Estimator))
     if estimator != "kraskov":
         checks.unused("k", k, 3, "estimator='kraskov'")
@@ -129,32 +146,105 @@ def transfer_entropy(
     settings = Settings(
         cycles=to_take_out(cycles, cycle),
         estimator=estimator,
-        lag=None if lag is None else record.count("lag", lag, 1, MAX_LAG),
-        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, MAX_LAG),
+        lag=None if lag is None else record.count("lag", lag, 1, longest),
+        max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, longest),
+        most_reach=max(longest // 2, 1) if is_pooled else None,
         k=checks.whole("k", k, 1, checks.MAX_NEIGHBOURS),
         surrogates=checks.whole("surrogates", surrogates, 0, MAX_SURROGATES),
         seed=checks.seed(seed),
     )
-    partner = _drivers(record, other, step, settings)
-    parameters = {
+    parameters: dict[str, object] = {
         "estimator": estimator,
         "lag": settings.lag,
         "max_lag": settings.lag or settings.max_lag,
         "cycle": cycle_names(cycles),
-        **other_attrs(da, other, partner),
     }
     if estimator == "kraskov":
         parameters |= {"k": settings.k, "surrogates": settings.surrogates, "seed": settings.seed}
+    per_series = {"d": record.dimension("d", d)}
+    if pool is not None:
+        return _of_a_pool(record, other, given, step, settings, per_series, parameters)
+    partner = _drivers(record, other, step, settings)
     beside, named = conditions(record, given, step, partner.data)
+    parameters |= other_attrs(da, other, partner) | named
+    return _tested(record, partner, beside, settings, per_series, parameters)
+
+
+def _tested(
+    record: Record,
+    partner: Partner,
+    beside: dict[str, xr.DataArray],
+    settings: "Settings",
+    per_series: dict[str, PerSeries],
+    parameters: dict[str, object],
+) -> xr.Dataset:
     return record.map(
         partial(_transfer_entropy, settings=settings),
         OUTPUTS,
-        per_series={"d": record.dimension("d", d)},
+        per_series=per_series,
         partner=partner,
         beside=beside,
-        parameters=parameters | named,
-        weight=1 + settings.surrogates * (estimator == "kraskov"),
+        parameters=parameters,
+        weight=1 + settings.surrogates * (settings.estimator == "kraskov"),
     )
+
+
+def _of_a_pool(
+    record: StateRecord,
+    other: xr.DataArray,
+    given: Predictors | None,
+    step: Step,
+    settings: "Settings",
+    per_series: dict[str, PerSeries],
+    parameters: dict[str, object],
+) -> xr.Dataset:
+    """Lay the runs of every array end to end, and test those as single series."""
+    [pool], time = record.inner, record.dim
+    if not isinstance(other, xr.DataArray):
+        raise TypeError(f"other is a {type(other).__name__}; give a DataArray")
+    [driver] = predictor_arrays(record, other, step, None, "other")
+    removes = record.runs > 1 and settings.cycles is not None and pool in driver.dims
+    usual: Removal = "if shown" if removes else "never"
+    own, theirs = (_end_to_end(record, each, usual) for each in (record.data, driver))
+    wild = own[WILD].variable + theirs[WILD].variable
+
+    whole = Record(own[_POOLED].rename(record.data.name), time, "index")
+    whole.data.attrs = record.data.attrs
+    whole.screens, whole.gaps_are_meant = False, record.gaps_are_meant
+    if settings.cycles is not None:
+        slots = np.arange(whole.axis.size) % max(record.axis.size, 1)
+        # More runs are no more years, from which to tell a cycle in finer detail.
+        cycles = [c.take(slots)._replace(enough=c.enough * record.runs) for c in settings.cycles]
+        settings = settings._replace(cycles=cycles)
+    partner = _drivers(whole, theirs[_POOLED], "index", settings)
+    beside, named = conditions(record, given, step, driver)
+    if beside:
+        # The series may have lost what its runs share, or not. So what is given comes both ways.
+        ways: list[Removal] = ["never", "always"] if removes else ["never"]
+        parts = [_end_to_end(record, beside["given"], each) for each in ways]
+        beside["given"] = side_by_side([each[_POOLED].variable for each in parts], time)
+        wild = wild + parts[0][WILD].variable.sum(VARIABLE)
+    parameters |= {"pool": pool, **other_attrs(record.data, other, partner), **named}
+    result = with_more_wild_values(
+        _tested(whole, partner, beside, settings, per_series, parameters), wild
+    )
+    for each in (result, *result.data_vars.values()):
+        each.attrs |= record.axis.attrs
+    return result
+
+
+def _end_to_end(record: StateRecord, values: xr.DataArray, removal: "Removal") -> xr.Dataset:
+    """An array on the record's rows, with its runs along time; and the count of its wild values."""
+    [pool], size = record.inner, 2 * record.runs * max(record.axis.size, 1)
+    values = values if pool in values.dims else values.expand_dims({pool: record.runs})
+    joined = with_data(record, values).map(
+        partial(_laid_end_to_end, removal=removal),
+        {_POOLED: Output("", (_SLOT,), units=None)},
+        coords={_SLOT: xr.Variable(_SLOT, np.arange(size))},
+    )
+    joined = joined.drop_vars(_SLOT).rename({_SLOT: record.dim})
+    joined.variables[_POOLED].attrs = {}
+    return joined
 
 
 def chance_of_driving(
@@ -185,21 +275,34 @@ def _drivers(record: Record, other: xr.DataArray, step: Step, settings: "Setting
 
 
 def conditions(
-    record: Record, given: Predictors | None, step: Step, like: xr.DataArray
+    record: Record,
+    given: Predictors | None,
+    step: Step,
+    like: xr.DataArray,
+    apart: Hashable | None = None,
 ) -> tuple[dict[str, xr.DataArray], dict[str, object]]:
-    """`given` for `Record.map`, and its name. It pairs with the record or with `like`."""
+    """`given` for `Record.map`, and its name. It pairs with the record or with `like`.
+
+    It does not along the dimension `apart`.
+    """
     if given is None:
         return {}, {}
     arrays = predictor_arrays(record, given, step, None, "given")
     names = ", ".join(str(each.name or "unnamed") for each in arrays)
     arrays = [with_data(record, like).aligned("given", each) for each in arrays]
-    values = as_variables(arrays, record.dim, {*record.data.dims, *like.dims} - {*record.inner})
+    values = as_variables(arrays, record.dim, {*record.data.dims, *like.dims} - {apart})
     if not 0 < values.shape[-2] <= _MAX_GIVEN:
         raise ValueError(
             f"given holds {values.shape[-2]:,} series for each pair; give from 1 to {_MAX_GIVEN}, "
             "such as a few indices or the leading components of a field"
         )
     return {"given": values}, {"given_name": names}
+
+
+def _laid_end_to_end(x: Floats, removal: "Removal") -> Floats:
+    from xr_embed.kernels.coupling.pooling import end_to_end
+
+    return end_to_end(x, removal)
 
 
 def _prepare(values: Floats, settings: "Settings") -> "Prepared":

@@ -16,7 +16,7 @@ from xr_embed.kernels.seasons.cycles import Cycle
 from xr_embed.kernels.seasons.split import split
 
 _WILD = 2  # widths of the central 96% beyond it: ten standard deviations of a Gaussian
-_TREND_TERMS, _SMOOTH_CYCLE_TERMS = 3, 12
+_CYCLE_HARMONICS = 6
 _SHOWN = 9  # a squared t statistic
 # A line stands so far above the median of the periodogram around it. Noise seldom reaches 20.
 _LINE_HEIGHT, _LINE_SURROUNDINGS = 25, 25
@@ -30,7 +30,7 @@ class Adjusted(NamedTuple):
     plain: Floats
     anomalies: Floats  # zeros if the cycles explain everything
     spread: Floats  # of the anomalies at that point of the cycle
-    fitted: Floats  # how many numbers were fitted to take the cycles out; has no axis of time
+    fitted: Bools  # whether anything was taken out; has no axis of time
     lines: Floats  # the frequencies found in the spectrum, with NaN for the rest; likewise
 
     def at(self, index: int | Ints | Bools) -> "Adjusted":
@@ -56,7 +56,7 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
     x = values.reshape(-1, values.shape[-1])
     summary = summarise(x)
     plain = standardise(x, summary)
-    anomalies, spread, fitted = plain.copy(), np.ones_like(x), np.zeros(len(x))
+    anomalies, spread, fitted = plain.copy(), np.ones_like(x), np.zeros(len(x), np.bool_)
     lines = np.full((len(x), _MOST_LINES), np.nan)
     if cycles is not None:
         varying = np.flatnonzero(summary.std)
@@ -67,10 +67,10 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
         if len(rows):
             parts = split(plain[rows], cycles)
             anomalies[rows], spread[rows] = plain[rows] - parts.expected, parts.spread
-            changed = summarise(plain[rows] - parts.rest).std > FINEST
-            fitted[rows] = changed * (_TREND_TERMS + _cycle_terms(cycles, summary.valid[rows]))
+            fitted[rows] = summarise(plain[rows] - parts.rest).std > FINEST
         for row in varying:
-            fitted[row] += _remove_lines(anomalies[row], lines[row])
+            _remove_lines(anomalies[row], lines[row])
+        fitted |= ~np.isnan(lines[:, 0])
     size = summarise(anomalies).std[:, None]
     size[size < FINEST] = np.inf
     by_time = (each.reshape(values.shape) for each in (plain, anomalies / size, spread / size))
@@ -79,14 +79,17 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
 
 
 def removed_terms(variables: Adjusted, cycles: Sequence[Cycle]) -> Floats:
-    """By term and time: the waves and trend that make up whatever any variable has lost."""
+    """By term and time: the waves and trend that make up whatever any variable has lost.
+
+    A cycle may also grow steadily.
+    """
     size = variables.plain.shape[1]
     known = np.flatnonzero(~np.isnan(variables.plain[0]))
     ages = (np.arange(size) - known[0]).clip(0, known[-1] - known[0])
     parts = [terms.trend(ages)]
     for cycle in cycles:
         cosine, sine = cycle.waves.T
-        parts.append(_harmonics(cosine + 1j * sine, _SMOOTH_CYCLE_TERMS // 2))
+        parts += [_harmonics(cosine + 1j * sine, _CYCLE_HARMONICS), cycle.waves.T * parts[0][0]]
     # A line in several variables is one line, though each finds a slightly different frequency.
     found = np.sort(variables.lines[~np.isnan(variables.lines)])
     distinct = found[np.diff(found, prepend=-1) * ages[-1] > 1]
@@ -105,15 +108,6 @@ def _line_terms(frequency: float, ages: Ints) -> Floats:
     return np.vstack([_harmonics(turns, _HARMONICS), _harmonics(turns, 1) * ages / ages[-1]])
 
 
-def _cycle_terms(cycles: Sequence[Cycle], samples: Ints) -> Ints:
-    """About how many numbers the fit of the cycles takes: a mean per group, or a smooth curve."""
-    if not cycles:
-        return np.zeros_like(samples)
-    groups = cycles[-1].groups.max() + 1
-    has_means = (samples >= cycles[-1].enough * groups) & (not cycles[-1].per_date)
-    return np.where(has_means, groups, _SMOOTH_CYCLE_TERMS)
-
-
 def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
     """Whether a cycle or a trend tells of the next value, or of its size, beyond the last."""
     times = np.flatnonzero(~np.isnan(x[1:] + x[:-1])) + 1
@@ -129,24 +123,20 @@ def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
     return False
 
 
-def _remove_lines(x: Floats, lines: Floats) -> int:
-    """Subtract periods that no calendar told of, in place, and note their frequencies in `lines`.
-
-    Return the number of terms fitted.
-    """
+def _remove_lines(x: Floats, lines: Floats) -> None:
+    """Subtract periods that no calendar told of, in place, and note their frequencies."""
     known = np.flatnonzero(~np.isnan(x))
     if len(known) < 2 * _LINE_SURROUNDINGS:
-        return 0
+        return
     ages = known - known[0]
-    fit = Stepwise(x[known], np.ones(len(known)))
+    taken = np.empty((0, len(known)))
     for place in range(len(lines)):
         series = np.zeros(ages[-1] + 1)
-        series[ages] = fit.residual
+        series[ages] = x[known] - x[known].mean()
         if squares(series) < FINEST**2 * len(known) or (frequency := _line(series)) is None:
             break
-        fit.add(_line_terms(frequency, ages))
-        x[known], lines[place] = fit.residual, frequency
-    return len(fit.basis) - 1
+        taken = np.vstack([taken, _line_terms(frequency, ages)])
+        x[known], lines[place] = Stepwise(x[known], np.ones(len(known)), taken).residual, frequency
 
 
 def _line(series: Floats) -> float | None:

@@ -32,11 +32,8 @@ class Common(NamedTuple):
 
 def surprises(series: Floats) -> tuple[Floats, Floats]:
     """The errors of a short autoregression, with 0 in gaps, and its coefficients; by row."""
-    rows = lagged(
-        filled(np.pad(series, ((0, 0), (_ORDER, 0)), constant_values=np.nan)),
-        _ORDER + np.arange(series.shape[1]),
-        _ORDER,
-    )
+    padded = np.hstack([np.full((len(series), _ORDER), np.nan), series])
+    rows = lagged(filled(padded), _ORDER + np.arange(series.shape[1]), _ORDER)
     rows = np.where(np.isnan(series)[:, None], 0, np.concatenate([rows, series[:, None]], axis=1))
     gram = rows @ rows.swapaxes(1, 2)
     memory = np.linalg.solve(gram[:, :-1, :-1] + _RIDGE * np.eye(_ORDER), gram[:, :-1, -1:])

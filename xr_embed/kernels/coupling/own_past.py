@@ -21,7 +21,7 @@ FEWEST_SAMPLES = 20  # beyond the numbers fitted
 _SAMPLES_PER_SQUARED_LAG, _LONGEST_USUAL_LAG = 3, 32
 _SHORT_PAST = 4  # lags that may act nonlinearly though no linear fit asks for them
 _FOR_A_TREND, _FOR_A_SHAPE, _FOR_A_STATE = 12, 8, 6  # squared t statistics that earn a place
-_FOR_A_CHANGE = 14  # one of about 70 terms reaches it by chance in 1% of series
+_FOR_A_CHANGE = 14  # the best of them reaches it by chance in a few percent of series
 _MOST_CHANGES, _MOST_SHAPES, _MOST_STATE_TERMS = 6, 30, 120
 _MOST_GIVEN_TERMS, _MOST_MULTIPLIED = 120, 8
 _LEAST_SPREAD = 0.4  # of a season, in standard deviations of all anomalies
@@ -46,7 +46,6 @@ class OwnPast(NamedTuple):
     times: Ints  # of the values that are forecast
     series: Floats  # by variable and time: the target, then those given
     d: int
-    for_cycles: float  # the numbers that were fitted beforehand
     adjusted: bool = False  # whether the series are anomalies
     blurred: bool = False
 
@@ -55,8 +54,8 @@ class OwnPast(NamedTuple):
         return self.fit.error / self.fit.total
 
     @property
-    def fitted(self) -> float:
-        return self.for_cycles + len(self.fit.basis)
+    def fitted(self) -> int:
+        return len(self.fit.basis)
 
     @property
     def fewest(self) -> float:
@@ -92,34 +91,34 @@ def own_past(variables: Adjusted, request: Request) -> OwnPast | None:
     """Model the first of the `variables` by the past of all. None if samples are too few."""
     spread = variables.spread[0]
     if not (spread > 0).any():  # the cycles are all there is
-        return _model(variables.plain, np.ones_like(spread), 0, request)
+        return _model(variables.plain, np.ones_like(spread), request)
     # In a dry season all that is left is the error of the fitted cycle, which must not weigh much.
     spread = np.where(spread > 0, np.maximum(spread, _LEAST_SPREAD), 0)
-    series, fitted, calendar = variables.anomalies, float(variables.fitted[0]), None
-    if len(series) > 1 and variables.fitted.any():
-        # A fitted cycle takes a little of a series with it. Unless all lose the same, what is
-        # given no longer matches what it drives; and it may act by its whole value.
-        series = np.vstack([series, variables.plain[1:][variables.fitted[1:] > 0]])
-        calendar, fitted = removed_terms(variables, request.cycles), 0
-    if (model := _model(series, spread, fitted, request, calendar)) is None:
+    series, calendar = variables.anomalies, None
+    if variables.fitted.any():
+        # A fitted cycle takes a little of a series with it, as of a jump or of a driver's effect.
+        # So its terms join the fit. And what is given may act by its whole value.
+        series = np.vstack([series, variables.plain[1:][variables.fitted[1:]]])
+        calendar = removed_terms(variables, request.cycles)
+    if (model := _model(series, spread, request, calendar)) is None:
         return None
     adjusted = True
 
     # A cycle that is fitted to a map or a flow adds errors to a series that had none.
-    if variables.fitted.any() and model.share_left < _FORESEEABLE:
-        plain = _model(variables.plain, np.ones_like(spread), 0, request)
+    if request.nonlinear and calendar is not None and model.share_left < _FORESEEABLE:
+        plain = _model(variables.plain, np.ones_like(spread), request)
         share_of_anomalies = np.nanmean(variables.plain[0] * variables.anomalies[0]) ** 2
         to_beat = max(_CLEARLY_BETTER * model.share_left * share_of_anomalies, _NOISELESS)
         if plain is not None and plain.share_left < to_beat:
             model, adjusted = plain, False
-            spread, fitted, calendar = np.ones_like(spread), 0, None
+            spread, calendar = np.ones_like(spread), None
 
     # A flow without noise has errors that are all misfit, which whatever follows it can explain.
     is_a_map = model.fit.is_exact and model.linear_error > _NOISELESS * model.fit.total
     blurred = request.nonlinear and model.share_left <= _NOISELESS and not is_a_map
     if blurred:
         series = np.vstack([_blur(model.series[0], _TARGET_BLUR, seed=0), model.series[1:]])
-        model = _model(series, spread, fitted, request, calendar)
+        model = _model(series, spread, request, calendar)
     return None if model is None else model._replace(adjusted=adjusted, blurred=blurred)
 
 
@@ -132,14 +131,15 @@ def _blur(x: Floats, share: float, seed: int) -> Floats:
 
 
 def _model(
-    series: Floats, spread: Floats, fitted: float, request: Request, calendar: Floats | None = None
+    series: Floats, spread: Floats, request: Request, calendar: Floats | None = None
 ) -> OwnPast | None:
     target, given = series[0], series[1:]
     forecast = ~np.isnan(target) & (spread > 0)
-    depth = _depth(series[:1])
-    forecast &= _depth(given) > 0
+    depth, given_depth = _depth(series[:1]), _depth(given)
+    given_lags = _affordable(given_depth[forecast], request.given_lags) if len(given) else 0
+    forecast &= given_depth >= given_lags
     calendar = np.empty((0, len(target))) if calendar is None else calendar
-    needed = FEWEST_SAMPLES + fitted + len(given) + len(calendar)  # and one for each own lag
+    needed = FEWEST_SAMPLES + len(given) + len(calendar)  # and one for each own lag
     d, unbroken = (
         (request.d, request.d) if request.d else _order(target, spread, forecast, depth, request)
     )
@@ -151,10 +151,9 @@ def _model(
     if len(times) < needed + d:
         return None
 
-    fit = Stepwise(target[times], 1 / spread[times], spared=FEWEST_SAMPLES + int(fitted))
-    whole = filled(series[:1])[0]
-    own, others = lagged(whole, times, d), given[:, times - 1]
-    fit.add(np.vstack([own, calendar[:, times], others]))
+    own, others = lagged(filled(series[:1])[0], times, d), given[:, times - 1]
+    certain = np.vstack([own, calendar[:, times], others])
+    fit = Stepwise(target[times], 1 / spread[times], certain, spared=FEWEST_SAMPLES)
 
     def add_as_driver(series: Floats, reach: int) -> None:
         lags = np.arange(reach) + 1
@@ -162,16 +161,14 @@ def _model(
         Search(fit, times, own[0], drivers).take(_MOST_GIVEN_TERMS, doubt=1)
 
     if len(given):
-        add_as_driver(given, request.given_lags)
-    trend = terms.trend(times)
-    fit.add_best([trend], _FOR_A_TREND, len(trend))
-    _add_changes(fit, times, request.cycles)
+        add_as_driver(given, given_lags)
+    _add_changes(fit, times)
     linear_error = fit.error
     if request.nonlinear:
         steady = filled((target / np.where(spread > 0, spread, np.inf))[None])[0]
         _add_nonlinear(fit, own, others, lagged(steady, times, d) * spread[times])
         add_as_driver(series[:1], request.d or request.given_lags)  # or its like could stand in
-    return OwnPast(fit, linear_error, times, series, d, fitted)
+    return OwnPast(fit, linear_error, times, series, d)
 
 
 def _depth(series: Floats) -> Ints:
@@ -208,13 +205,16 @@ def _order(
     return min(max(akaike + 1, _SHORT_PAST if request.nonlinear else 1), most), max(schwarz, 1)
 
 
-def _add_changes(fit: Stepwise, times: Ints, cycles: Sequence[Cycle]) -> None:
-    """Two series may share a jump, a bent trend or a growing season, though neither drives."""
+def _add_changes(fit: Stepwise, times: Ints) -> None:
+    """Two series may share a trend, a swing or a jump, though neither drives."""
+    trend = terms.trend(times)
+    fit.add_best([trend], _FOR_A_TREND, len(trend))
     changes = terms.slow_changes(times)
-    if cycles:  # the series has lost a cubic along with them
-        growth = (cycle.waves[times].T * terms.trend(times)[0] for cycle in cycles)
-        changes = np.vstack([terms.less_trend(changes, times), *growth])
-    fit.add_best([changes], _FOR_A_CHANGE, _MOST_CHANGES)
+    for _ in range(_MOST_CHANGES):
+        before = len(fit.basis)
+        fit.add_best([changes, fit.best_jump()[None]], _FOR_A_CHANGE, 1)
+        if len(fit.basis) == before:
+            break
 
 
 def _add_nonlinear(fit: Stepwise, own: Floats, others: Floats, seasonal: Floats) -> None:

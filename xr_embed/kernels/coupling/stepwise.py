@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import qr
 
 from xr_embed.kernels import Floats
 
@@ -11,7 +12,6 @@ NEGLIGIBLE = 1e-14  # as a share of a sum of squares: what is left is rounding e
 LOST_IN_SUBTRACTION = 100 * NEGLIGIBLE  # the same, of a sum that is updated and not taken anew
 _SAMPLES_PER_TERM = 4
 _TERMS_AT_ONCE = 64  # a copy of all would be much of a long record's memory
-_FIRST_STORE = 16  # terms of the basis; it doubles when it is full
 
 
 def squares(x: Floats) -> Floats:
@@ -25,12 +25,16 @@ class Stepwise:
     There is `room` for terms as long as `spared` more samples are left.
     """
 
-    def __init__(self, target: Floats, weights: Floats, spared: int = 0) -> None:
-        self.weights, self.residual, self.spared = weights, target * weights, spared
-        self._store = np.empty((_FIRST_STORE, len(target)))
-        self.basis = self._store[:0]
-        self.add(np.ones((1, len(target))))
-        self.total = self.error
+    def __init__(self, target: Floats, weights: Floats, terms: Floats, spared: int = 0) -> None:
+        """Begin with a constant, and those `terms` that are no combination of earlier ones."""
+        self.weights, self.spared = weights, spared
+        rows = np.vstack([weights, terms * weights])
+        directions, triangle = qr(rows.T, mode="economic", check_finite=False)
+        if not (is_new := triangle.diagonal() ** 2 > NEGLIGIBLE * squares(rows)).all():
+            directions, _ = qr(rows[is_new].T, mode="economic", check_finite=False)
+        self.basis = self._store = np.ascontiguousarray(directions.T)
+        self.residual = self.unexplained(self.unexplained(target * weights))
+        self.total = float(squares(weights * (target - np.average(target, weights=weights**2))))
 
     @property
     def error(self) -> float:
@@ -89,6 +93,13 @@ class Stepwise:
             along = rests @ self.basis[-1]  # the one pass over all terms
             sizes -= along**2
             shared -= coefficient * along
+
+    def best_jump(self) -> Floats:
+        """The term for the sudden shift of level that would take most from the error."""
+        sums = (np.vstack([self.basis, self.residual, self.weights]) * self.weights).cumsum(axis=1)
+        sizes = sums[-1] - squares(sums[:-2].T)
+        gains = sums[-2] ** 2 / np.where(sizes > LOST_IN_SUBTRACTION * sums[-1], sizes, np.inf)
+        return np.asarray(np.arange(len(gains)) <= gains.argmax(), np.float64)
 
     def _extend(self, rest: Floats) -> float:
         """Add a direction to the basis, and return the target's coefficient on it."""

@@ -10,7 +10,7 @@ _LEVELS_OFF = 3  # standard deviations, beyond which a square hardly grows
 _WAVENUMBER = 2  # radians per standard deviation: about two turns across the usual values
 _LAGS_AND_DEGREES = ((1, 8), (2, 6), (3, 5), (4, 4), (6, 3))
 _BUMP_LAGS, _BUMP_WIDTHS, _BUMP_CENTRES = (1, 2, 3, 5), (0.25, 0.7), 40
-_SHIFT_PLACES = (4, 12, 36)  # along the record; the more places, the quicker each shift
+_SHIFT_PLACES = (4, 12)  # along the record; the more places, the quicker each shift
 _SWINGS = np.arange(1.5, 3.5, 0.25)  # in the record; quicker ones are its own variability
 
 
@@ -34,11 +34,6 @@ def slow_changes(times: Ints) -> Floats:
     shifts = [np.tanh(2 * (count * age - np.arange(count)[:, None]) - 1) for count in _SHIFT_PLACES]
     angles = 2 * np.pi * _SWINGS[:, None] * age
     return np.vstack([*shifts, np.cos(angles), np.sin(angles)])
-
-
-def less_trend(rows: Floats, times: Ints) -> Floats:
-    cubics = np.linalg.qr(np.vstack([np.ones(len(times)), trend(times)]).T)[0]
-    return np.asarray(rows - rows @ cubics @ cubics.T)
 
 
 def products(coordinates: Floats, degree: int) -> Floats:

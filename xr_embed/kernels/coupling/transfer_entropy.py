@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     lag: int | None = None
     max_lag: int | None = None
     least_reach: int = 1  # of the search, where neither of those is stated
+    most_reach: int | None = None  # likewise
     k: int = 3
     surrogates: int = 0
     seed: int = 0
@@ -49,7 +50,8 @@ class Settings(NamedTuple):
     def lags(self, samples: int) -> Ints:
         if self.lag:
             return np.array([self.lag])
-        return np.arange(self.max_lag or max(usual_reach(samples), self.least_reach)) + 1
+        usual = max(min(usual_reach(samples), self.most_reach or samples), self.least_reach)
+        return np.arange(self.max_lag or usual) + 1
 
     @property
     def nonlinear(self) -> bool:
