@@ -58,6 +58,9 @@ CALLS = {
         da, lag=-1, library_sizes=[20, 500], samples=2, surrogates=3, **axis
     ),
     "lyapunov": lambda da, **axis: da.embed.lyapunov(**axis),
+    "lyapunov-spectrum": lambda da, **axis: da.embed.lyapunov(spectrum=True, **axis).drop_vars(
+        "kaplan_yorke"
+    ),
     "lyapunov-given": lambda da, **axis: da.embed.lyapunov(1, 2, **axis),
     "correlation_dimension": lambda da, **axis: da.embed.correlation_dimension(**axis),
     "correlation_dimension-given": lambda da, **axis: da.embed.correlation_dimension(1, 2, **axis),

@@ -89,6 +89,7 @@ COMMANDS = {
     "hindcast --start 2012 --model linear": lambda e: e.hindcast(start="2012", model="linear"),
     "lyapunov --tau 1 --d 2": lambda e: e.lyapunov(1, 2),
     "network --nodes station --max-lag 3": lambda e: e.network("station", max_lag=3),
+    "lyapunov --spectrum": lambda e: e.lyapunov(spectrum=True),
     "nonlinearity --n 3": lambda e: e.nonlinearity(3),
     "permutation-entropy --d 4": lambda e: e.permutation_entropy(d=4),
     "recurrence --d 2 --radius 0.3": lambda e: e.recurrence(d=2, radius=0.3),

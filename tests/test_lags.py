@@ -6,6 +6,7 @@ import xarray as xr
 
 import xr_embed
 from tests import suite
+from tests.hard_systems import long_henon
 from xr_embed.fronts.cli.main import main
 from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.reconstruction.lag_trials import LagTrials
@@ -13,11 +14,6 @@ from xr_embed.kernels.reconstruction.lag_trials import LagTrials
 
 def series(values):
     return xr.DataArray(values, dims=("cell", "time")[-np.ndim(values) :], name="x")
-
-
-def long_henon(order, n=1500):
-    """x' = 1.76 - x(t - order + 2)^2 - 0.1 x(t - order + 1)."""
-    return suite.long_henon(order).make(np.random.default_rng(order), n, 1)
 
 
 def listed(found, name="lags"):

@@ -73,8 +73,8 @@ def estimate(
 
     A series gets a dimension if the neighbours of its delay vectors forecast it well, and it is
     either periodic or forecast better by them than by a linear law. The dimension is the first
-    with few false neighbours, checked against the forecast errors. That shows a series to be
-    predictable in few dimensions; it does not prove chaos.
+    with few false neighbours, checked against the forecast errors and the memory of any long
+    feedback. That shows a series to be predictable in few dimensions; it does not prove chaos.
 
     Parameters
     ----------

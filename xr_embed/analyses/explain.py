@@ -56,6 +56,8 @@ _CAUTIONS = {
     "may change the verdict.",
     Flag.REPEATED_VALUES: "Many values are repeated, as from rounding, a limit or an exact period.",
     Flag.OUTLIERS: "A few outliers were treated as gaps.",
+    Flag.LONG_FEEDBACK: "It has a long feedback, whose memory counts towards the dimension: "
+    "{select_lags} finds the few lags that forecast it.",
 }
 
 
@@ -155,7 +157,7 @@ def _require_one_series(sizes: Mapping[Hashable, int], whole: Sequence[Hashable]
 
 
 def _command(name: str) -> str:
-    return advice(python=f".embed.{name}()", shell=f"xr-embed {name}")
+    return advice(python=f".embed.{name}()", shell=f"xr-embed {name.replace('_', '-')}")
 
 
 def _keyword(name: str) -> str:
@@ -194,7 +196,8 @@ def _sentences(evidence: Evidence, limits: Thresholds, variables: int) -> Iterat
     anomalies = advice(python=".embed.anomalies()", shell="--anomalies")
     for flag, caution in _CAUTIONS.items():
         if flag in flags and (flag, status) != (Flag.FEW_CYCLES, Status.TOO_SHORT):
-            yield caution.format(share=evidence["seasonal_share"], anomalies=anomalies)
+            share, lags = evidence["seasonal_share"], _command("select_lags")
+            yield caution.format(share=share, anomalies=anomalies, select_lags=lags)
 
 
 def _measurements(evidence: Evidence) -> Iterator[str]:
@@ -224,6 +227,12 @@ def _conclusion(status: Status, flags: Flag, evidence: Evidence, limits: Thresho
             return (
                 "So it is predictable in few dimensions, which does not prove chaos: see "
                 f"{_command('nonlinearity')} and {_command('lyapunov')}."
+            )
+        case Status.TOO_MANY_DIMENSIONS:
+            return (
+                "It is deterministic, with too many dimensions: a few uneven lags forecast it "
+                f"well, but evenly spaced ones do not unfold it within {_keyword('max_d')} = "
+                f"{limits.max_d} and this record."
             )
         case Status.NO_DATA:
             return "It has no valid sample. Check the selection, and any land or sea mask."
@@ -273,7 +282,8 @@ def _why_not_unfolded(evidence: Evidence, limits: Thresholds) -> str:
     if not evidence["error_ratio"] < limits.max_ratio:
         return (
             f"A linear law does about as well or better ({max_ratio} is {limits.max_ratio:g}), so "
-            f"this looks like correlated noise. {_if_slow()} {forecast}"
+            "this looks like correlated noise, or a deterministic flow with too many dimensions "
+            f"for this record. {_if_slow()} {forecast}"
         )
     return (
         f"It is predictable, but needs more dimensions than {max_d} = {limits.max_d} or the "

@@ -27,15 +27,21 @@ _RATES = {
     "lower": "lower bound of the exponent",
     "upper": "upper bound of the exponent",
 }
+_RANKS = 16
+_SPECTRUM = {
+    "spectrum": Output("Lyapunov exponent in nats per sample", ("rank",)),
+    "kaplan_yorke": Output("Kaplan-Yorke dimension"),
+}
 
 
-@declared("divergence", over=("lag",), headlines=("exponent", "status"))
+@declared("divergence", over=("lag",), headlines=("exponent", "kaplan_yorke", "status"))
 @documented()
 def lyapunov(
     da: xr.DataArray,
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
     *,
+    spectrum: bool = False,
     theiler: Span | xr.DataArray | None = None,
     seed: int = 0,
     state: StateDims | None = None,
@@ -58,6 +64,9 @@ def lyapunov(
     d : int or DataArray, optional
         The curve's embedding dimension. By default that of `estimate()`, which gives noise none.
         The maps choose their own delays.
+    spectrum : bool
+        Whether to add the further exponents, as far as they can be told from spurious ones, and
+        the Kaplan-Yorke dimension.
     seed : int
         Seeds the maps, and the choice of 5,000 vectors v[i] from a longer series.
 
@@ -67,7 +76,8 @@ def lyapunov(
         `exponent` in nats per sample, between `lower` and `upper` about nine times in ten; where
         the step is known, `exponent_per_time`, `lower_per_time` and `upper_per_time`;
         `divergence` over `lag`, with its `slope` from `fit_start` to `fit_end`; `status`; and
-        the curve's `tau`, `d` and `theiler`.
+        the curve's `tau`, `d` and `theiler`. On request, `spectrum` over `rank`, descending, in
+        nats per sample and padded with NaN, and `kaplan_yorke`.
 
     References
     ----------
@@ -90,10 +100,14 @@ def lyapunov(
         "divergence": Output("log of neighbours' median distance in standard deviations", ("lag",)),
         "status": status_output("why there is no exponent"),
     }
+    coords, ranks = record.lag_coords(lags), _RANKS * checks.flag("spectrum", spectrum)
+    if ranks:
+        outputs |= _SPECTRUM
+        coords["rank"] = count_coord("rank", np.arange(1, ranks + 1), "rank of the exponent")
     result = record.map_states(
-        partial(_lyapunov, lags=lags, seed=seed),
+        partial(_lyapunov, lags=lags, seed=seed, ranks=ranks),
         outputs | EMBEDDING | THEILER,
-        coords=record.lag_coords(lags),
+        coords=coords,
         per_series=_embedding(record, tau, d, theiler),
         parameters={"seed": seed},
     )

@@ -62,6 +62,15 @@ def _measures(result: xr.Dataset, names: Iterable[str]) -> Iterator[str]:
         yield (f"p = {p.item():.2g}" if alone else f"{count_significant(p)} pass with {PASSING}")
 
 
+def _exponents(result: xr.Dataset) -> Iterator[str]:
+    yield from _exponent(result)
+    rates = result.get("spectrum")
+    if rates is not None and rates.size == rates.sizes["rank"] and rates.count():
+        known = rates.values[np.isfinite(rates.values)]
+        yield "spectrum per sample: " + ", ".join(f"{each:.3g}" for each in known)
+    yield from _measures(result, ["kaplan_yorke"])
+
+
 def _exponent(result: xr.Dataset) -> Iterator[str]:
     for suffix in ("", "_per_time"):
         exponent = result.get(f"exponent{suffix}")
@@ -219,7 +228,7 @@ _IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     forecast: ("Forecast", _forecast),
     transfer_entropy: ("Links", influence),
     cross_map: ("Links", influence),
-    lyapunov: ("Exponent", _exponent),
+    lyapunov: ("Exponent", _exponents),
     select_lags: ("Lags", _lags),
     analogues: ("Nearest", _analogues),
     modes: ("Modes", _modes),

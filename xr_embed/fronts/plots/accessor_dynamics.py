@@ -31,7 +31,7 @@ class DynamicsPlots(Analysing):
     def lyapunov(self, settings: Settings, ax: Place) -> Axes | Figure:
         """The divergence of neighbours, with the exponent and its interval as slopes.
 
-        Over ten series give maps or a chart of the exponent.
+        A spectrum is drawn beside it. Over ten series give maps or a chart of the exponent.
         """
         return dynamics.lyapunov(self._result(lyapunov, settings), ax)
 

@@ -11,7 +11,7 @@ import xarray as xr
 from xr_embed.fronts.flags import spelt_out
 from xr_embed.fronts.plots import canvas, fields, labels, lines
 from xr_embed.fronts.plots.canvas import Place
-from xr_embed.fronts.plots.curves import plain
+from xr_embed.fronts.plots.curves import over_counts, plain
 from xr_embed.kernels import Bools, Floats
 
 if TYPE_CHECKING:
@@ -27,12 +27,27 @@ def lyapunov(result: xr.Dataset, ax: Place) -> Axes | Figure:
     has_no_curve = exponent is not None and exponent.count() and not result["divergence"].count()
     if has_no_curve or (exponent is not None and exponent.size > lines.COLOURS):
         return fields.headlines(result, ax)
+    if "spectrum" in result:
+        left, right = canvas.panels(ax, [[0, 1]], (11, 4.5))
+        _spectrum(result, right)
+        lyapunov(result.drop_vars("spectrum"), left)
+        return canvas.figure_of(left)
     if "fit_end" in result and result["fit_end"].notnull().any():
         result = result.sel(lag=result["lag"] <= _FITS_SHOWN * result["fit_end"].max())
     curve, axes = result["divergence"], canvas.panel(ax)
     _with_fits(axes, result, {"": curve}, "lag", "exponent")
     axes.set_xlabel(labels.samples("lag", curve), **canvas.AS_TYPED)
     return axes
+
+
+def _spectrum(result: xr.Dataset, ax: Axes) -> None:
+    rates = result["spectrum"]
+    rates = rates.dropna("rank", how="all") if rates.count() else rates
+    over_counts({"": rates}, "rank", "rank", labels.quantity(rates), ax)
+    ax.axhline(0, **canvas.GUIDE)
+    if (dimension := result.get("kaplan_yorke")) is not None:
+        found = ", ".join("none" if np.isnan(d) else f"{d:.3g}" for d in dimension.values.ravel())
+        ax.set_title(f"Kaplan-Yorke dimension: {found}", fontsize="medium")
 
 
 def correlation_dimension(result: xr.Dataset, ax: Place) -> Axes | Figure:

@@ -34,6 +34,7 @@ class Status(IntEnum):
     COARSER_THAN_STEP = 20
     NO_RULE = 21
     LIBRARY_HOLDS_OUTCOMES = 22
+    TOO_MANY_DIMENSIONS = 23
 
 
 def first_reason(reasons: Mapping[Status, Bools], otherwise: Status = Status.OK) -> Ints:

@@ -8,7 +8,6 @@ A flow's maps are first drafted from a few of its states, at a tenth of the cost
 states average noise away and fill in a rough attractor. Only the best forms learn from them.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -16,10 +15,12 @@ import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.blas import one_thread
+from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.invariants.map_runs import Runs
 from xr_embed.kernels.invariants.preparation import prepared
 from xr_embed.kernels.learnt_map import (
+    LEAST_RIDGE,
     MOST_EXACT,
     MOST_STATES,
     Recipe,
@@ -29,7 +30,9 @@ from xr_embed.kernels.learnt_map import (
     jittered_map,
     ranked,
     search,
+    uneven_shapes,
 )
+from xr_embed.kernels.reconstruction.feedback import feedback_lags, selection
 
 _FINE, _FIRM = 0.003, 0.02  # ridges
 # Their `d` counts coordinates. The first that fits in a record is the probe.
@@ -55,7 +58,9 @@ _FEWEST_STATES = 100
 _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
 _BLOCK_PER_DELAY, _LONGEST_BLOCK = 12, 40  # in samples; the latter is a cycle or two
 _LEADS_PER_DELAY = 10
+_POOR, _GROWN_NOISE = 0.1, 4.0  # a forecast error, and a multiple of that at one step
 _LINEAR_STATES = 2_048
+_OVERRATED = 16  # a first guess at the noise's variance, over a draft's squared error
 
 
 class Members(NamedTuple):
@@ -67,70 +72,116 @@ class Members(NamedTuple):
     forecast_error: Floats  # its geometric mean over the leads, in standard deviations
 
 
+class Ensemble:
+    """`tried` has the maps that forecast best, in order."""
+
+    def __init__(self, runs: Runs, stride: int, leads: int, noise: float, *, is_map: bool) -> None:
+        self.runs, self.stride, self.leads, self.is_map = runs, stride, leads, is_map
+        self.noise = noise  # about its variance, at most
+        self.tried: list[Tried] = []
+
+    def attempt(self, recipe: Recipe, most: int = MOST_STATES) -> Tried:
+        """One map of up to `most` states, judged on the record that it has learnt."""
+        samples, seed = self.runs.samples, self.runs.seed
+        with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
+            step = jittered_map(samples, recipe.shape, recipe.ridge, recipe.jitter, seed, most)
+            errors = self.runs.forecast_errors(step, self.leads) if step else np.array([np.inf])
+            return Tried(recipe, np.log(errors), step)
+
+    def search(self, recipes: list[Recipe]) -> None:
+        most = MOST_STATES if self.is_map else MOST_EXACT  # a map's short states are cheap
+        recipes = [each.for_noise(self.noise) for each in recipes]
+        with one_thread():
+            drafts = search(self.runs.samples, recipes, partial(self.attempt, most=most))
+        self.tried = self._refined(drafts, is_partial=len(self.runs.origins) > most)[:KEPT]
+
+    def members(self) -> Members | None:
+        rows = []
+        with np.errstate(all="ignore"):
+            for each in self.tried:
+                if each.step:
+                    own, share = self.runs.own_rate(each.step)
+                    guided = self.runs.guided_rate(each.step)
+                    rows.append(
+                        [own / self.stride, share, guided / self.stride, np.exp(each.error)]
+                    )
+        return Members(*np.transpose(rows)) if rows else None
+
+    def is_underfitted(self) -> bool:
+        """Whether a flow's best map errs by far more than noise explains, as it does where a record
+        is too short to fill the attractor. Such maps stretch too fast, and all alike.
+        """
+        error, at_one_step = np.exp([self.tried[0].error, self.tried[0].errors[0]])
+        return not self.is_map and bool(error > _POOR + _GROWN_NOISE * at_one_step)
+
+    def _refined(self, drafts: list[Tried], *, is_partial: bool) -> list[Tried]:
+        """Learn the best forms anew. Other partial drafts stay only if they beat a new map.
+
+        What was taken for noise may be curvature, and then a draft errs less and needs less ridge.
+        A form keeps its best map alone, since two maps of one form would agree too readily.
+        """
+        guess, seen = self.noise, np.exp(2 * min(each.errors[0] for each in drafts))
+        noises = [guess] * is_partial
+        if _OVERRATED * seen < guess:
+            self.noise = _in_octaves(seen / 2)
+            noises.append(self.noise)
+        if not noises:
+            return drafts
+        best, others, worst = [], drafts[_REFITTED:], -np.inf
+        for draft in drafts[:_REFITTED]:
+            recipe, jitter = draft.recipe, draft.recipe.jitter**2
+            ridges = {
+                max(recipe.ridge * (n + jitter) / (guess + jitter), LEAST_RIDGE) for n in noises
+            }
+            refit = ranked([self.attempt(recipe._replace(ridge=each)) for each in sorted(ridges)])[
+                0
+            ]
+            best.append(ranked([refit, draft])[0])
+            worst = max(worst, refit.error)
+        return ranked(best + [each for each in others if each.error < worst or not is_partial])
+
+
 def learn(
     values: Floats, tau: int, d: int, local_error: float, seed: int, *, is_map: bool
-) -> Members | None:
+) -> Ensemble | None:
     """`values` are by time and variable, in standard deviations. None if they are too few.
 
     `tau` is the series' natural delay, and `local_error` that of forecasts from `d` such delays.
     """
     stride = -(-tau // _LONGEST_DELAY)
     samples, tau = prepared(values, stride), tau // stride
-    if not (recipes := _recipes(samples, d, is_map)):
+    signals, lead = Signals(np.ascontiguousarray(samples.values.T)[None]), (tau + 1) // 2
+    recipes = _recipes(samples, d, is_map)
+    if feedback_lags(signals, np.array([lead]))[0] and (selected := selection(signals, 0, lead)):
+        recipes += [Recipe(shape, _FINE) for shape in uneven_shapes(selected)]
+    fewest = max(samples.is_whole.sum() / 2, _FEWEST_STATES)
+    # Not those whose states are so long that gaps and the record's start take half of them.
+    if not (recipes := [each for each in recipes if len(samples.library(each.shape)) >= fewest]):
         return None
     origins = samples.library(max(recipes, key=lambda each: each.shape.span).shape)
     runs = Runs(samples, origins, min(_BLOCK_PER_DELAY * tau, _LONGEST_BLOCK), seed)
-    with one_thread(), np.errstate(all="ignore"):  # a poor map's orbits overflow
-        noise = local_error**2 if is_map else _linear_leftover(samples, origins, recipes[0].shape)
-        noise = float(np.exp2(np.round(np.log2(noise))))  # or a change of units would move it
-        recipes = [each.for_noise(noise) for each in recipes]
-        attempt = partial(_attempt, samples, runs, _LEADS_PER_DELAY * tau, seed)
-        most = MOST_STATES if is_map else MOST_EXACT  # a map's short states are cheap
-        tried = search(samples, recipes, partial(attempt, most))
-        if not is_map and len(origins) > most:
-            tried = _refined(partial(attempt, MOST_STATES), tried)
-        rows = []
-        for each in tried[:KEPT]:
-            if each.step:
-                (own, share), guided = runs.own_rate(each.step), runs.guided_rate(each.step)
-                rows.append([own / stride, share, guided / stride, np.exp(each.error)])
-    return Members(*np.transpose(rows)) if rows else None
+    noise = local_error**2 if is_map else _linear_leftover(samples, origins, recipes[0].shape)
+    ensemble = Ensemble(runs, stride, _LEADS_PER_DELAY * tau, _in_octaves(noise), is_map=is_map)
+    ensemble.search(recipes)
+    return ensemble
 
 
-def _refined(attempt: Callable[[Recipe], Tried], drafts: list[Tried]) -> list[Tried]:
-    """Learn the best forms anew. Other drafts stay only if they beat one of the new maps.
-
-    A form keeps its better map alone, since two maps of one form would agree too readily.
-    """
-    best, others = drafts[:_REFITTED], drafts[_REFITTED:]
-    refits = [attempt(each.recipe) for each in best]
-    worst = max(each.error for each in refits)
-    better = [ranked(pair)[0] for pair in zip(refits, best, strict=True)]
-    return ranked(better + [each for each in others if each.error < worst])
+def _in_octaves(variance: float) -> float:
+    """Rounded, or a change of units would move it."""
+    return float(np.exp2(np.round(np.log2(variance))))
 
 
 def _recipes(samples: Samples, d: int, is_map: bool) -> list[Recipe]:
-    """Those whose states are not so long that gaps and the record's start take half of them."""
-    recipes, fewest = [], max(samples.is_whole.sum() / 2, _FEWEST_STATES)
+    recipes = []
     for recipe in _FOR_MAPS if is_map else _FOR_FLOWS:
         delays = d + recipe.shape.d if is_map else -(-recipe.shape.d // samples.variables)
-        shape = recipe.shape._replace(d=delays)
-        if len(samples.library(shape)) >= fewest:
-            recipes.append(recipe._replace(shape=shape))
+        recipes.append(recipe._replace(shape=recipe.shape._replace(d=delays)))
     return recipes
 
 
+@one_thread()
 def _linear_leftover(samples: Samples, origins: Ints, shape: Shape) -> float:
     """The mean squared error of a linear map, which for a flow is about the noise's variance."""
     times = scattered(origins, _LINEAR_STATES)
     states, targets = samples.states(times, shape), samples.values[times + 1]
     return float(np.mean((targets - states @ np.linalg.lstsq(states, targets)[0]) ** 2))
-
-
-def _attempt(
-    samples: Samples, runs: Runs, leads: int, seed: int, most: int, recipe: Recipe
-) -> Tried:
-    """One map of up to `most` states, judged on the record that it has learnt."""
-    step = jittered_map(samples, recipe.shape, recipe.ridge, recipe.jitter, seed, most)
-    errors = runs.forecast_errors(step, leads) if step else np.array([np.inf])
-    return Tried(recipe, np.log(errors), step)

@@ -7,10 +7,12 @@ from xr_embed.kernels.learnt_map import Orbits, Samples, StepMap
 
 _FORECASTS = 48
 _LOST = 5.0  # standard deviations: the error of a forecast that has run away
-_ORBITS, _GUIDED_BLOCKS = 8, 12
+_ORBITS, _FEWEST_GUIDED = 8, 12
+_STRETCHES_PER_RECORD = 4  # so the guided ones overlap
 _AMPLE_FOLDS, _MOST_BLOCKS = 300.0, 128  # a map's own orbits run until either is reached
 _SETTLING = 3  # blocks in which a perturbation turns into the direction that grows fastest
 _AMPLE = 0.75  # of the longest stretch without a long gap
+_SPECTRUM_SAMPLES = 16_000
 _ASTRAY = 2.0  # times the map's `stray`
 
 
@@ -56,16 +58,42 @@ class Runs:
 
     def guided_rate(self, step: StepMap) -> float:
         """Along stretches of the record that have no long gap. The map fills the short ones."""
-        breaks = np.append(np.flatnonzero(~self.samples.is_bridged), len(self.samples.values))
-        rooms = breaks[np.searchsorted(breaks, self.origins)] - self.origins - 1
-        blocks = np.minimum(rooms // self.block, _GUIDED_BLOCKS)
+        most = len(self.origins) // (_STRETCHES_PER_RECORD * self.block)
+        most = min(max(most, _FEWEST_GUIDED), _MOST_BLOCKS)
+        blocks = np.minimum(self._rooms() // self.block, most)
         chosen = _evenly(np.flatnonzero(blocks >= _AMPLE * blocks.max()), _ORBITS)
         origins = self.origins[chosen]
         orbits = self._orbits(step, origins, np.random.default_rng(self.seed))
-        guides = np.split(self._after(origins, _GUIDED_BLOCKS * self.block), _GUIDED_BLOCKS, axis=1)
+        guides = np.split(self._after(origins, most * self.block), most, axis=1)
         growths = np.array([orbits.advance(guide).growth for guide in guides])
-        counts = (np.arange(_GUIDED_BLOCKS)[:, None] < blocks[chosen]) & np.isfinite(growths)
+        counts = (np.arange(most)[:, None] < blocks[chosen]) & np.isfinite(growths)
         return self._rate(growths[_SETTLING:], counts[_SETTLING:])
+
+    def guided_spectrum(self, step: StepMap, count: int) -> Floats:
+        """The leading exponents along the longest stretches of the record; NaN if none will do.
+
+        Each lane has the same orbit, and a perturbation that is kept square to those before it.
+        """
+        span, rng = int(step.lags[-1]) + 1, np.random.default_rng(self.seed)
+        count = min(count, span * step.variables)
+        lanes, block = -(-count // _ORBITS) * _ORBITS, min(max(span, 2), self.block)
+        settling = -(-_SETTLING * max(span, self.block) // block)
+        rooms, growths = self._rooms(), list[Floats]()
+        firsts = np.flatnonzero(np.diff(self.origins + rooms, prepend=-1))
+        for at in firsts[np.argsort(-rooms[firsts], kind="stable")]:
+            blocks = min(rooms[at] // block, settling + _SPECTRUM_SAMPLES // block - len(growths))
+            if blocks <= settling:
+                break
+            origins = np.full(lanes, self.origins[at])
+            orbits, guide = self._orbits(step, origins, rng), self._after(origins, blocks * block)
+            found = [orbits.advance_apart(each, count) for each in np.split(guide, blocks, axis=1)]
+            growths += found[settling:]
+        return np.mean(growths, axis=0) / block if growths else np.full(count, np.nan)
+
+    def _rooms(self) -> Ints:
+        """By origin: the samples up to the next long gap."""
+        breaks = np.append(np.flatnonzero(~self.samples.is_bridged), len(self.samples.values))
+        return np.asarray(breaks[np.searchsorted(breaks, self.origins)] - self.origins - 1)
 
     def _rate(self, growths: Floats, counts: Bools) -> float:
         """In nats per sample, over the blocks that count; NaN if none does."""

@@ -4,6 +4,7 @@
 |---|---|
 | prepare a record | `to_learn_from` or `without_spikes`, then `Samples` |
 | find a form | `best_form`, or `search` with `Recipe`s and a judge of your own |
+| reach a long feedback | `uneven_shapes` |
 | learn a `StepMap` | `fit` or `jittered_map` |
 | fit its weights in your own way, with its slopes | `Expansion`, `Features` |
 | forecast | `follow`, or `unseen_runs` for honest errors |
@@ -15,7 +16,14 @@ from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES, Fit, fi
 from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS, Form, best_form
 from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.orbits import follow
-from xr_embed.kernels.learnt_map.recipes import Recipe, Tried, ranked, search
+from xr_embed.kernels.learnt_map.recipes import (
+    LEAST_RIDGE,
+    Recipe,
+    Tried,
+    ranked,
+    search,
+    uneven_shapes,
+)
 from xr_embed.kernels.learnt_map.samples import Samples, Shape
 from xr_embed.kernels.learnt_map.spikes import is_smooth, to_learn_from, without_spikes
 from xr_embed.kernels.learnt_map.tangents import Orbits
@@ -23,6 +31,7 @@ from xr_embed.kernels.learnt_map.trials import unseen_runs
 
 __all__ = [
     "KERNEL_DELAYS",
+    "LEAST_RIDGE",
     "MOST_EXACT",
     "MOST_STATES",
     "Expansion",
@@ -43,6 +52,7 @@ __all__ = [
     "ranked",
     "search",
     "to_learn_from",
+    "uneven_shapes",
     "unseen_runs",
     "without_spikes",
 ]

@@ -18,7 +18,8 @@ FEWEST_STATES = 6
 MOST_EXACT = 640  # states; beyond, the expansion is quicker
 MOST_STATES = 8_192  # spread over a longer library
 _CENTRES_PER_ROOT, _MOST_CENTRES = 10, 512  # for the square root of the number of states
-_CENTRES_PER_COORDINATE = 48
+_CENTRES_PER_COORDINATE, _CANDIDATES_PER_CENTRE = 48, 8
+_CLEAN, _STATES_PER_CENTRE = 2e-8, 8  # the former is a ridge
 _DIRECTIONS = 10  # principal ones, in which distances are measured; the rest is mostly noise
 _FAINTEST = 1e-12  # of the strongest direction's variance, as far as whitening goes
 _JITTER = 1e-9  # keeps the kernel among the centres positive definite where some coincide
@@ -50,7 +51,8 @@ def jittered_map(
     jittered = values + jitter * np.random.default_rng([seed, shape.d]).normal(size=values.shape)
     if not (found := fit(Samples(np.hstack([jittered, values]), variables), shape, ridge, most)):
         return None
-    both = found.map()
+    is_clean = ridge < _CLEAN  # then the centres, and not the noise, limit what it can learn
+    both = found.map(max(_MOST_CENTRES, is_clean * len(found.times) // _STATES_PER_CENTRE))
     return both._replace(
         weights=both.weights[variables:],
         successors=both.successors[variables:],
@@ -82,8 +84,8 @@ class Fit:
         self.plain = np.column_stack([departures, np.ones(len(times))]) * self.scales
         self.is_exact = len(times) <= MOST_EXACT and np.isfinite(shape.width)
 
-    def map(self) -> StepMap:
-        return self._map(0, 0, 2 * _CENTRES_PER_ROOT)
+    def map(self, most_centres: int = _MOST_CENTRES) -> StepMap:
+        return self._map(0, 0, 2 * _CENTRES_PER_ROOT, most_centres)
 
     def map_without(self, first: int, last: int) -> StepMap | None:
         """A map that has not seen what followed the times from `first` to `last`.
@@ -93,9 +95,9 @@ class Fit:
         start, stop = np.searchsorted(self.times, [first, last + 1]).tolist()
         if len(self.times) - (stop - start) < FEWEST_STATES:
             return None
-        return self._map(start, stop, _CENTRES_PER_ROOT)
+        return self._map(start, stop, _CENTRES_PER_ROOT, _MOST_CENTRES)
 
-    def _map(self, start: int, stop: int, centres_per_root: int) -> StepMap:
+    def _map(self, start: int, stop: int, centres_per_root: int, most: int) -> StepMap:
         """From the states but those from `start` to `stop`."""
         kept = np.r_[:start, stop : len(self.times)]
         if self.is_exact:
@@ -106,8 +108,12 @@ class Fit:
             weights = _solve(_factorise(system, self.ridge), self.wanted[kept])
             return self._assemble(kept, weights, self.plain[kept].T @ weights)
         count = round(centres_per_root * np.sqrt(len(kept)))
-        count = min(count, _CENTRES_PER_COORDINATE * len(self.middle), _MOST_CENTRES)
-        return self._expanded(kept, scattered(kept, count if np.isfinite(self.shape.width) else 1))
+        count = min(count, _CENTRES_PER_COORDINATE * len(self.middle), most)
+        if not np.isfinite(self.shape.width):
+            return self._expanded(kept, scattered(kept, 1))
+        some = scattered(kept, _CANDIDATES_PER_CENTRE * count)
+        is_mirrored = self.shape.mirror is not None
+        return self._expanded(kept, some[_covering(self.positions[some], count, is_mirrored)])
 
     @cached_property
     def _system(self) -> Floats:
@@ -155,6 +161,26 @@ class Fit:
             lowest=self.samples.lowest,
             highest=self.samples.highest,
         )
+
+
+def _covering(positions: Floats, count: int, is_mirrored: bool) -> Ints:
+    """Half are scattered in time. Each of the rest is the furthest from those before it, so that
+    a rare burst gets centres too.
+    """
+    columns, halves = np.ascontiguousarray(positions.T), (positions**2).sum(axis=1) / 2
+
+    def distances(centres: Ints | int) -> Floats:
+        products = positions[centres] @ columns
+        return np.asarray(
+            halves + halves[centres, None] - (abs(products) if is_mirrored else products)
+        )
+
+    chosen = scattered(np.arange(len(positions)), -(-count // 2)).tolist()
+    least = distances(np.array(chosen)).min(axis=0)
+    for _ in range(count // 2):
+        chosen.append(int(least.argmax()))
+        np.minimum(least, distances(chosen[-1]), out=least)
+    return np.unique(chosen)
 
 
 def _factorise(products: Floats, ridge: float) -> Floats:

@@ -10,8 +10,10 @@ from xr_embed.kernels import Floats
 from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.samples import Samples, Shape
 from xr_embed.kernels.learnt_map.symmetry import mirror_level
+from xr_embed.kernels.reconstruction.feedback import Selection
 
 LEAST_RIDGE = 1e-9
+_UNEVEN, _MARGINS = Shape(1, 0, 1.5, taper=0.0, whitening=0.15), (0, 1, 3)
 
 
 class Recipe(NamedTuple):
@@ -35,6 +37,11 @@ class Tried(NamedTuple):
     @property
     def error(self) -> float:
         return float(np.mean(self.errors))
+
+
+def uneven_shapes(selected: Selection) -> list[Shape]:
+    """On selected lags. Those beside them average noise away."""
+    return [_UNEVEN.on_lags(selected.for_one_step(margin)) for margin in _MARGINS]
 
 
 def ranked(tried: Sequence[Tried]) -> list[Tried]:

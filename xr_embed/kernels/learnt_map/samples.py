@@ -1,5 +1,6 @@
 """The samples that a map of one step learns from, and the shape of its state."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +17,19 @@ class Shape(NamedTuple):
     taper: float = 1.5  # e-folds by which the oldest delay counts less than the newest
     whitening: float = 0.0  # from 0 to 1, at which faint components count as much as strong ones
     mirror: float | None = None  # a level about which the dynamics are nearly symmetric
+    uneven: tuple[int, ...] = ()  # rising lags, in place of `d` that are `tau` apart
+
+    def on_lags(self, lags: Iterable[int]) -> "Shape":
+        uneven = tuple(sorted(set(lags)))
+        return self._replace(tau=1, d=len(uneven), uneven=uneven)
 
     @property
     def span(self) -> int:
-        return (self.d - 1) * self.tau + 1
+        return int(self.lags[-1]) + 1
 
     @property
     def lags(self) -> Ints:
-        return self.tau * np.arange(self.d)
+        return np.array(self.uneven) if self.uneven else self.tau * np.arange(self.d)
 
 
 class Samples:

@@ -23,6 +23,8 @@ from xr_embed.kernels.learnt_map.formula import (
     tabulate,
 )
 
+_TINY = np.finfo(float).tiny
+
 
 class Stretch(NamedTuple):
     """Some steps of many orbits."""
@@ -60,13 +62,24 @@ class Orbits:
         self.perturbations = changes[:, -span:] / after[:, None, None]
         return Stretch(values[:, span:], np.log(after / before), distances.ravel())
 
+    def advance_apart(self, guide: Floats, count: int) -> Floats:
+        """For copies of one orbit. Make the first perturbations orthonormal again by QR, and return
+        the log of the factor by which each grew beyond those before it (Benettin et al. 1980).
+        """
+        before = np.log(_sizes(self.perturbations))
+        scales = (self.advance(guide).growth + before)[:count]
+        first = self.perturbations[:count]
+        square, triangle = np.linalg.qr(first.reshape(count, -1).T)
+        first[:] = square.T.reshape(first.shape)
+        return np.asarray(scales + np.log(np.maximum(abs(triangle.diagonal()), _TINY)))
+
 
 def _in_lanes(values: Floats) -> Floats:
     return np.ascontiguousarray(values.reshape(len(values) // WIDTH, WIDTH, -1).swapaxes(1, 2))
 
 
 def _sizes(perturbations: Floats) -> Floats:
-    return np.asarray(np.maximum(np.abs(perturbations).max(axis=(1, 2)), np.finfo(float).tiny))
+    return np.asarray(np.maximum(np.abs(perturbations).max(axis=(1, 2)), _TINY))
 
 
 @kernel

@@ -13,6 +13,7 @@ from xr_embed.kernels.base.draws import GOLDEN
 from xr_embed.kernels.base.series import listed, normal_scores, sample_of
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.status import Status, first_reason
+from xr_embed.kernels.reconstruction import feedback
 from xr_embed.kernels.reconstruction.dimension import (
     FalseNeighbours,
     extensible_neighbours,
@@ -35,6 +36,7 @@ _HOPELESS = 1.2  # times max_error: no fit to several neighbours gains more than
 _SAME_ERROR, _NEGLIGIBLE = 1.3, 0.01  # errors within this factor, plus this much, count as equal
 _EVIDENT = 0.06  # but a fall by this much always counts
 _SHARP = 0.04  # under a larger error, a weak dependence on one more coordinate can hide
+_CLEARLY_LESS = 0.5  # of an error
 _MOST_SPARE = 2  # coordinates that a delay may add for safety, once forecasts have levelled off
 _ALIKE, _ENOUGH_TO_TELL = 0.8, 100  # the share of neighbours that are contemporaries, of so many
 # A closed loop needs a plane, and no flow in a plane is chaotic (Poincaré-Bendixson).
@@ -74,13 +76,24 @@ def unfold(
     lawful = forecasts.periodic | (forecasts.ratio < limits.max_ratio)
     accepted = lawful & (error < limits.max_error) & (d <= highest)
     accepted &= ~alike
-    reasons = {Status.OK: accepted, Status.TOO_SHORT: highest == 0, Status.RUNS_ALIKE: alike}
     scored_d = np.where(accepted, d, closest.argmin(axis=1) + 1)
+
+    is_periodic = accepted & forecasts.periodic
+    in_doubt = ~(error < _SHARP) & ~is_periodic & ~alike & (highest > 0)
+    remembered = _remembered(signals, states.tau * in_doubt, d * accepted, error, limits)
+    accepted &= remembered <= affordable.sum(axis=1)
+    d = np.maximum(d, remembered)
+    reasons = {
+        Status.OK: accepted,
+        Status.TOO_SHORT: highest == 0,
+        Status.RUNS_ALIKE: alike,
+        Status.TOO_MANY_DIMENSIONS: remembered > 0,
+    }
     at = np.arange(len(d)), scored_d - 1
     return {
         "d": np.where(accepted, d, np.nan),
         "status": first_reason(reasons, Status.NOT_UNFOLDED),
-        "flags": Flag.PERIODIC.value * (accepted & forecasts.periodic),
+        "flags": Flag.PERIODIC.value * is_periodic + Flag.LONG_FEEDBACK.value * (remembered > 0),
         "scored_d": np.where(highest > 0, scored_d, np.nan),
         "vectors": scored[at],
         "false_fraction": false[at],
@@ -89,6 +102,23 @@ def unfold(
         "forecast_error": error,
         "error_ratio": forecasts.ratio,
     }
+
+
+def _remembered(signals: Signals, tau: Ints, d: Ints, error: Floats, limits: Thresholds) -> Ints:
+    """The dimension of a long feedback's memory, where that exceeds `d`; else 0.
+
+    The near future hangs on a few of those coordinates, so neighbours in too few forecast passably.
+    The feedback counts if its own lags forecast clearly better than their `error`.
+    """
+    leads, found = (tau + 1) // 2, np.zeros(signals.rows, np.int64)
+    lags = feedback.feedback_lags(signals, leads)
+    for row in np.flatnonzero(lags).tolist():
+        count = feedback.components(signals, row, int(lags[row] + leads[row]))
+        if count > max(d[row], _ALWAYS_SCORED):
+            selected = feedback.selection(signals, row, int(leads[row]))
+            limit = _CLEARLY_LESS * np.fmin(error[row], limits.max_error)
+            found[row] = count if selected and selected.error < limit else 0
+    return found
 
 
 def _delays_for(coordinates: Ints | int, signals: Signals) -> Ints:

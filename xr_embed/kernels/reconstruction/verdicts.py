@@ -15,6 +15,7 @@ class Flag(IntFlag):
     REPEATED_VALUES = auto()
     OUTLIERS = auto()
     PERIODIC = auto()
+    LONG_FEEDBACK = auto()
 
 
 class DelayRule(IntEnum):
