@@ -1,18 +1,25 @@
-"""Who drives whom, read from a result of `transfer_entropy` or `cross_map`.
+"""Who drives whom, read from a result of `transfer_entropy`, `cross_map` or `network`.
 
-Both are evidence that the argument drives the array. Plots and summaries take the direction from
-here alone.
+All are evidence that the argument, or the series along `driver`, drives the array. Plots and
+summaries take the direction from here alone.
 """
 
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.network import DRIVER
 from xr_embed.fronts.plots import labels
 from xr_embed.wording import printable
+
+# A result is measured by the first of these that it holds.
+MEASURES = ("transfer_entropy", "corr", "strength", "same_step", "link", "p_value", "lag")
+
+_LEAST_LINEAR_SHARE = 0.25  # of a link's information, for the sign to describe it
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,7 @@ class Links:
 
     table: xr.Dataset
     measure: str
+    given_too: int = 0  # pairs that are no test, because their driver is among those given
 
     @property
     def strength(self) -> xr.DataArray:
@@ -28,11 +36,30 @@ class Links:
 
     @property
     def passed(self) -> xr.DataArray:
-        return self.table["q_value"] <= FALSE_DISCOVERY_RATE
+        if "link" in self.table:
+            return self.table["link"] == 1
+        return self.table["q_value"] <= self.level
+
+    @property
+    def level(self) -> float:
+        return float(self.strength.attrs.get("level", FALSE_DISCOVERY_RATE))
 
     @property
     def is_tested(self) -> bool:
-        return "q_value" in self.table
+        return "q_value" in self.table or "link" in self.table
+
+    @property
+    def tests(self) -> int:
+        return int(self.table.get("p_value", self.strength).count())
+
+    @property
+    def sign(self) -> xr.DataArray:
+        """Of a network's links; 0 for one that a straight line misses, as through a square."""
+        correlation = self.table["strength"]
+        explained = 1 - 4 ** -self.table["transfer_entropy"]
+        return correlation.copy(data=np.sign(correlation)).where(
+            correlation**2 >= _LEAST_LINEAR_SHARE * explained, 0
+        )
 
     def sides(self) -> tuple[xr.DataArray, xr.DataArray]:
         """The names of each pair's driver and of what it drives."""
@@ -44,23 +71,44 @@ class Links:
 
 
 def links_of(result: xr.Dataset) -> Links:
-    """All tests are one family. Of several lags of `cross_map`, the most skilful is kept."""
-    measure = "transfer_entropy" if "transfer_entropy" in result else "corr"
+    """Each network's tests are a family, and otherwise all are one.
+
+    Of several lags of `cross_map`, the most skilful is kept.
+    """
+    wanted = [name for name in MEASURES if name in result.data_vars]
+    measure = wanted[0]
     if "library_size" in result.dims:
         result = result.sel(library_size=result["library_size"].max())
-    wanted = [name for name in (measure, "lag", "p_value", "status") if name in result.data_vars]
-    table = result[wanted].compute()
+    table = result[wanted + ["status"] * ("status" in result.data_vars)].compute()
+    if nodes := nodes_of(table[measure]):
+        table = _with_named_nodes(table, nodes)
     differ = ~_with_itself(table, measure)
-    table = table.assign({name: table[name].where(differ) for name in wanted if name != "status"})
+    given_too = _given_too(Links(table, measure)) & differ
+    table = table.assign({name: table[name].where(differ & ~given_too) for name in wanted})
     if "p_value" in table and table["p_value"].count():
-        table["q_value"] = q_values(table["p_value"])
+        table["q_value"] = q_values(table["p_value"], [DRIVER, nodes] if nodes else None)
     if "lag" in table.dims:
         best = table[measure].fillna(-np.inf).argmax("lag")
         table = table.drop_vars("lag_time", errors="ignore").isel(lag=best).reset_coords("lag")
         table["lag"] = table["lag"].where(table[measure].notnull())
     for name in table.data_vars.keys() & result.data_vars.keys():
         table[name].attrs = result[name].attrs
-    return Links(table, measure)
+    return Links(table, measure, int(given_too.sum()))
+
+
+def nodes_of(result: xr.DataArray) -> Hashable | None:
+    """The dimension of the driven series, if this is of a network."""
+    return result.attrs.get("nodes")
+
+
+def without_result(found: Links) -> list[int]:
+    """The positions of a network's nodes that drive or are driven in no test."""
+    tested = found.strength.notnull()
+    drivers = set(tested[DRIVER].values[tested.any(set(tested.dims) - {DRIVER}).values])
+    nodes = nodes_of(found.strength)
+    driven = tested.any(set(tested.dims) - {nodes}).values
+    names = tested[nodes].values
+    return [at for at, name in enumerate(names) if not driven[at] and name not in drivers]
 
 
 def parties(result: xr.DataArray) -> tuple[str, str]:
@@ -89,10 +137,23 @@ def driver_dims(result: xr.DataArray) -> list[Hashable]:
 
 
 def panel_dims(result: xr.DataArray) -> tuple[Hashable, Hashable] | None:
-    """The dimensions of drivers and of driven series, if it sets each against each."""
+    """The dimensions of drivers and of driven series, if it sets each against each.
+
+    Among several dimensions, that of the driven series is known by the drivers' labels.
+    """
     drivers = driver_dims(result)
+    if len(drivers) != 1:
+        return None
     driven = [dim for dim in result.dims if dim not in (*drivers, "lag", "library_size")]
-    return (drivers[0], driven[0]) if len(drivers) == len(driven) == 1 else None
+    if nodes := nodes_of(result):
+        driven = [dim for dim in driven if dim == nodes]
+    elif len(driven) > 1:
+        names = set(labels.along(result, drivers[0]))
+        are_counted = names == set(map(str, range(len(names))))  # and so match by chance
+        if are_counted and result.attrs.get("other_name") != result.attrs.get("input_name"):
+            return None
+        driven = [dim for dim in driven if set(labels.along(result, dim)) == names]
+    return (drivers[0], driven[0]) if len(driven) == 1 else None
 
 
 def are_two_quantities(result: xr.DataArray) -> bool:
@@ -108,9 +169,37 @@ def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
         return xr.DataArray(False)
     drivers, driven = (np.array(labels.along(strength, dim), object) for dim in dims)
     diagonal = xr.DataArray(np.equal.outer(drivers, driven), dims=dims)
+    if nodes_of(strength):
+        return diagonal
     if "p_value" in table:  # which is 1 for a copy
         return diagonal & (table["p_value"] == 1)
     return diagonal & bool(strength.attrs.get("other_name", "") == strength.attrs.get("input_name"))
+
+
+def _given_too(found: Links) -> xr.DataArray:
+    given = found.strength.attrs.get("given_name")
+    if not given or "p_value" not in found.table or not found.strength.size:
+        return xr.DataArray(False)
+    is_named = found.sides()[0].isin(printable(given).split(", "))
+    return is_named & (found.table["p_value"] == 1) & (found.strength == 0)
+
+
+def _with_named_nodes(table: xr.Dataset, nodes: Hashable) -> xr.Dataset:
+    """Label both dimensions with one name for each node, also after a selection."""
+    table = table.expand_dims([dim for dim in (nodes, DRIVER) if dim not in table.dims])
+    index, drivers = table.indexes.get(nodes), table.indexes[DRIVER]
+    is_stacked = isinstance(index, pd.MultiIndex)
+    names, others = labels.along(table, nodes), labels.along(table, DRIVER)
+    if index is None or is_stacked:  # the drivers are only counted
+        is_whole = drivers.equals(pd.RangeIndex(len(names)))
+        others = names if is_whole else [f"{DRIVER} {each}" for each in others]
+    table = table.reset_index(nodes) if is_stacked else table
+    return table.assign_coords({nodes: _distinct(names), DRIVER: _distinct(others)})
+
+
+def _distinct(names: list[str]) -> list[str]:
+    repeats = pd.Series(names).groupby(np.array(names, object)).cumcount()
+    return [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeats, strict=True)]
 
 
 def _named(like: xr.DataArray, dims: list[Hashable], whole: str, differ: bool) -> xr.DataArray:

@@ -14,11 +14,12 @@ from xr_embed.analyses.invariants import lyapunov
 from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.modes import modes
 from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
+from xr_embed.analyses.network import network
 from xr_embed.analyses.restoration import fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
 from xr_embed.fronts import windowed
-from xr_embed.fronts.cli.influence import influence
+from xr_embed.fronts.cli.influence import direct_links, influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median, spread
 from xr_embed.fronts.flags import cases
@@ -228,6 +229,7 @@ _IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     forecast: ("Forecast", _forecast),
     transfer_entropy: ("Links", influence),
     cross_map: ("Links", influence),
+    network: ("Links", direct_links),
     lyapunov: ("Exponent", _exponents),
     select_lags: ("Lags", _lags),
     analogues: ("Nearest", _analogues),

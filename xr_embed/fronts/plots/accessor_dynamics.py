@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.invariants import correlation_dimension, lyapunov
 from xr_embed.analyses.lags import select_lags
+from xr_embed.analyses.network import network
 from xr_embed.analyses.surrogates import nonlinearity
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.fronts.plots import coupling, dynamics, fields, lags
@@ -77,3 +78,19 @@ class DynamicsPlots(Analysing):
         'from (driver)'
         """
         return coupling.pairs(self._result(transfer_entropy, settings), ax)
+
+    @arguments_of(network)
+    def network(self, settings: Settings, ax: Place) -> Axes | Figure:
+        """The links as arrows, on a map if the nodes have places, beside the matrix of all pairs.
+
+        An arrow's colour is its sign, its width its transfer entropy, and its number its lag.
+        A single `ax` gets the graph alone. Other dimensions give a graph for each of up to 12
+        positions.
+
+        Examples
+        --------
+        >>> figure = xr_embed.systems.lorenz(500).embed.plot.network("component")
+        >>> figure.axes[1].get_ylabel()
+        'from (driver)'
+        """
+        return coupling.network(self._result(network, settings), ax)

@@ -117,9 +117,11 @@ def whole_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
-def named_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
+def named_ticks(
+    axis: Axis, names: Sequence[str], most: int = MOST_NAMED_TICKS, **style: Any
+) -> None:
     """Name the positions 0, 1, ..., or evenly spaced ones of them if they are many."""
-    every = -(-len(names) // MOST_NAMED_TICKS)
+    every = -(-len(names) // most)
     axis.set_ticks(range(0, len(names), every), names[::every], **style, **AS_TYPED)
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LETTERS_PER_INCH = 12  # of a title
+LETTERS_PER_INCH = 12  # of a title
 
 
 def headlines(result: xr.Dataset, ax: Place, added: Collection[Hashable] = ()) -> Figure:
@@ -66,6 +66,6 @@ def titled(panel: Axes, ax: Place, title: str) -> Figure:
     """A panel's figure, which gets the title unless it is the caller's."""
     figure = canvas.figure_of(panel)
     if ax is None and title:
-        title = textwrap.fill(title, int(_LETTERS_PER_INCH * figure.get_figwidth()))
+        title = textwrap.fill(title, int(LETTERS_PER_INCH * figure.get_figwidth()))
         figure.suptitle(title, fontsize="medium", **canvas.AS_TYPED)
     return figure

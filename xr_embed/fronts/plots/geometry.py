@@ -34,6 +34,7 @@ class Geometry:
     y: xr.DataArray
     is_mesh: bool
     names: tuple[list[str], list[str]] = ([], [])
+    margin: float = _MARGIN
 
     @cached_property
     def projection(self) -> Any:
@@ -117,7 +118,7 @@ class Geometry:
         if self.is_mesh and x.ndim == 1:
             x, y = np.meshgrid(_edges(np.sort(x)), _edges(np.sort(y)))
         elif not self.is_mesh and self._region:
-            margin = max(_MARGIN * self._region.width, _MARGIN)
+            margin = self.margin * max(self._region.width, 1)
             x, y = (
                 np.add.outer(x, [-margin, margin] * 2),
                 np.add.outer(y, [-margin] * 2 + [margin] * 2),

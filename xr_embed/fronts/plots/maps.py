@@ -79,9 +79,12 @@ def few_layers(
     """A few layers along `dims` with their names, and words for any that are left out."""
     layers = labels.named_indexes(result, dims)
     picked = [layers[at] for at in lines.evenly(len(layers), _MAX_LAYERS)]
-    is_all = len(picked) == len(layers)
-    left_out = "" if is_all else f"{len(picked)} of {len(layers):,} along {listed(dims)}"
+    left_out = left_out_of(len(picked), len(layers), dims)
     return [(name, result.isel(index)) for name, index in picked], left_out
+
+
+def left_out_of(shown: int, count: int, dims: list[Hashable]) -> str:
+    return "" if shown == count else f"{shown} of {count:,} along {listed(dims)}"
 
 
 def first_layer(data: Data, dims: list[Hashable]) -> tuple[Data, str]:

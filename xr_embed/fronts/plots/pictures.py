@@ -13,6 +13,7 @@ from xr_embed.analyses.invariants import correlation_dimension, lyapunov
 from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.local_dimension import local_dimension
 from xr_embed.analyses.modes import modes
+from xr_embed.analyses.network import network
 from xr_embed.analyses.recurrence import recurrence
 from xr_embed.analyses.restoration import denoise, fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
@@ -58,6 +59,7 @@ PICTURES: dict[Analysis, Picture] = {
     correlation_dimension: Picture(dynamics.correlation_dimension),
     cross_map: Picture(coupling.cross_map),
     transfer_entropy: Picture(coupling.pairs),
+    network: Picture(coupling.network),
     recurrence: Picture(with_the_data=with_the_data),
     local_dimension: Picture(draw_local_dimension),
     analogues: Picture(draw_analogues, is_lazy=True, with_the_data=beside_the_data),

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import xarray as xr
 
 from xr_embed.analyses.declaration import Declaration, is_result, recognised
+from xr_embed.fronts import links
 from xr_embed.fronts.blends import has_weights
-from xr_embed.fronts.plots import canvas, curves, fields, forecasts, times, windows
+from xr_embed.fronts.plots import canvas, curves, fields, forecasts, matrices, times, windows
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.pictures import PICTURES, picture_of
 from xr_embed.fronts.windowed import window_dim
@@ -64,6 +65,8 @@ def plot(
         return canvas.figure_of(forecasts.weights(found["weight"], ax))
     picture = picture_of(kind.analysis if kind else None)
     if mark is None and _is_one_value_each(found, kind, dim):
+        if _is_of_all_pairs(found):
+            return canvas.figure_of(matrices.matrices(links.links_of(found), ax))
         return _side_by_side(found, ax)
     if any(is_result(each) for each in found.values()):
         _warn_left_out([name for name in _added(found) if not is_result(found[name])], 3)
@@ -99,6 +102,11 @@ def _is_one_value_each(result: xr.Dataset, kind: Declaration | None, dim: Hashab
     if kind is None:
         return not times.dated_dim(result[fields.leading_names(result)[0]], dim)
     return not (picture_of(kind.analysis).draw or kind.over or kind.keeps_time)
+
+
+def _is_of_all_pairs(result: xr.Dataset) -> bool:
+    """Such as the p-values of a network, which by themselves name no analysis."""
+    return all(name in links.MEASURES and matrices.suit(each) for name, each in result.items())
 
 
 def _side_by_side(result: xr.Dataset, ax: Place) -> Figure:
