@@ -157,6 +157,30 @@ def test_one_variable_gives_its_matrix(found, name):
     np.testing.assert_array_equal(matrix.images[0].get_array().filled(np.nan), expected)
 
 
+def test_a_variable_is_drawn_without_the_arguments(found):
+    assert found.strength.embed.plot.network().get_ylabel() == "from (driver)"
+    with pytest.raises(TypeError, match="nodes"):
+        panel().embed.plot.network()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda found: found.rename(site="place"),
+        lambda found: found.drop_vars("driver"),
+        lambda found: found.drop_vars(["driver", "site"]),
+    ],
+)
+def test_a_relabelled_result_keeps_its_matrix(found, change):
+    matrix = xr_embed.plot(change(found)).axes[-1]
+    assert {each.get_position() for each in matrix.texts} == {(1, 0), (0, 1), (2, 1)}
+
+
+def test_a_result_without_its_drivers_gives_a_chart(found):
+    chart = xr_embed.plot(found.strength.max("driver", keep_attrs=True)).axes[0]
+    assert len(chart.get_yticklabels()) == len(NAMES)
+
+
 def test_many_links_are_cut_to_the_strongest(found):
     many = found.isel(site=[1] * 30, driver=[0] * 30).assign_coords(
         site=range(30), driver=range(30)

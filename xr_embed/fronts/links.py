@@ -97,8 +97,9 @@ def links_of(result: xr.Dataset) -> Links:
 
 
 def nodes_of(result: xr.DataArray) -> Hashable | None:
-    """The dimension of the driven series, if this is of a network."""
-    return result.attrs.get("nodes")
+    """The dimension of the driven series, if this is of a network and still tells its nodes."""
+    nodes = result.attrs.get("nodes")
+    return nodes if {nodes, DRIVER} <= {*result.dims, *result.coords} else None
 
 
 def without_result(found: Links) -> list[int]:
@@ -178,7 +179,7 @@ def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
 
 def _given_too(found: Links) -> xr.DataArray:
     given = found.strength.attrs.get("given_name")
-    if not given or "p_value" not in found.table or not found.strength.size:
+    if not given or "p_value" not in found.table or nodes_of(found.strength):
         return xr.DataArray(False)
     is_named = found.sides()[0].isin(printable(given).split(", "))
     return is_named & (found.table["p_value"] == 1) & (found.strength == 0)
@@ -187,10 +188,10 @@ def _given_too(found: Links) -> xr.DataArray:
 def _with_named_nodes(table: xr.Dataset, nodes: Hashable) -> xr.Dataset:
     """Label both dimensions with one name for each node, also after a selection."""
     table = table.expand_dims([dim for dim in (nodes, DRIVER) if dim not in table.dims])
-    index, drivers = table.indexes.get(nodes), table.indexes[DRIVER]
+    index, drivers = table.indexes.get(nodes), table.get_index(DRIVER)
     is_stacked = isinstance(index, pd.MultiIndex)
     names, others = labels.along(table, nodes), labels.along(table, DRIVER)
-    if index is None or is_stacked:  # the drivers are only counted
+    if index is None or is_stacked or DRIVER not in table.coords:  # the drivers are only counted
         is_whole = drivers.equals(pd.RangeIndex(len(names)))
         others = names if is_whole else [f"{DRIVER} {each}" for each in others]
     table = table.reset_index(nodes) if is_stacked else table

@@ -35,7 +35,8 @@ def arguments_of(
         @wraps(draw)
         def method(self: Self, /, *args: Any, ax: Place = None, **kwargs: Any) -> R:
             canvas.require_matplotlib()
-            settings = dict(signature.bind(None, *args, **kwargs).arguments)
+            # A result needs none of the arguments, and the analysis asks for those that it does.
+            settings = dict(signature.bind_partial(None, *args, **kwargs).arguments)
             del settings[first.name]
             return draw(self, settings, ax)
 

@@ -38,7 +38,7 @@ def pairs(result: xr.Dataset, ax: Place) -> Axes | Figure:
     if not fields.is_map(strength):
         drivers, driven = (each.values.ravel() for each in found.sides())
         rows = [f"{one} → {two}" for one, two in zip(drivers, driven, strict=True)]
-        if found.is_tested and strength.size > 1:
+        if "q_value" in table and strength.size > 1:
             names[names.index("p_value")] = "q_value"
         if "status" in table and strength.isnull().any():
             names.append("status")
@@ -57,6 +57,8 @@ def network(result: xr.Dataset, ax: Place) -> Axes | Figure:
     found = links.links_of(result)
     if not found.strength.size:
         raise ValueError(f"there is no series to draw: the sizes are {dict(found.strength.sizes)}")
+    if not links.nodes_of(found.strength):
+        return pairs(result, ax)
     if found.table.keys() >= graphs.NEEDED:
         return graphs.graphs(found, ax)
     return matrices.matrices(found, ax)
