@@ -100,6 +100,17 @@ def test_gaps_in_one_series_cost_the_others_nothing():
     np.testing.assert_allclose(*evidence, rtol=0.05)
 
 
+@pytest.mark.parametrize("kept", [30, 45, 60])
+def test_noise_that_starts_late_drives_nothing(kept):
+    panel = networks.generated(0, 6, seen=networks.in_seasons_with_trends).panel
+    late = panel.copy(data=np.random.default_rng(kept).normal(size=panel.shape))
+    late[:, :-kept] = np.nan
+    found = xr.concat([panel, late.assign_coords(node=range(6, 12))], "node").embed.network("node")
+    p = found.p_value[:6, 6:]
+    assert not (p < 1e-4).any()
+    assert p.count() or kept < 60
+
+
 def test_series_without_a_result_say_why_and_spoil_no_other():
     rest = noise(1, node=3, n=600).assign_coords(node=["d", "e", "f"])
     rest[0], rest[1], rest[2, 12:] = np.nan, 2.0, np.nan

@@ -59,8 +59,8 @@ class OwnPast(NamedTuple):
 
     @property
     def fewest(self) -> float:
-        """The samples that a driver must share, as fitting has used up a part of each."""
-        return FEWEST_SAMPLES * len(self.times) / (len(self.times) - self.fitted)
+        """The samples that a driver must share, since all terms are fitted again on those."""
+        return FEWEST_SAMPLES + self.fitted
 
     @property
     def latest(self) -> Floats:
