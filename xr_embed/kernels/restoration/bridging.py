@@ -9,17 +9,10 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.learnt_map import Features
 from xr_embed.kernels.restoration.dynamics import dynamics, stretches
+from xr_embed.kernels.restoration.equations import Equations, Rule, breaks, states_of
 from xr_embed.kernels.restoration.gaps import Guess, gap_lengths, has_any, runs, unbroken, windows
 from xr_embed.kernels.restoration.pace import from_means
-from xr_embed.kernels.restoration.shadowing import (
-    TIGHTER,
-    Equations,
-    Rule,
-    Shadow,
-    breaks,
-    shadow,
-    states_of,
-)
+from xr_embed.kernels.restoration.shadowing import TIGHTER, Shadow, shadow
 
 _LONGEST = 64  # steps of the rule, in which all variables are missing
 _STARTS, _ROUNDS, _STEP = 5, 6, 0.8

@@ -8,8 +8,8 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.learnt_map import Expansion, Features, Shape
+from xr_embed.kernels.restoration.equations import breaks, states_of
 from xr_embed.kernels.restoration.gaps import unbroken
-from xr_embed.kernels.restoration.shadowing import breaks, states_of
 
 _PROBES = ((3, 30), (8, 60), (24, 90))  # coordinates and centres
 _LEADS = np.array([1, 2, 4, 8, 16, 32])

@@ -8,10 +8,11 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.learnt_map import Shape
 from xr_embed.kernels.restoration.determinism import follows_a_rule
+from xr_embed.kernels.restoration.equations import breaks
 from xr_embed.kernels.restoration.gaps import has_all, unbroken
 from xr_embed.kernels.restoration.memory import autoregression, from_own_memory
 from xr_embed.kernels.restoration.pace import block_length, block_means
-from xr_embed.kernels.restoration.shadowing import Form, Shadow, breaks, shadow
+from xr_embed.kernels.restoration.shadowing import Form, Shadow, shadow
 
 MOST_VARIABLES = 4  # of one rule; its fit grows with their cube
 FEWEST_SAMPLES = 100

@@ -1,13 +1,9 @@
 """The near-orbit of a learnt map that lies closest to a record, and the map that suits it best.
 
-The record is y = x + noise, where x[t] = f(x[t - 1], ..., x[t - d]) + slack. Gauss-Newton steps
-lower |y - x|² + |x - f(x)|² / `slack` over both x and f (after Davies 1994, who keeps f fixed).
-About the present x, the misfits of y have the banded covariance J R Jᵀ + slack, where J holds the
-slopes of the equations and R the samples' shares of noise. So the new f is a generalised least
-squares fit, and the new x one banded solve.
+Gauss-Newton steps lower |y - x|² + |x - f(x)|² / slack over both the path x and the map f. With
+the covariance of `Equations`, the new f is a generalised least squares fit.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,21 +13,21 @@ from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.learnt_map import Expansion, Features, Shape
 from xr_embed.kernels.restoration import bands
-from xr_embed.kernels.restoration.gaps import gap_lengths, unbroken, windows
+from xr_embed.kernels.restoration.equations import Equations, Rule, Solution, states_of
+from xr_embed.kernels.restoration.gaps import unbroken
 
-_LONGEST_GUESS = 3  # samples; but none in a series whose mean squared step is over
-_ROUGH = 0.7
 TIGHTER = 1 / 3  # the most by which the slack falls in a round; a leap would end in a false minimum
 _LEAST_SLACK = 1e-4
 _LOOSER = (1.0, 3.0, 30.0)
 _STEP = 0.6  # of a full one, which overshoots at the folds
-_PLAIN_ROUNDS = 2  # in which the states still move enough to need new centres
+_PLAIN_ROUNDS = 4  # in which the states still move enough to need new centres
+_FIRST_CENTRES = 48  # until the last of those, since noise hides any finer folds
+_NOISY_ROUNDS = 3  # in which misfits say nothing of the slack yet
 _SLOPES, _BENDS = 1.0, (1e-4, 1.0, 1e4)  # prior variances of weights: least, first and most
 # The cost of steep slopes. The orbit says nothing of those that lead off it, and a map that was
 # free to choose them would use them to explain the noise.
 _STEEPNESS, _PROBES = 0.1, 1_000
 _SPARE = 10  # coordinates; with fewer, most slopes are along the attractor, and cost less
-_UNKNOWN = 0.1  # the variance of a missing sample about its present guess, which limits its step
 _LEAST_NOISE = 1e-10
 _ROUNDING = 1e-13  # of a sum of squares
 # A map errs most in a few places, such as spikes. An equation whose squared pull is so many times
@@ -44,90 +40,11 @@ class Form(NamedTuple):
     centres: int
 
 
-@dataclass
-class Rule:
-    """A map, and how closely the record keeps to it."""
-
-    expansion: Expansion
-    weights: Floats  # by variable and feature
-    noise: Floats  # its variance, by variable
-    slack: float  # the variance of the map's own errors, as a share of the noise's
-
-    @property
-    def delays(self) -> int:
-        return int(self.expansion.projection.shape[1] // len(self.noise))
-
-
 class Shadow(NamedTuple):
     x: Floats
     form: Form
     rule: Rule
     surprise: Floats  # by variable: the log of the variance that a forecast of one step would leave
-
-
-class Solution(NamedTuple):
-    x: Floats
-    shocks: Floats  # by equation, as are the pulls: the misfits, made independent
-    pulls: Floats  # how hard each holds x from y
-    precision: Floats  # the bands of the pulls' covariance
-
-
-def states_of(x: Floats, delays: int) -> Floats:
-    """Those that have a successor, with the newest sample first."""
-    return np.ascontiguousarray(windows(x, delays)[:-1, ::-1])
-
-
-class Equations:
-    """Those that are `held`, of a rule about `x`, in units of each variable's noise."""
-
-    def __init__(
-        self, y: Floats, x: Floats, held: Bools, rule: Rule, features: Features, leeway: Floats
-    ) -> None:
-        variables, delays = y.shape[1], rule.delays
-        self.sizes, self.held, self.missing = np.sqrt(rule.noise), held, np.isnan(y)
-        self.aim = np.where(self.missing, x, y)
-        self.shares = np.where(self.missing, 1 + _UNKNOWN / rule.noise, 1.0).ravel()
-        self.taps = np.zeros((len(held), variables, (delays + 1) * variables))
-        for variable, weights in enumerate(rule.weights):
-            self.taps[:, variable, :-variables] = -features.slopes(weights)[:, ::-1]
-        self.taps[:, :, -variables:] = np.eye(variables)
-        self.taps *= np.tile(self.sizes, delays + 1) / self.sizes[:, None]
-        self.taps[~held] = 0.0
-        away = windows((self.aim - x) / self.sizes, delays + 1)
-        self.targets = x[delays:] / self.sizes + np.einsum("tvk,tk->tv", self.taps, away)
-        self._covariance, self._features = bands.covariance(self.taps, self.shares), features
-        self._covariance[:, 0] += leeway.ravel()
-
-    def factor(self, slack: float) -> Floats:
-        total = self._covariance.copy()
-        total[:, 0] += np.where(self.held, slack, 1.0).repeat(len(self.sizes))
-        total[:, 0] *= 1 + _LEAST_NOISE
-        return bands.factorised(total)
-
-    def misfits(self, weights: Floats) -> Floats:
-        forecasts = self._features.values @ weights.T / self.sizes
-        return np.asarray((self.targets - forecasts) * self.held[:, None]).ravel()
-
-    def solution(self, factor: Floats, weights: Floats) -> Solution:
-        shocks = bands.solved(factor, self.misfits(weights))
-        pulls, shape = bands.solved(factor, shocks, transposed=True), self.targets.shape
-        noise = (self.shares * bands.spread_back(self.taps, pulls)).reshape(self.aim.shape)
-        x = self.aim - noise * self.sizes
-        return Solution(x, shocks.reshape(shape), pulls.reshape(shape), bands.inverse(factor))
-
-    def kept(self, solution: Solution) -> Floats:
-        """The share of each sample's variance that the equations leave."""
-        told = self.shares * bands.information(self.taps, solution.precision)
-        return np.asarray(1 - told.reshape(self.aim.shape)).clip(0, 1)
-
-
-def breaks(y: Floats) -> Bools:
-    """The times in gaps that are too long for a guess from memory to start from."""
-    steps = np.diff(y, axis=0) ** 2
-    is_rough = np.nansum(steps, axis=0) > _ROUGH * np.sum(steps >= 0, axis=0)
-    return np.asarray(
-        (gap_lengths(np.isnan(y)) > np.where(is_rough, 0, _LONGEST_GUESS)).any(axis=1)
-    )
 
 
 def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rounds: int) -> Shadow:
@@ -139,14 +56,15 @@ def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rou
     for turn in range(rounds):
         states = states_of(x, delays)
         if turn < _PLAIN_ROUNDS:
-            expansion = Expansion(states[held], form.shape, form.centres)
+            most = _FIRST_CENTRES if turn < _PLAIN_ROUNDS - 1 else form.centres
+            expansion = Expansion(states[held], form.shape, min(form.centres, most))
             steepness = _steepness(expansion, states[held])
         features, prior = Features(expansion, states), steepness + _ridges(expansion, bends)
         if turn < _PLAIN_ROUNDS:
             rows, ridge = is_counted.all(axis=1), noise.mean() * (TIGHTER if turn else 1)
             weights = _plain_fit(features.values[rows], x[delays:][rows], ridge * prior)
         equations = Equations(y, x, held, Rule(expansion, weights, noise, slack), features, leeway)
-        if turn > _PLAIN_ROUNDS:
+        if turn >= _NOISY_ROUNDS:
             slack = _likeliest_slack(equations, weights, slack, int(is_counted.sum()))
         elif turn:
             slack *= TIGHTER
@@ -160,7 +78,7 @@ def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rou
         noise = _noise(equations, solution, is_counted.sum() - spent.sum())
         if not np.isfinite(noise).all():
             raise np.linalg.LinAlgError("the equations tell nothing of a variable")
-        if turn >= _PLAIN_ROUNDS:
+        if turn + 1 >= _NOISY_ROUNDS:
             leeway = _FADING * leeway + _excess(solution, noise / equations.sizes**2)
     surprise = _surprise(equations, factor, solution.shocks, spent)
     return Shadow(x, form, Rule(expansion, weights, noise, slack), surprise)
@@ -188,7 +106,7 @@ def _surprise(equations: Equations, factor: Floats, shocks: Floats, spent: Float
     held, noise = equations.held, equations.sizes**2
     count = np.sum(~equations.missing[-len(held) :][held], axis=0)
     logs = 2 * np.log(factor[:, 0]).reshape(shocks.shape).sum(axis=0)
-    logs -= (held.sum() - count) * np.log(1 + _UNKNOWN / noise)
+    logs -= (held.sum() - count) * np.log(equations.unknown)
     penalty = 2 * spent / np.maximum(count - 2 * spent, 1)
     return np.asarray(np.log(noise * np.sum(shocks**2, axis=0) / count) + logs / count + penalty)
 
