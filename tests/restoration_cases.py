@@ -23,6 +23,12 @@ def lorenz(size, seed=0, dt=0.05):
     return standardised(orbit.transpose("time", ...)[500:])
 
 
+def mackey_glass(size, seed=0):
+    """With a delay of 100, which is 50 samples."""
+    orbit = systems.mackey_glass(2 * size + 2000, delay=100, initial=1.2 - seed / 1000)
+    return standardised(orbit.squeeze()[2000::2])
+
+
 def noisy(clean, level, seed=0):
     return clean + level * np.random.default_rng([seed, 1]).normal(size=clean.shape)
 

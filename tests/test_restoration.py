@@ -8,7 +8,7 @@ import xarray as xr
 import xr_embed
 from tests.arrays import meaning, series
 from tests.random_series import red_noise
-from tests.restoration_cases import gain, henon, holes, lorenz, noises, noisy, rms
+from tests.restoration_cases import gain, henon, holes, lorenz, mackey_glass, noises, noisy, rms
 from xr_embed.fronts.cli.main import main
 from xr_embed.fronts.flags import cases
 from xr_embed.kernels.learnt_map import Expansion, Features, Shape
@@ -72,6 +72,7 @@ CLEAN = {
     "map": lambda: henon(1500),
     "flow": lambda: lorenz(1500)[:, 0],
     "fine flow": lambda: lorenz(3001, dt=0.01)[:, 2],
+    "long delay": lambda: mackey_glass(1500),
     "tones": lambda: np.sin(np.arange(1500) / 3) + np.sin(np.arange(1500) / 7.1),
 }
 

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from tests.restoration_cases import gain, henon, holes, lorenz, noises, noisy, rms
+from tests.restoration_cases import gain, henon, holes, lorenz, mackey_glass, noises, noisy, rms
 
 SIZE, SEEDS = 5_000, range(101, 104)
 SYSTEMS = {
     "Hénon": lambda seed: henon(SIZE, seed),
     "Lorenz, step 0.01": lambda seed: lorenz(SIZE, seed, 0.01)[:, 0],
     "Lorenz, step 0.05": lambda seed: lorenz(SIZE, seed)[:, 0],
+    "Mackey-Glass, delay 100": lambda seed: mackey_glass(SIZE, seed),
 }
 
 

@@ -5,7 +5,14 @@ from scipy import linalg
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.thinning import scattered
-from xr_embed.kernels.learnt_map.fitting import _JITTER, _factorise, _nearness, _projection
+from xr_embed.kernels.learnt_map.fitting import (
+    CANDIDATES_PER_CENTRE,
+    JITTER,
+    covering,
+    factorise,
+    nearness_to,
+    projection_of,
+)
 from xr_embed.kernels.learnt_map.samples import Shape
 
 
@@ -17,11 +24,13 @@ class Expansion:
     """
 
     def __init__(self, states: Floats, shape: Shape, count: int) -> None:
-        self.projection = _projection(states, shape)
-        self.centres = states[scattered(np.arange(len(states)), count)] @ self.projection.T
+        self.projection = projection_of(states, shape)
+        candidates = scattered(np.arange(len(states)), CANDIDATES_PER_CENTRE * count)
+        some = states[candidates] @ self.projection.T
+        self.centres = some[covering(some, count, is_mirrored=False)]
         self.count = len(self.centres)
         self.size = self.count + states.shape[1] + 1
-        root = _factorise(_nearness(self.centres, self.centres), _JITTER)
+        root = factorise(nearness_to(self.centres, self.centres), JITTER)
         self.mixing = np.asfortranarray(np.tril(linalg.lapack.dtrtri(root, lower=True)[0]))
 
     def mixed(self, by_centre: Floats) -> Floats:
@@ -35,7 +44,7 @@ class Features:
     def __init__(self, expansion: Expansion, states: Floats) -> None:
         self._expansion = expansion
         self._positions = states @ expansion.projection.T
-        nearness = _nearness(self._positions, expansion.centres)
+        nearness = nearness_to(self._positions, expansion.centres)
         self._steepness = nearness**2
         self.values = np.column_stack([expansion.mixed(nearness), states, np.ones(len(states))])
 

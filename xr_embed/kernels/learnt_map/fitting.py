@@ -18,11 +18,11 @@ FEWEST_STATES = 6
 MOST_EXACT = 640  # states; beyond, the expansion is quicker
 MOST_STATES = 8_192  # spread over a longer library
 _CENTRES_PER_ROOT, _MOST_CENTRES = 10, 512  # for the square root of the number of states
-_CENTRES_PER_COORDINATE, _CANDIDATES_PER_CENTRE = 48, 8
+_CENTRES_PER_COORDINATE, CANDIDATES_PER_CENTRE = 48, 8
 _CLEAN, _STATES_PER_CENTRE = 2e-8, 8  # the former is a ridge
 _DIRECTIONS = 10  # principal ones, in which distances are measured; the rest is mostly noise
 _FAINTEST = 1e-12  # of the strongest direction's variance, as far as whitening goes
-_JITTER = 1e-9  # keeps the kernel among the centres positive definite where some coincide
+JITTER = 1e-9  # keeps the kernel among the centres positive definite where some coincide
 _ROUNDING = 1e-13  # of a sum of squares
 # Prior variances of the slopes and the level, beside the ridge's own. Free slopes would carry
 # an orbit far off from an unfamiliar state.
@@ -77,7 +77,7 @@ class Fit:
             self.middle, self.level = np.full(shape.d, shape.mirror), np.array([shape.mirror])
         departures = states - self.middle
         self.wanted = self.targets - self.level
-        self.projection = _projection(departures, shape)
+        self.projection = projection_of(departures, shape)
         self.positions = departures @ self.projection.T
         self.scales = np.full(states.shape[1] + 1, np.sqrt(_LEVEL + ridge))
         self.scales[:-1] = np.sqrt((_SLOPES + ridge) / np.mean(departures**2))
@@ -105,15 +105,15 @@ class Fit:
             system[:start, :start] = whole[:start, :start]
             system[start:, :start] = whole[stop:, :start]
             system[start:, start:] = whole[stop:, stop:]
-            weights = _solve(_factorise(system, self.ridge), self.wanted[kept])
+            weights = _solve(factorise(system, self.ridge), self.wanted[kept])
             return self._assemble(kept, weights, self.plain[kept].T @ weights)
         count = round(centres_per_root * np.sqrt(len(kept)))
         count = min(count, _CENTRES_PER_COORDINATE * len(self.middle), most)
         if not np.isfinite(self.shape.width):
             return self._expanded(kept, scattered(kept, 1))
-        some = scattered(kept, _CANDIDATES_PER_CENTRE * count)
+        some = scattered(kept, CANDIDATES_PER_CENTRE * count)
         is_mirrored = self.shape.mirror is not None
-        return self._expanded(kept, some[_covering(self.positions[some], count, is_mirrored)])
+        return self._expanded(kept, some[covering(self.positions[some], count, is_mirrored)])
 
     @cached_property
     def _system(self) -> Floats:
@@ -124,18 +124,18 @@ class Fit:
 
     def _expanded(self, kept: Ints, centres: Ints) -> StepMap:
         # In features whose products are the kernel, the normal equations are well conditioned.
-        root = _factorise(self._kernel(self.positions[centres], self.positions[centres]), _JITTER)
+        root = factorise(self._kernel(self.positions[centres], self.positions[centres]), JITTER)
         kernel = self._kernel(self.positions[kept], self.positions[centres])
         smooth = linalg.blas.dtrsm(1.0, root, kernel.T, lower=True, overwrite_b=True)
         features, wanted = np.hstack([smooth.T, self.plain[kept]]), self.wanted[kept]
-        solution = _solve(_factorise(features.T @ features, self.ridge), features.T @ wanted)
+        solution = _solve(factorise(features.T @ features, self.ridge), features.T @ wanted)
         weights = linalg.blas.dtrsm(1.0, root, solution[: len(centres)], lower=True, trans_a=True)
         return self._assemble(centres, weights, solution[len(centres) :])
 
     def _kernel(self, positions: Floats, centres: Floats) -> Floats:
-        kernel = _nearness(positions, centres)
+        kernel = nearness_to(positions, centres)
         if self.shape.mirror is not None:
-            mirrored = _nearness(positions, -centres)
+            mirrored = nearness_to(positions, -centres)
             mirrored *= _SYMMETRY
             kernel -= mirrored
         return kernel
@@ -163,7 +163,7 @@ class Fit:
         )
 
 
-def _covering(positions: Floats, count: int, is_mirrored: bool) -> Ints:
+def covering(positions: Floats, count: int, is_mirrored: bool) -> Ints:
     """Half are scattered in time. Each of the rest is the furthest from those before it, so that
     a rare burst gets centres too.
     """
@@ -183,7 +183,7 @@ def _covering(positions: Floats, count: int, is_mirrored: bool) -> Ints:
     return np.unique(chosen)
 
 
-def _factorise(products: Floats, ridge: float) -> Floats:
+def factorise(products: Floats, ridge: float) -> Floats:
     """The Cholesky factor of the products plus a ridge. Only the lower triangles count."""
     np.fill_diagonal(products, products.diagonal() * (1 + _ROUNDING) + ridge)
     return np.asarray(
@@ -195,7 +195,7 @@ def _solve(factor: Floats, wanted: Floats) -> Floats:
     return np.asarray(linalg.cho_solve((factor, True), wanted, check_finite=False))
 
 
-def _projection(departures: Floats, shape: Shape) -> Floats:
+def projection_of(departures: Floats, shape: Shape) -> Floats:
     """From a state to its leading principal components, in widths of the kernel."""
     taper = np.exp(-shape.taper * np.arange(shape.d) / shape.d)
     taper = taper.repeat(departures.shape[1] // shape.d)
@@ -207,7 +207,7 @@ def _projection(departures: Floats, shape: Shape) -> Floats:
     return np.ascontiguousarray((directions[:, -_DIRECTIONS:] * gains).T * taper)
 
 
-def _nearness(positions: Floats, centres: Floats) -> Floats:
+def nearness_to(positions: Floats, centres: Floats) -> Floats:
     """1 / (1 + |p - c|^2), as one matrix product."""
     left = np.column_stack([positions, 1 + (positions**2).sum(axis=1), np.ones(len(positions))])
     right = np.column_stack([-2 * centres, np.ones(len(centres)), (centres**2).sum(axis=1)])

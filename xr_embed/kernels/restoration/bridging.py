@@ -12,7 +12,7 @@ from xr_embed.kernels.restoration.dynamics import dynamics, stretches
 from xr_embed.kernels.restoration.equations import Equations, Rule, breaks, states_of
 from xr_embed.kernels.restoration.gaps import Guess, gap_lengths, has_any, runs, unbroken, windows
 from xr_embed.kernels.restoration.pace import from_means
-from xr_embed.kernels.restoration.shadowing import TIGHTER, Shadow, shadow
+from xr_embed.kernels.restoration.shadowing import TIGHTER, Form, Shadow, shadow
 
 _LONGEST = 64  # steps of the rule, in which all variables are missing
 _STARTS, _ROUNDS, _STEP = 5, 6, 0.8
@@ -49,7 +49,8 @@ def relearnt(y: Floats, found: Shadow) -> Shadow:
         return found
     try:
         x = _bridged(y, found).values
-        return shadow(y, x, is_lost, found.form, found.rule.noise, _RELEARNING)
+        form = Form(found.rule.shape, found.rule.expansion.count)
+        return shadow(y, x, is_lost, form, found.rule.noise, _RELEARNING)
     except np.linalg.LinAlgError:
         return found
 
@@ -115,11 +116,11 @@ def _settled(y: Floats, x: Floats, held: Bools, rule: Rule) -> tuple[Floats, Flo
     slack, no_leeway = _FIRST_SLACK, np.zeros((len(held), y.shape[1]))
     for _ in range(_ROUNDS):
         slack = max(TIGHTER * slack, rule.slack, _LEAST_SLACK)
-        features = Features(rule.expansion, states_of(x, rule.delays))
+        features = Features(rule.expansion, states_of(x, rule.shape))
         equations = Equations(y, x, held, rule, features, no_leeway)
         solution = equations.solution(equations.factor(slack), rule.weights)
         x = x + _STEP * (solution.x - x)
-    forecasts = Features(rule.expansion, states_of(x, rule.delays)).values @ rule.weights.T
+    forecasts = Features(rule.expansion, states_of(x, rule.shape)).values @ rule.weights.T
     costs = np.nan_to_num((y - x) ** 2)
     slips = (x[rule.delays :] - forecasts) * held[:, None]
     costs[rule.delays :] += slips**2 / max(slack, _JUDGING_SLACK)

@@ -40,7 +40,10 @@ def follows_a_rule(y: Floats, x: Floats) -> Bools:
     if len(origins) < _FEWEST_STATES:
         return np.zeros(variables, bool)
     origins = scattered(origins, _MOST_STATES)
-    states, ahead = states_of(x, span)[origins], origins[:, None] + span - 1 + leads
+    states, ahead = (
+        states_of(x, Shape(1, span, np.inf))[origins],
+        origins[:, None] + span - 1 + leads,
+    )
     targets, is_seen = x[ahead].reshape(len(ahead), -1), ~np.isnan(y[ahead]).reshape(len(ahead), -1)
 
     straight = _errors(np.column_stack([states, np.ones(len(states))]), 0, targets, is_seen)

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats
-from xr_embed.kernels.learnt_map import Shape
+from xr_embed.kernels.base.signals import Signals
+from xr_embed.kernels.learnt_map import Shape, uneven_shapes
+from xr_embed.kernels.reconstruction.delay import automatic
+from xr_embed.kernels.reconstruction.feedback import feedback_lags, selection
 from xr_embed.kernels.restoration.determinism import follows_a_rule
-from xr_embed.kernels.restoration.equations import breaks
+from xr_embed.kernels.restoration.equations import breaks, is_rough
 from xr_embed.kernels.restoration.gaps import has_all, unbroken
 from xr_embed.kernels.restoration.memory import autoregression, from_own_memory
 from xr_embed.kernels.restoration.pace import block_length, block_means
@@ -18,6 +21,8 @@ MOST_VARIABLES = 4  # of one rule; its fit grows with their cube
 FEWEST_SAMPLES = 100
 _LONGEST_STRETCH, _OVERLAP = 16_384, 256  # more samples would hardly improve a map
 _FORMS = ((2, 48), (5, 128), (10, 192), (20, 192))  # coordinates and centres
+_SHAPE = Shape(1, 1, 2.5, whitening=0.15)
+_STATES_PER_SAMPLE = 4  # that a state spans
 _MOST_WEIGHTS = 400  # for all variables together
 _DRAFT_SAMPLES, _DRAFT_CENTRES, _DRAFT_ROUNDS, _ROUNDS = 1_500, 64, 4, 9
 _FIRST_NOISE = 0.05  # the most that is supposed at first
@@ -70,17 +75,25 @@ def _best_shadow(y: Floats, x: Floats, noise: Floats) -> Shadow | None:
     counts = np.append(0, np.cumsum(is_seen))
     first = int(np.argmax(counts[length:] - counts[:-length]))
     part, drafts = slice(first, first + length), {}
-    for delays, centres in {-(-each // variables): most for each, most in _FORMS}.items():
-        room = int(np.sum(unbroken(is_break[part], delays + 1) & is_seen[part][delays:]))
-        if room >= max(is_seen[part].sum() / 3, 4 * delays * variables):
-            shape = Shape(1, delays, 2.5, whitening=0.15)
-            draft = Form(shape, min(centres, _DRAFT_CENTRES, room // 3))
+    for shape, centres in _forms(y):
+        room = int(np.sum(unbroken(is_break[part], shape.span + 1) & is_seen[part][shape.span :]))
+        if room >= max(is_seen[part].sum() / 3, _STATES_PER_SAMPLE * shape.span * variables):
             form = Form(shape, min(centres, _MOST_WEIGHTS // variables, room // 3))
-            drafts[form] = shadow(
-                y[part], x[part], is_break[part], draft, noise, _DRAFT_ROUNDS
-            ).surprise.mean()
-    return (
-        shadow(y, x, is_break, min(drafts, key=drafts.__getitem__), noise, _ROUNDS)
-        if drafts
-        else None
-    )
+            small = Form(shape, min(form.centres, _DRAFT_CENTRES))
+            draft = shadow(y[part], x[part], is_break[part], small, noise, _DRAFT_ROUNDS)
+            drafts[form] = draft.surprise.mean()
+    if not drafts:
+        return None
+    return shadow(y, x, is_break, min(drafts, key=drafts.__getitem__), noise, _ROUNDS)
+
+
+def _forms(y: Floats) -> list[Form]:
+    """Those on the latest samples; and on selected lags, if a feedback shows at a long one."""
+    centres = {-(-coordinates // y.shape[1]): most for coordinates, most in _FORMS}
+    forms = [Form(_SHAPE._replace(d=delays), most) for delays, most in centres.items()]
+    signals = Signals(np.ascontiguousarray(y.T)[None])
+    lead = np.where(is_rough(y)[:1], 1, (automatic(signals) + 1) // 2)
+    is_long = feedback_lags(signals, lead)[0] > _FORMS[0][0]
+    if is_long and (selected := selection(signals, 0, int(lead[0]))):
+        forms += [Form(shape, _FORMS[-1][1]) for shape in uneven_shapes(selected)]
+    return forms

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xr_embed.kernels import Bools, Floats
-from xr_embed.kernels.learnt_map import Expansion, Features
+from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels.learnt_map import Expansion, Features, Shape
 from xr_embed.kernels.restoration import bands
 from xr_embed.kernels.restoration.gaps import gap_lengths, windows
 
-_LONGEST_GUESS = 3  # samples; but none in a series whose mean squared step is over
-_ROUGH = 0.7
+_LONGEST_GUESS = 3  # samples
+_ROUGH = 0.7  # a mean squared step
 _UNKNOWN = 0.1  # the variance of a missing sample about its present guess, which limits its step
 _ROUNDING = 1e-10  # of a variance
 
@@ -23,6 +23,7 @@ _ROUNDING = 1e-10  # of a variance
 class Rule(NamedTuple):
     """A map, and how closely the record keeps to it."""
 
+    shape: Shape
     expansion: Expansion
     weights: Floats  # by variable and feature
     noise: Floats  # its variance, by variable
@@ -30,7 +31,7 @@ class Rule(NamedTuple):
 
     @property
     def delays(self) -> int:
-        return int(self.expansion.projection.shape[1] // len(self.noise))
+        return self.shape.span
 
 
 class Solution(NamedTuple):
@@ -40,9 +41,14 @@ class Solution(NamedTuple):
     precision: Floats  # the bands of the pulls' covariance
 
 
-def states_of(x: Floats, delays: int) -> Floats:
+def states_of(x: Floats, shape: Shape) -> Floats:
     """Those that have a successor, with the newest sample first."""
-    return np.ascontiguousarray(windows(x, delays)[:-1, ::-1])
+    return windows(x, shape.span)[:-1].take(_places(shape, x.shape[1]), axis=1)
+
+
+def _places(shape: Shape, variables: int) -> Ints:
+    """Those of a state's coordinates among the samples that it spans."""
+    return ((shape.span - 1 - shape.lags)[:, None] * variables + np.arange(variables)).ravel()
 
 
 class Equations:
@@ -58,7 +64,7 @@ class Equations:
         self.shares = np.where(self.missing, self.unknown, 1.0).ravel()
         self.taps = np.zeros((len(held), variables, (delays + 1) * variables))
         for variable, weights in enumerate(rule.weights):
-            self.taps[:, variable, :-variables] = -features.slopes(weights)[:, ::-1]
+            self.taps[:, variable, _places(rule.shape, variables)] = -features.slopes(weights)
         self.taps[:, :, -variables:] = np.eye(variables)
         self.taps *= np.tile(self.sizes, delays + 1) / self.sizes[:, None]
         self.taps[~held] = 0.0
@@ -90,10 +96,13 @@ class Equations:
         return np.asarray(1 - told.reshape(self.aim.shape)).clip(0, 1)
 
 
+def is_rough(y: Floats) -> Bools:
+    """By variable: whether it jumps about as a map does."""
+    steps = np.diff(y, axis=0) ** 2
+    return np.asarray(np.nansum(steps, axis=0) > _ROUGH * np.sum(steps >= 0, axis=0))
+
+
 def breaks(y: Floats) -> Bools:
     """The times in gaps that are too long for a guess from memory to start from."""
-    steps = np.diff(y, axis=0) ** 2
-    is_rough = np.nansum(steps, axis=0) > _ROUGH * np.sum(steps >= 0, axis=0)
-    return np.asarray(
-        (gap_lengths(np.isnan(y)) > np.where(is_rough, 0, _LONGEST_GUESS)).any(axis=1)
-    )
+    longest = np.where(is_rough(y), 0, _LONGEST_GUESS)
+    return np.asarray((gap_lengths(np.isnan(y)) > longest).any(axis=1))

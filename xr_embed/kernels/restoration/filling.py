@@ -22,6 +22,7 @@ _FEWEST_SAMPLES = 24  # of a variable, to hide any
 _FEWEST_GAPS = 4  # to judge by
 _PARTS, _SHORTEST_PART = 6, 32
 _CLEAR = 1.5  # standard errors, by which a method must beat the one before
+_CAUTION = 3.0  # times the variance of a correction, before any of it is believed
 _NONE = 1e-30  # a sum of squares
 
 
@@ -92,6 +93,7 @@ class _Rehearsal:
         # The errors of gaps that start together count as one, and those of a long gap as a few.
         part = np.maximum(lengths // _PARTS, _SHORTEST_PART)
         self._gaps = starts + (np.nonzero(hidden)[0] - starts) // part * part
+        self._kurtosis = np.nanmean(values**4, axis=0)
         self._guesses, self._made = Guesses(shown, cycles), dict[Method, Guess]()
 
     def ranking(self, offered: list[Method], variables: slice, kind: int) -> list[_Verdict]:
@@ -105,6 +107,7 @@ class _Rehearsal:
         if not chosen.size:
             return [_Verdict(offered[0], 1.0)]
         _, gaps = np.unique(self._gaps[chosen], return_inverse=True)
+        tails = float(self._kurtosis[variables].mean())
         ranking, best = list[_Verdict](), np.zeros(0)
         for method in offered:
             guessed, claimed = (each[chosen] for each in self._guess(method))
@@ -112,7 +115,7 @@ class _Rehearsal:
                 continue
             squares = (guessed - self._truth[chosen]) ** 2
             if not ranking or _is_clear(gaps, np.where(has_guess, best - squares, 0)):
-                scale = _correction(gaps[has_guess], squares[has_guess], claimed[has_guess])
+                scale = _correction(gaps[has_guess], squares[has_guess], claimed[has_guess], tails)
                 best = np.where(has_guess, squares, best) if ranking else squares
                 ranking.insert(0, _Verdict(method, scale))
         return ranking
@@ -128,10 +131,11 @@ def _is_clear(gaps: Ints, gains: Floats) -> bool:
     return bool(gains.sum() > _CLEAR * np.sqrt(np.sum(np.bincount(gaps, gains) ** 2)))
 
 
-def _correction(gaps: Ints, squares: Floats, claimed: Floats) -> float:
+def _correction(gaps: Ints, squares: Floats, claimed: Floats, kurtosis: float) -> float:
     """The squared errors over the variances claimed, less what may be luck (James-Stein)."""
     total = max(squares.sum(), _NONE)
     ratio = total / max(claimed.sum(), _NONE)
     luck = np.sum((np.bincount(gaps, squares - ratio * claimed) / total) ** 2)
-    luck = max(luck, 1 / len(np.unique(gaps)))
+    # A rehearsal may have met none of a record's rare storms.
+    luck = _CAUTION * max(luck, 1 / len(np.unique(gaps)), kurtosis / len(gaps))
     return float(ratio ** (1 - luck / max(np.log(ratio) ** 2, luck)))

@@ -20,9 +20,8 @@ TIGHTER = 1 / 3  # the most by which the slack falls in a round; a leap would en
 _LEAST_SLACK = 1e-4
 _LOOSER = (1.0, 3.0, 30.0)
 _STEP = 0.6  # of a full one, which overshoots at the folds
-_PLAIN_ROUNDS = 4  # in which the states still move enough to need new centres
+_PLAIN_ROUNDS = 3  # in which the states still move enough to need new centres
 _FIRST_CENTRES = 48  # until the last of those, since noise hides any finer folds
-_NOISY_ROUNDS = 3  # in which misfits say nothing of the slack yet
 _SLOPES, _BENDS = 1.0, (1e-4, 1.0, 1e4)  # prior variances of weights: least, first and most
 # The cost of steep slopes. The orbit says nothing of those that lead off it, and a map that was
 # free to choose them would use them to explain the noise.
@@ -42,19 +41,18 @@ class Form(NamedTuple):
 
 class Shadow(NamedTuple):
     x: Floats
-    form: Form
     rule: Rule
     surprise: Floats  # by variable: the log of the variance that a forecast of one step would leave
 
 
 def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rounds: int) -> Shadow:
     """For standardised values, with first guesses at them, gaps included, and at their `noise`."""
-    delays = form.shape.d
+    delays = form.shape.span
     held = unbroken(is_break, delays + 1)
     is_counted = held[:, None] & ~np.isnan(y[delays:])
     slack, bends, leeway = 1.0, _BENDS[1], np.zeros(is_counted.shape)
     for turn in range(rounds):
-        states = states_of(x, delays)
+        states = states_of(x, form.shape)
         if turn < _PLAIN_ROUNDS:
             most = _FIRST_CENTRES if turn < _PLAIN_ROUNDS - 1 else form.centres
             expansion = Expansion(states[held], form.shape, min(form.centres, most))
@@ -63,8 +61,10 @@ def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rou
         if turn < _PLAIN_ROUNDS:
             rows, ridge = is_counted.all(axis=1), noise.mean() * (TIGHTER if turn else 1)
             weights = _plain_fit(features.values[rows], x[delays:][rows], ridge * prior)
-        equations = Equations(y, x, held, Rule(expansion, weights, noise, slack), features, leeway)
-        if turn >= _NOISY_ROUNDS:
+        equations = Equations(
+            y, x, held, Rule(form.shape, expansion, weights, noise, slack), features, leeway
+        )
+        if turn >= _PLAIN_ROUNDS:
             slack = _likeliest_slack(equations, weights, slack, int(is_counted.sum()))
         elif turn:
             slack *= TIGHTER
@@ -78,10 +78,10 @@ def shadow(y: Floats, x: Floats, is_break: Bools, form: Form, noise: Floats, rou
         noise = _noise(equations, solution, is_counted.sum() - spent.sum())
         if not np.isfinite(noise).all():
             raise np.linalg.LinAlgError("the equations tell nothing of a variable")
-        if turn + 1 >= _NOISY_ROUNDS:
+        if turn + 1 >= _PLAIN_ROUNDS:
             leeway = _FADING * leeway + _excess(solution, noise / equations.sizes**2)
     surprise = _surprise(equations, factor, solution.shocks, spent)
-    return Shadow(x, form, Rule(expansion, weights, noise, slack), surprise)
+    return Shadow(x, Rule(form.shape, expansion, weights, noise, slack), surprise)
 
 
 def _noise(equations: Equations, solution: Solution, count: float) -> Floats:
@@ -132,7 +132,9 @@ def _steepness(expansion: Expansion, states: Floats) -> Floats:
 
 def _plain_fit(features: Floats, targets: Floats, prior: Floats) -> Floats:
     products = features.T @ features + prior
-    return np.asarray(linalg.cho_solve(_cholesky(products), features.T @ targets).T)
+    return np.asarray(
+        linalg.cho_solve(_cholesky(products), features.T @ targets, check_finite=False).T
+    )
 
 
 def _joint_fit(
