@@ -42,6 +42,11 @@ def test_noise_and_gaps_add_no_exponent(henon):
     assert dimension == pytest.approx(1.26, rel=0.05)
 
 
+def test_noise_does_not_lower_a_map_s_exponent(henon):
+    noisy = suite.noisy(0.05, np.random.default_rng(0), henon.values)
+    assert float(series(noisy).embed.lyapunov().exponent) == pytest.approx(0.419, rel=0.04)
+
+
 def test_lorenz_s_third_exponent_shows_only_in_the_whole_state():
     orbit = systems.lorenz(3500, dt=0.02).isel(time=slice(500, None))
     rates, dimension = spectrum_of(orbit.sel(component="x").values)

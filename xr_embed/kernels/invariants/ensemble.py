@@ -18,7 +18,7 @@ from xr_embed.kernels.base.blas import one_thread
 from xr_embed.kernels.base.signals import Signals
 from xr_embed.kernels.base.thinning import scattered
 from xr_embed.kernels.invariants.map_runs import Runs
-from xr_embed.kernels.invariants.preparation import prepared
+from xr_embed.kernels.invariants.preparation import cleaned, prepared
 from xr_embed.kernels.learnt_map import (
     LEAST_RIDGE,
     MOST_EXACT,
@@ -59,6 +59,8 @@ _LONGEST_DELAY = 12  # in samples; a flow with a longer one is averaged down
 _BLOCK_PER_DELAY, _LONGEST_BLOCK = 12, 40  # in samples; the latter is a cycle or two
 _LEADS_PER_DELAY = 10
 _POOR, _GROWN_NOISE = 0.1, 4.0  # a forecast error, and a multiple of that at one step
+_NOISY, _LEFT = 0.01, 0.3  # an error at one step; the share of it that cleaning leaves
+_NEARLY_ALL = 0.9  # of the maps' orbits
 _LINEAR_STATES = 2_048
 _OVERRATED = 16  # a first guess at the noise's variance, over a draft's squared error
 
@@ -79,6 +81,10 @@ class Ensemble:
         self.runs, self.stride, self.leads, self.is_map = runs, stride, leads, is_map
         self.noise = noise  # about its variance, at most
         self.tried: list[Tried] = []
+        self.measured: Ensemble | None = None  # of the record as it was, if this is of it cleaned
+        self._is_refined = False
+        self._members: Members | None = None
+        self._most = MOST_STATES if is_map else MOST_EXACT  # a map's short states are cheap
 
     def attempt(self, recipe: Recipe, most: int = MOST_STATES) -> Tried:
         """One map of up to `most` states, judged on the record that it has learnt."""
@@ -88,24 +94,36 @@ class Ensemble:
             errors = self.runs.forecast_errors(step, self.leads) if step else np.array([np.inf])
             return Tried(recipe, np.log(errors), step)
 
-    def search(self, recipes: list[Recipe]) -> None:
-        most = MOST_STATES if self.is_map else MOST_EXACT  # a map's short states are cheap
+    def draft(self, recipes: list[Recipe]) -> None:
         recipes = [each.for_noise(self.noise) for each in recipes]
         with one_thread():
-            drafts = search(self.runs.samples, recipes, partial(self.attempt, most=most))
-        self.tried = self._refined(drafts, is_partial=len(self.runs.origins) > most)[:KEPT]
+            self.tried = search(self.runs.samples, recipes, partial(self.attempt, most=self._most))
+
+    def refine(self) -> None:
+        if not self._is_refined:
+            is_partial = len(self.runs.origins) > self._most
+            self.tried = self._refined(self.tried, is_partial=is_partial)[:KEPT]
+        self._is_refined = True
+
+    @property
+    def least_error(self) -> float:
+        """At one step."""
+        return float(np.exp(min(each.errors[0] for each in self.tried)))
 
     def members(self) -> Members | None:
+        if self._members is not None:
+            return self._members
+        self.refine()
         rows = []
         with np.errstate(all="ignore"):
             for each in self.tried:
                 if each.step:
                     own, share = self.runs.own_rate(each.step)
                     guided = self.runs.guided_rate(each.step)
-                    rows.append(
-                        [own / self.stride, share, guided / self.stride, np.exp(each.error)]
-                    )
-        return Members(*np.transpose(rows)) if rows else None
+                    error = np.exp(max(each.error, (self.measured or self).tried[0].error))
+                    rows.append([own / self.stride, share, guided / self.stride, error])
+        self._members = Members(*np.transpose(rows)) if rows else None
+        return self._members
 
     def is_underfitted(self) -> bool:
         """Whether a flow's best map errs by far more than noise explains, as it does where a record
@@ -120,9 +138,9 @@ class Ensemble:
         What was taken for noise may be curvature, and then a draft errs less and needs less ridge.
         A form keeps its best map alone, since two maps of one form would agree too readily.
         """
-        guess, seen = self.noise, np.exp(2 * min(each.errors[0] for each in drafts))
+        guess, seen = self.noise, self.least_error**2
         noises = [guess] * is_partial
-        if _OVERRATED * seen < guess:
+        if _OVERRATED * seen < guess and not self.measured:
             self.noise = _in_octaves(seen / 2)
             noises.append(self.noise)
         if not noises:
@@ -133,9 +151,8 @@ class Ensemble:
             ridges = {
                 max(recipe.ridge * (n + jitter) / (guess + jitter), LEAST_RIDGE) for n in noises
             }
-            refit = ranked([self.attempt(recipe._replace(ridge=each)) for each in sorted(ridges)])[
-                0
-            ]
+            refits = [self.attempt(recipe._replace(ridge=each)) for each in sorted(ridges)]
+            refit = ranked(refits)[0]
             best.append(ranked([refit, draft])[0])
             worst = max(worst, refit.error)
         return ranked(best + [each for each in others if each.error < worst or not is_partial])
@@ -150,6 +167,21 @@ def learn(
     """
     stride = -(-tau // _LONGEST_DELAY)
     samples, tau = prepared(values, stride), tau // stride
+    drafted = partial(_drafted, stride=stride, tau=tau, d=d, seed=seed, is_map=is_map)
+    if not (ensemble := drafted(samples, local_error)):
+        return None
+    clean = cleaned(samples) if ensemble.least_error > _NOISY else None
+    if clean and (better := drafted(clean, local_error * _LEFT)):
+        better.measured = ensemble
+        # Maps that stray have learnt what cleaning left of the noise.
+        if (members := better.members()) and members.share.mean() > _NEARLY_ALL:
+            return better
+    return ensemble
+
+
+def _drafted(
+    samples: Samples, local_error: float, *, stride: int, tau: int, d: int, seed: int, is_map: bool
+) -> Ensemble | None:
     signals, lead = Signals(np.ascontiguousarray(samples.values.T)[None]), (tau + 1) // 2
     recipes = _recipes(samples, d, is_map)
     if feedback_lags(signals, np.array([lead]))[0] and (selected := selection(signals, 0, lead)):
@@ -162,7 +194,7 @@ def learn(
     runs = Runs(samples, origins, min(_BLOCK_PER_DELAY * tau, _LONGEST_BLOCK), seed)
     noise = local_error**2 if is_map else _linear_leftover(samples, origins, recipes[0].shape)
     ensemble = Ensemble(runs, stride, _LEADS_PER_DELAY * tau, _in_octaves(noise), is_map=is_map)
-    ensemble.search(recipes)
+    ensemble.draft(recipes)
     return ensemble
 
 

@@ -7,14 +7,27 @@ import numpy as np
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.learnt_map import Samples, without_spikes
+from xr_embed.kernels.restoration.batches import denoise
 
 _STRETCHES, _STRETCH, _GAP = 32, 2_048, 8  # what is kept of a longer record, and samples between
 # The maps' orbits are chaotic, and would magnify the rounding that a change of units brings.
 _GRID = 2.0**-12
+_MOST_CLEANED = 12_000  # samples
 
 
 def prepared(values: Floats, stride: int) -> Samples:
-    values = _excerpts(_averaged(without_spikes(values, 1.0), stride))
+    return _on_grid(_excerpts(_averaged(without_spikes(values, 1.0), stride)))
+
+
+def cleaned(samples: Samples) -> Samples | None:
+    """Without their noise, which blurs a map's folds. None if that is not found, or too costly."""
+    if len(samples.values) > _MOST_CLEANED:
+        return None
+    found = denoise(np.ascontiguousarray(samples.values.T)[None], [])
+    return _on_grid(np.ascontiguousarray(found["signal"][0].T)) if found["noise"].any() else None
+
+
+def _on_grid(values: Floats) -> Samples:
     return Samples(np.round(values / _GRID) * _GRID, values.shape[1])
 
 

@@ -29,6 +29,8 @@ def spectrum(ensemble: Ensemble | None, largest: Verdict, ranks: int) -> tuple[F
     told = np.append(largest.exponent, np.full(ranks - 1, np.nan))
     if ensemble is None:
         return told, np.nan
+    ensemble = ensemble.measured or ensemble  # cleaning leaves exponents of its own
+    ensemble.refine()
     with one_thread(), np.errstate(all="ignore"):
         spectra = _sound_spectra(ensemble, largest, ranks)
         if not (first := next(spectra, None)):
