@@ -219,6 +219,25 @@ def test_of_many_places_those_without_data_are_left_out_first(found):
     assert "5 of 40 along cell" in figure.get_suptitle()
 
 
+@pytest.mark.parametrize("method", ["network", "transfer_entropy"])
+def test_windows_name_each_pair_by_its_arrow(method):
+    da = panel()[:2]
+    argument = "site" if method == "network" else da.rename(site="driver")
+    windows = getattr(da.embed.rolling(300, 100), method)(argument)
+    ax = xr_embed.plot(windows).axes[0]
+    assert legend_of(ax) == [f"{A} → {B}", f"{B} → {A}"]
+    shown = windows["strength" if method == "network" else method].sel(driver=A, site=B)
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), shown)
+
+
+def test_cells_on_a_map_need_no_names():
+    cells = xr.DataArray(
+        panel().values.reshape(2, 2, -1), {"lat": [5, 9], "lon": [20, 30]}, ("lat", "lon", "time")
+    )
+    graph = cells.stack(cell=["lat", "lon"]).embed.plot.network("cell", level=0.001).axes[0]
+    assert (len(graph.patches), texts(graph, "name")) == (3, [])
+
+
 @pytest.fixture
 def printed(run, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.chdir(tmp_path)

@@ -96,6 +96,30 @@ def links_of(result: xr.Dataset) -> Links:
     return Links(table, measure, int(given_too.sum()))
 
 
+def by_arrow(result: xr.Dataset) -> xr.Dataset:
+    """Lay all pairs of a panel along one dimension, under names that tell their direction."""
+    name, like = next(iter(result.items()))
+    if nodes := nodes_of(like):
+        result = _with_named_nodes(result, nodes)
+        like = result[name]
+    if (dims := panel_dims(like)) is None or min(like.sizes[dim] for dim in dims) < 2:
+        return result
+    corner = like.isel(dict.fromkeys(set(like.dims) - set(dims), 0)).transpose(*dims)
+    drivers, driven = (each.values for each in Links(corner.to_dataset(), str(name)).sides())
+    differ = drivers != driven
+    if "p_value" in result:  # two panels may share their labels
+        is_test = (result["p_value"] < 1).any(set(result["p_value"].dims) - set(dims))
+        differ |= is_test.transpose(*dims).values
+    rows, columns = np.nonzero(differ)
+    picked = result.isel(
+        {dims[0]: xr.Variable(dims[0], rows), dims[1]: xr.Variable(dims[0], columns)}
+    )
+    along = [key for key, coord in picked.coords.items() if dims[0] in coord.dims]
+    return picked.drop_vars(along).assign_coords(
+        {dims[0]: (drivers + " → " + driven)[rows, columns]}
+    )
+
+
 def nodes_of(result: xr.DataArray) -> Hashable | None:
     """The dimension of the driven series, if this is of a network and still tells its nodes."""
     nodes = result.attrs.get("nodes")
@@ -123,6 +147,7 @@ def parties(result: xr.DataArray) -> tuple[str, str]:
 def question(result: xr.DataArray) -> str:
     """A title: what was asked, and of which part of the data."""
     driver, driven = parties(result)
+    driven = "what" if nodes_of(result) else driven
     asked = "what drives" if driver_dims(result) else f"does {driver} drive"
     return labels.joined([f"{asked} {driven}{beyond(result)}?", labels.place(result)], "\n")
 
@@ -145,7 +170,8 @@ def panel_dims(result: xr.DataArray) -> tuple[Hashable, Hashable] | None:
     drivers = driver_dims(result)
     if len(drivers) != 1:
         return None
-    driven = [dim for dim in result.dims if dim not in (*drivers, "lag", "library_size")]
+    not_series = (*drivers, "lag", "library_size", result.attrs.get("window_dim"))
+    driven = [dim for dim in result.dims if dim not in not_series]
     if nodes := nodes_of(result):
         driven = [dim for dim in driven if dim == nodes]
     elif len(driven) > 1:

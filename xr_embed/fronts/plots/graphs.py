@@ -34,6 +34,7 @@ _MOST_ARROWS, _MOST_LAGS = 150, 80
 _MOST_UPRIGHT = 16  # names round a circle; more stand out like spokes
 _MOST_NAMED_ON_A_MAP = 60
 _MARGIN = 0.1  # of a map, as room for the names
+_FLAT = 0.65  # a map of less height for its width gets more room
 _LAG_SPOTS = np.array([0.5, 0.6, 0.4, 0.7, 0.3, 0.78, 0.22])  # along an arrow, best first
 _CLEARANCE = 0.04  # of the panel's width, between a lag and anything else
 _BACKING: dict[str, Any] = {"boxstyle": "round,pad=0.12", "facecolor": "w", "linewidth": 0}
@@ -48,8 +49,8 @@ def graphs(found: Links, ax: Place) -> Axes | Figure:
     like = found.strength if len(shown) > 1 else shown[0][1].strength
     about = [f"what drives what{links.beyond(like)}?", labels.selection(like)]
     if len(shown) > 1:
-        height = side * (places.shape if places else 1) + 0.9
-        axes = matrices.grid(ax, len(shown), (side, height), projection)
+        height = side * (places.shape if places else 1) + 1.4
+        axes = matrices.grid(ax, len(shown), (side + 0.6, height), projection)
         for panel, (name, layer) in zip(axes, shown, strict=True):
             _graph(panel, layer, places, most, name)
         rate = f"{matrices.passing(found)} within each network"
@@ -60,7 +61,9 @@ def graphs(found: Links, ax: Place) -> Axes | Figure:
         [panel] = canvas.panels(ax, [[0]], (side, side))
         _graph(panel, layer, places, most, title)
         return panel
-    left, right = canvas.panels(ax, [[0, 1]], (2 * side + 2, side + 1.8), [projection])
+    widths = 2 if places and places.shape < _FLAT else 1  # of the graph, in those of the matrix
+    size = (widths + 1) * side + 2, side + 1.8
+    left, right = canvas.panels(ax, [[0] * widths + [1]], size, [projection])
     _graph(left, layer, places, most, title)
     signed = replace(layer, measure="strength")
     words = f"all pairs: a row drives a column\n{matrices.key(signed)}"
@@ -96,7 +99,7 @@ def _graph(ax: Axes, found: Links, places: Geometry | None, most: float, title: 
     idle = links.without_result(found)
     faces = [palettes.NO_DATA if at in idle else "0.2" for at in range(len(names))]
     ax.scatter(points.real, points.imag, (10 * scale) ** 2, faces, edgecolors="0.2", zorder=5)
-    if not places or len(names) <= _MOST_NAMED_ON_A_MAP:
+    if not places or _need_names(names, found):
         _name(ax, names, points, scale, is_circle=not places)
     keys = _arrows(ax, found, dict(zip(names, points, strict=True)), most, scale, not places)
     keys += [canvas.key(palettes.NO_DATA, "no result")] * bool(idle)
@@ -108,9 +111,16 @@ def _graph(ax: Axes, found: Links, places: Geometry | None, most: float, title: 
         ax.set_title(title, fontsize="medium", pad=6 + 9 * room, **canvas.AS_TYPED)
 
 
+def _need_names(names: list[str], found: Links) -> bool:
+    """On a map, stacked cells are named by where they lie already."""
+    coords = (each(found.strength) for each in (latitude, longitude))
+    place = {labels.text(coord.values[0]) for coord in coords if coord is not None}
+    return len(names) <= _MOST_NAMED_ON_A_MAP and set(names[0].split(", ")) != place
+
+
 def _round_circle(ax: Axes, count: int) -> Points:
     """Clockwise from the top."""
-    ax.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
+    ax.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
     return np.asarray(1j * np.exp(-2j * np.pi * np.arange(count) / count))
 

@@ -25,6 +25,7 @@ _MOST_LINES = 6  # along a method's own dimension; more are drawn in colour
 
 def through_time(result: xr.Dataset, ax: Place) -> Figure:
     time, shown = window_dim(result), measures(result).compute()
+    like, shown = next(iter(shown.values())), links.by_arrow(shown)
     count = len(shown)
     axes = canvas.panels(ax, [[each] for each in range(count)], (8.5, 1.8 + 2.1 * count))
     first = next(iter(shown.values()))
@@ -39,7 +40,7 @@ def through_time(result: xr.Dataset, ax: Place) -> Figure:
     x_label += f", at the end of each window of {labels.span(first.attrs['window'], first)}"
     axes[-1].set_xlabel(x_label, **canvas.AS_TYPED)
     is_pair = "other_dims" in first.attrs
-    return fields.titled(axes[0], ax, links.question(first) if is_pair else labels.selection(first))
+    return fields.titled(axes[0], ax, links.question(like) if is_pair else labels.selection(first))
 
 
 def _panel(ax: Axes, da: xr.DataArray, time: Hashable) -> str:
@@ -81,7 +82,7 @@ def _in_colour(ax: Axes, x: np.ndarray, da: xr.DataArray) -> None:
 
 def trend(result: xr.Dataset, ax: Place) -> Figure:
     """Kendall's tau. The series are one family of tests, on a map as in a chart."""
-    result = tested(result.compute())
+    result = tested(links.by_arrow(result.compute()))
     tau = result["kendall_tau"]
     names = [name for name in ("kendall_tau", "p_value") if name in result.data_vars]
     series = lines.series_dims(tau, *own_dims())
