@@ -14,6 +14,7 @@ from tests.test_plots import (  # noqa: F401  # the first is a fixture
     legend_of,
     rendered_words,
 )
+from xr_embed.fronts.cli.findings import too_few_surrogates
 
 A, B, C, D = NAMES
 # Each link's lag and kind.
@@ -265,9 +266,26 @@ def test_the_summary_of_several_networks_counts_each_link(printed):
     assert f"{D} drives {C} in 1 of 2: " in words
 
 
-@pytest.mark.parametrize(("given", "count"), [("a,b,c,d", 12), ("a", 3)])
+@pytest.mark.parametrize(("given", "count"), [("a,b,c,d", 12), ("a --anomalies", 3)])
 def test_a_driver_that_is_given_points_to_network(printed, given, count):
     words = printed(f"transfer-entropy in.nc --var a,b,c,d --pairs variable --given {given}")
     assert f"no test of {count} pairs whose driver is also given" in words
     assert "xr-embed network --nodes variable" in words
     assert ("of 9 pairs pass" in words, "of 12 pairs pass" in words) == (count == 3, False)
+
+
+def test_a_node_that_is_given_is_named(printed):
+    assert "leave a out of --given" in printed("network in.nc --var a,b --nodes variable --given a")
+
+
+def test_a_pair_is_named_before_its_place(printed):
+    words = printed("transfer-entropy places.nc --pairs site --sel lat=10,20")
+    assert f"{D} drives {C} (lon = 5, lat = 20): " in words
+
+
+def test_pairs_that_pass_are_not_said_to_fail():
+    about = {"other_dims": "driver", "surrogates": 19}
+    p = xr.DataArray([[1, 0.05], [0.05, 1]], dims=("site", "driver"), attrs=about)
+    assert not list(too_few_surrogates(xr.Dataset({"corr": p, "p_value": p})))
+    p[0, 1] = 0.5
+    assert "1 fail" in next(too_few_surrogates(xr.Dataset({"corr": p, "p_value": p})))

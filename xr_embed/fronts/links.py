@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from xr_embed.analyses.multiple_testing import FALSE_DISCOVERY_RATE, q_values
 from xr_embed.analyses.network import DRIVER
@@ -67,7 +68,14 @@ class Links:
         driven = [dim for dim in like.dims if dim not in drivers]
         first, second = parties(like)
         differ = are_two_quantities(like)
-        return _named(like, drivers, first, differ), _named(like, driven, second, differ)
+        panel = panel_dims(like)
+        places = [dim for dim in driven if dim != panel[1]] if panel else []
+        targets = _named(like, [dim for dim in driven if dim not in places], second, differ)
+        if places:
+            targets = (
+                targets + " (" + _labelled(like, places, labels.series_names(like, places)) + ")"
+            )
+        return _named(like, drivers, first, differ), targets
 
 
 def links_of(result: xr.Dataset) -> Links:
@@ -157,6 +165,11 @@ def beyond(result: xr.DataArray) -> str:
     return f", given {printable(given)}" if given else ""
 
 
+def given_names(result: xr.DataArray) -> list[str]:
+    given = result.attrs.get("given_name")
+    return printable(given).split(", ") if given else []
+
+
 def driver_dims(result: xr.DataArray) -> list[Hashable]:
     listed = f", {result.attrs.get('other_dims', '')}, "
     return [dim for dim in result.dims if f", {dim}, " in listed]
@@ -204,10 +217,10 @@ def _with_itself(table: xr.Dataset, measure: str) -> xr.DataArray:
 
 
 def _given_too(found: Links) -> xr.DataArray:
-    given = found.strength.attrs.get("given_name")
+    given = given_names(found.strength)
     if not given or "p_value" not in found.table or nodes_of(found.strength):
         return xr.DataArray(False)
-    is_named = found.sides()[0].isin(printable(given).split(", "))
+    is_named = found.sides()[0].isin(given)
     return is_named & (found.table["p_value"] == 1) & (found.strength == 0)
 
 
@@ -233,5 +246,9 @@ def _named(like: xr.DataArray, dims: list[Hashable], whole: str, differ: bool) -
     names = np.array(labels.series_names(like, dims) if dims else [whole], object)
     if dims and (differ or all(like[dim].dtype.kind in "iuf" for dim in dims)):
         names = f"{whole} at " + names
-    spread = xr.Variable(dims, names.reshape([like.sizes[dim] for dim in dims]))
+    return _labelled(like, dims, names)
+
+
+def _labelled(like: xr.DataArray, dims: list[Hashable], names: ArrayLike) -> xr.DataArray:
+    spread = xr.Variable(dims, np.array(names, object).reshape([like.sizes[dim] for dim in dims]))
     return xr.DataArray(spread.set_dims(like.sizes))

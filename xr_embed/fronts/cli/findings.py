@@ -18,7 +18,7 @@ from xr_embed.analyses.network import network
 from xr_embed.analyses.restoration import fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
-from xr_embed.fronts import windowed
+from xr_embed.fronts import links, windowed
 from xr_embed.fronts.cli.influence import direct_links, influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median, spread
@@ -48,7 +48,11 @@ def too_few_surrogates(result: xr.Dataset) -> Iterator[str]:
         return
     p = result["p_value"].compute()
     least = 1 / (1 + p.attrs.get("surrogates", p.attrs.get("n", 0)))
-    held_back = np.isclose(p, least) & (q_values(p) > FALSE_DISCOVERY_RATE)
+    q = q_values(p)
+    if least < 1 and p.count() and links.panel_dims(p):  # a series against itself is no test
+        table = links.links_of(result).table
+        p, q = table["p_value"], table.get("q_value", table["p_value"])
+    held_back = np.isclose(p, least) & (q > FALSE_DISCOVERY_RATE)
     if least < 1 and (count := int(held_back.sum())):
         yield f"{count:,} fail at the least possible p, {least:.2g}; try more surrogates"
 
@@ -104,7 +108,7 @@ def _lags(result: xr.Dataset) -> Iterator[str]:
 
 
 def _through_time(result: xr.Dataset) -> Iterator[str]:
-    time, shown = windowed.window_dim(result), windowed.measures(result)
+    time, shown = windowed.window_dim(result), links.by_arrow(windowed.measures(result))
     first = next(iter(shown.values()))
     length, stride = (labels.span(first.attrs[name], first) for name in ("window", "stride"))
     yield f"{first.sizes[time]:,} of {length}, every {stride}"

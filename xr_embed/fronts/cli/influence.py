@@ -22,7 +22,7 @@ def influence(result: xr.Dataset) -> Iterator[str]:
     if found.given_too:
         dims = links.panel_dims(found.strength)
         yield f"no test of {counted(found.given_too, 'pair')} whose driver is also given"
-        command = f"xr-embed network --nodes {dims[1] if dims else 'NAME'}"
+        command = f"xr-embed network --nodes {dims[1] if dims else 'variable'}"
         yield f"to test each pair given all the other series, use {command}"
 
 
@@ -41,9 +41,15 @@ def direct_links(result: xr.Dataset) -> Iterator[str]:
     }
     if found.tests:
         yield from _listed_links(found, values, names)
+    if given := [name for name in names if name in links.given_names(found.strength)]:
+        yield f"a node that is also given can drive nothing: leave {_few(given)} out of --given"
     if idle := [names[at] for at in links.without_result(found)]:
-        more = f" and {len(idle) - _MOST_LINKS:,} more" * (len(idle) > _MOST_LINKS)
-        yield f"no result for {', '.join(idle[:_MOST_LINKS])}{more}; see status"
+        yield f"no result for {_few(idle)}; see status"
+
+
+def _few(names: list[str]) -> str:
+    more = len(names) - _MOST_LINKS
+    return ", ".join(names[:_MOST_LINKS]) + f" and {more:,} more" * (more > 0)
 
 
 def _listed_links(found: links.Links, values: dict[str, Floats], names: list[str]) -> Iterator[str]:

@@ -138,8 +138,7 @@ class Job:
         if self.anomalies:
             base = self._before_the_test(arrays[0])
             arrays = [
-                anomalies(each, base=None if role == "library" else base, **self._axis)
-                for role, each in zip(roles, arrays, strict=True)
+                self._anomalies(each, role, base) for role, each in zip(roles, arrays, strict=True)
             ]
         for role, each in zip(roles, arrays, strict=True):
             if role in GROUPS:
@@ -150,6 +149,10 @@ class Job:
         if self.pairs:
             seconds = [as_drivers(each, self.pairs, self.time) for each in seconds]
         return [data, *seconds], keywords
+
+    def _anomalies(self, da: xr.DataArray, role: str, base: slice | None) -> xr.DataArray:
+        found = anomalies(da, base=None if role == "library" else base, **self._axis)
+        return found.rename(da.name) if role == "given" else found  # which results name
 
     def _before_the_test(self, data: xr.DataArray) -> slice | None:
         """The period that a backtest knows at its first origin; None for other analyses."""
