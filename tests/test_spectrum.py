@@ -76,6 +76,14 @@ def test_maps_that_fit_poorly_give_no_further_exponent():
     assert np.isnan(dimension)
 
 
+@pytest.mark.parametrize("name", ["halvorsen", "duffing"])
+def test_delays_of_a_flow_show_no_slow_contraction_that_it_lacks(name):
+    """Their dimensions are below 2.5."""
+    rates, dimension = spectrum_of(suite.SYSTEMS[name].make(np.random.default_rng(0), 2000, 40))
+    assert 1 <= len(rates) <= 2
+    assert not dimension > 2.5
+
+
 def test_the_spectrum_changes_nothing_else_and_noise_has_none(henon):
     noise = henon.copy(data=np.random.default_rng(1).normal(size=henon.size))
     both = xr.concat([henon, noise], "cell")

@@ -19,7 +19,7 @@ _DELAYS = (1, 2, 3, 4, 6, 9, 14, 20, 28)
 _SHORT = Recipe(Shape(1, 0, 1.2, taper=0.0, whitening=0.3), 0.003)
 _SAME_ERROR, _NEGLIGIBLE = 1.5, 0.02  # errors within this factor, plus this much, count as equal
 _HARDLY_MATTERS = 0.1  # the share of the dimension that may hang on an exponent that is not known
-_ALIKE = 0.2  # of an exponent, or of the largest if that is more
+_ALIKE, _ZERO = 0.4, 0.2  # of an exponent, or of the largest if that is more
 _SPURIOUS = 1.0  # e-folds over a state's span; a map forgets its spare coordinates faster
 _PRECISE = 0.1  # a forecast error, in standard deviations
 
@@ -41,13 +41,20 @@ def spectrum(ensemble: Ensemble | None, largest: Verdict, ranks: int) -> tuple[F
     rates = np.append(largest.exponent, np.minimum(rates[1:], largest.exponent))
     whole = int((rates.cumsum() >= 0).sum())
     rates = rates[: whole + 1]
-    # Two maps that both fit poorly can stretch alike in a direction that the record lacks.
-    if whole > (1 if ensemble.is_map else 2) and np.exp(ensemble.tried[0].error) > _PRECISE:
+    # Maps can agree on a direction that the record lacks. They have few such if their state is the
+    # system's own: its variables, or a feedback's memory.
+    has_feedback = any(each.recipe.shape.uneven for each in ensemble.tried)
+    # A flow's successive samples are too alike to show how fast it contracts.
+    has_no_spare = len(rates) == coordinates and (ensemble.is_map or shape.span == 1)
+    is_lean = has_no_spare or shape.span == 1 or has_feedback
+    is_precise = np.exp(ensemble.tried[0].error) <= _PRECISE
+    if whole > (1 if ensemble.is_map else 2) and not (is_lean and is_precise):
         return told, np.nan
     is_true = abs(rates - others[: len(rates)]) <= _ALIKE * np.maximum(abs(rates), largest.exponent)
     is_true &= -rates * shape.span * ensemble.stride < _SPURIOUS
+    is_true[whole:] &= is_lean
     is_true[0] = True
-    is_true |= len(rates) == coordinates  # none is to spare
+    is_true |= has_no_spare
     known = int(is_true.cumprod().sum())
     told[:known] = rates[:known]
 
@@ -66,7 +73,7 @@ def _sound_spectra(
     for tried in _good_maps(ensemble):
         assert tried.step
         rates = -np.sort(-ensemble.runs.guided_spectrum(tried.step, ranks)) / ensemble.stride
-        has_zero = ensemble.is_map or (abs(rates) < _ALIKE * largest.exponent).any()
+        has_zero = ensemble.is_map or (abs(rates) < _ZERO * largest.exponent).any()
         if has_zero and abs(rates[0] - largest.exponent) <= largest.upper - largest.exponent:
             yield rates, tried.recipe.shape
 
