@@ -91,6 +91,9 @@ CALLS = {
     "hindcast": lambda da, **axis: da.embed.hindcast(2, **axis),
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),
     "hindcast-kernel": lambda da, **axis: da.embed.hindcast(2, model="kernel", **axis),
+    "hindcast-lags": lambda da, **axis: da.embed.hindcast(
+        2, model="linear", lags=[1, 5], **axis
+    ).drop_vars("tau"),
     "hindcast-predictors": lambda da, **axis: da.embed.hindcast(2, predictors=da, **axis),
     "hindcast-rolling": lambda da, **axis: da.embed.hindcast(
         library=100, model="linear", d=2, coefficients=True, **axis

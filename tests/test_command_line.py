@@ -87,6 +87,7 @@ COMMANDS = {
     "fnn --rtol 9.5": lambda e: e.fnn(rtol=9.5),
     "forecast --lead 1,3 --model simplex": lambda e: e.forecast([1, 3], model="simplex"),
     "hindcast --start 2012 --model linear": lambda e: e.hindcast(start="2012", model="linear"),
+    "hindcast --model smap --lags 1,4": lambda e: e.hindcast(model="smap", lags=[1, 4]),
     "lyapunov --tau 1 --d 2": lambda e: e.lyapunov(1, 2),
     "network --nodes station --max-lag 3": lambda e: e.network("station", max_lag=3),
     "lyapunov --spectrum": lambda e: e.lyapunov(spectrum=True),

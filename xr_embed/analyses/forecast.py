@@ -20,6 +20,7 @@ from xr_embed.analyses.skill_outputs import By, period_dim, periods, skill_outpu
 from xr_embed.kernels import Ints
 from xr_embed.kernels.prediction.settings import Report
 from xr_embed.mapping.companions import Predictors
+from xr_embed.mapping.lag_lists import Lags
 from xr_embed.mapping.metadata import Output
 from xr_embed.mapping.record import Coords, Record
 from xr_embed.mapping.time.axis import Span, Step
@@ -39,6 +40,7 @@ def forecast(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
+    lags: Lags | None = None,
     model: ModelChoice = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
@@ -80,6 +82,9 @@ def forecast(
         The delay. By default chosen by forecast error, like `d` and `theta`.
     d : int or DataArray, optional
         The embedding dimension: the delays of each variable.
+    lags : sequence of int or duration, or DataArray, optional
+        How far before the origin each coordinate lies, in place of `tau` and `d`. A DataArray may
+        list each series' own along `dim`, as `select_lags` does.
     model : name, regressor or list of them
         "auto", "simplex", "smap", "linear", "kernel", or a baseline: "persistence", "mean", "ar",
         "climatology" or "trend". "auto" blends baselines, smoothers, ridge regressions and whatever
@@ -128,6 +133,7 @@ def forecast(
         library=library,
         tau=tau,
         d=d,
+        lags=lags,
         model=model,
         theta=theta,
         k=k,
@@ -161,6 +167,7 @@ def hindcast(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
+    lags: Lags | None = None,
     model: ModelChoice = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
@@ -212,6 +219,7 @@ def hindcast(
         library=library,
         tau=tau,
         d=d,
+        lags=lags,
         model=model,
         theta=theta,
         k=k,
@@ -257,6 +265,7 @@ def skill(
     library: LibraryName | Span | xr.DataArray = "expanding",
     tau: Span | xr.DataArray | None = None,
     d: int | xr.DataArray | None = None,
+    lags: Lags | None = None,
     model: ModelChoice | Mapping[str, ModelChoice] = "auto",
     theta: float | xr.DataArray | None = None,
     k: int | xr.DataArray | None = None,
@@ -321,6 +330,7 @@ def skill(
         library=library,
         tau=tau,
         d=d,
+        lags=lags,
         model=model,
         theta=theta,
         k=k,

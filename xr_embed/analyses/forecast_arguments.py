@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Ints
 from xr_embed.kernels.prediction.settings import Regressor
 from xr_embed.mapping import checks
+from xr_embed.mapping.lag_lists import Lags, read_lags
 from xr_embed.mapping.record import Record
 from xr_embed.mapping.time.axis import Span
 
@@ -32,6 +33,16 @@ def checked_leads(record: Record, lead: Leads) -> Ints:
     if not 1 <= len(given) <= _MAX_LEADS:
         raise ValueError(f"lead lists {len(given):,} leads; give from 1 to {_MAX_LEADS:,}")
     return np.unique([record.count("lead", each, 1, _MAX_LEAD) for each in given])
+
+
+def checked_lags(record: Record, lags: Lags | None, tau: object, d: object) -> list[Any]:
+    """Rising numbers, or an array for each place in the series' own lists; empty if left open."""
+    if lags is None:
+        return []
+    if tau is not None or d is not None:
+        raise ValueError("lags= says all about the state; leave out tau and d")
+    found = read_lags(record, lags, 0)
+    return found if isinstance(found, list) else list(np.unique(found).tolist())
 
 
 def checked_window(record: Record, library: object) -> int | None:

@@ -18,6 +18,7 @@ from xr_embed.kernels.base.status import Status
 from xr_embed.kernels.prediction.settings import Backtest, Fixed
 from xr_embed.mapping import checks
 from xr_embed.mapping.companions import Predictors, predictor_arrays, prefixed
+from xr_embed.mapping.lag_lists import Lags, as_arguments, from_arguments
 from xr_embed.mapping.left_out import with_left_out
 from xr_embed.mapping.metadata import EMBEDDING, Output, count_coord, flag_output, status_output
 from xr_embed.mapping.record import Coords, Record
@@ -44,6 +45,7 @@ class Request:
     library: object
     tau: Span | xr.DataArray | None
     d: int | xr.DataArray | None
+    lags: Lags | None
     model: object
     theta: float | xr.DataArray | None
     k: int | xr.DataArray | None
@@ -69,9 +71,11 @@ class Job:
         forecast_models.check_taken("theta", request.theta, self.models)
         forecast_models.check_taken("k", request.k, self.models)
         self.takes_refit = forecast_models.takes("refit", self.models)
+        self.lags = arguments.checked_lags(record, request.lags, request.tau, request.d)
         self.per_series: dict[str, Any] = {
+            **as_arguments(self.lags),
             "tau": record.lag("tau", request.tau, 1),
-            "d": record.dimension("d", request.d),
+            "d": len(self.lags) or record.dimension("d", request.d),
             "theta": arguments.checked_theta(record, request.theta),
             "k": arguments.checked_k(record, request.k),
         }
@@ -113,8 +117,9 @@ class Job:
         numbers = np.arange(1, len(names) * delays + 1)
         coords: dict[Hashable, xr.Variable] = {"dim": count_coord("dim", numbers, "coordinate")}
         tau, d = self.per_series["tau"], self.per_series["d"]
-        if isinstance(tau, int) and isinstance(d, int):
-            coords |= self.record.lag_coords(np.tile(tau * np.arange(d)[::-1], len(names)), "dim")
+        lags = tau * np.arange(d) if isinstance(tau, int) and isinstance(d, int) else self.lags
+        if len(lags) and not isinstance(lags[0], xr.DataArray):
+            coords |= self.record.lag_coords(np.tile(lags[::-1], len(names)), "dim")
         if self.backtest.joint:
             attrs = {"long_name": "variable of the coordinate"}
             coords["source"] = xr.Variable("dim", np.repeat(names, delays).astype(object), attrs)
@@ -177,6 +182,10 @@ class Job:
         if self.backtest.joint:
             parameters["variables"] = len(self.variables.names)
             parameters["components"] = self.variables.components
+        if self.lags:
+            first = self.lags[0]
+            is_listed = not isinstance(first, xr.DataArray)
+            parameters["lags"] = " ".join(map(str, self.lags)) if is_listed else first
         return parameters
 
     def _refit(self, is_fixed: bool) -> int | None:
@@ -276,7 +285,9 @@ def _run(
     is_leaked = library_holds_outcomes(outcomes, backtest)
     x[is_leaked], is_missing[is_leaked] = np.nan, True
     others = {seasonal: given[name] for seasonal, name in _OTHERS.items() if name in given}
-    fixed = Fixed(*(given.get(name) for name in Fixed._fields))
+    fixed = Fixed(given.get("tau"), given.get("d"), given.get("theta"), given.get("k"))
+    if (lags := from_arguments(given)) is not None:
+        fixed = fixed.on_lags(lags)
     batch = Batch(x, outcomes, np.isnan(x) & ~is_missing, others, backtest, fixed)
     found: Mapping[str, NDArray[Any]] = getattr(results, analysis)(batch, models, **options)
     found["status"][is_leaked] = Status.LIBRARY_HOLDS_OUTCOMES

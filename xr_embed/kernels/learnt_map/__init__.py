@@ -13,7 +13,7 @@
 
 from xr_embed.kernels.learnt_map.expansion import Expansion, Features
 from xr_embed.kernels.learnt_map.fitting import MOST_EXACT, MOST_STATES, Fit, fit, jittered_map
-from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS, Form, best_form
+from xr_embed.kernels.learnt_map.forms import KERNEL_DELAYS, Form, Outline, best_form
 from xr_embed.kernels.learnt_map.formula import StepMap
 from xr_embed.kernels.learnt_map.orbits import follow
 from xr_embed.kernels.learnt_map.recipes import (
@@ -39,6 +39,7 @@ __all__ = [
     "Fit",
     "Form",
     "Orbits",
+    "Outline",
     "Recipe",
     "Samples",
     "Shape",

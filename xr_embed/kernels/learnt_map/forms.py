@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Floats
-from xr_embed.kernels.learnt_map.recipes import LEAST_RIDGE, Recipe, Tried, search
+from xr_embed.kernels.learnt_map.recipes import LEAST_RIDGE, Recipe, Tried, search, uneven_shapes
 from xr_embed.kernels.learnt_map.samples import Shape
 from xr_embed.kernels.learnt_map.spikes import is_smooth, to_learn_from
 from xr_embed.kernels.learnt_map.trials import Trial, scored
+from xr_embed.kernels.reconstruction.feedback import Selection
 
 KERNEL_DELAYS = 48  # the most that an open choice takes
 # Many delays average noise away, but fold the attractor more tightly. The first that fits in a
@@ -45,8 +46,17 @@ class Form(NamedTuple):
     gain: float  # over a linear map
 
 
+class Outline(NamedTuple):
+    """What is known of the state beforehand."""
+
+    tau: int | None = None
+    d: int | None = None
+    lags: tuple[int, ...] = ()  # in place of those two
+    selected: Selection | None = None  # lags to try, if the state is open
+
+
 def best_form(
-    values: Floats, variables: int, tau: int | None, d: int | None, order: int, *, is_needed: bool
+    values: Floats, variables: int, outline: Outline, order: int, *, is_needed: bool
 ) -> Form | None:
     """For `values` as `Samples` takes them: a linear map of some `order`, unless another gains.
 
@@ -55,7 +65,8 @@ def best_form(
     """
     if not (trial := Trial.of(to_learn_from(values), variables)):
         return None
-    plain = Recipe(Shape(tau or 1, d or order, np.inf), LEAST_RIDGE)
+    tau, d, lags, selected = outline
+    plain = Recipe(Shape(tau or 1, d or order, np.inf, uneven=lags), LEAST_RIDGE)
     misses = trial.misses(plain)
     linear, at_first_lead = scored(plain, misses), np.extract(misses[:, 0] >= 0, misses[:, 0])
     noise = float(np.median(at_first_lead)) if at_first_lead.size else 1.0
@@ -67,6 +78,10 @@ def best_form(
     is_open_flow = has_room and variables == 1 and d is None and is_smooth(trial.target[None])[0]
     usual = (_NOISY_FLOWS if noise > _NOISY else _FLOWS) if is_open_flow else _MAPS + _FLOWS
     shapes = _shapes(trial, tau, d, usual)
+    if lags:
+        shapes = [each._replace(taper=0.0, uneven=lags) for each in shapes]
+    elif selected:
+        shapes = uneven_shapes(selected) + shapes
     recipes = [Recipe(shape, _RIDGE_PER_ERROR).for_noise(noise**2) for shape in shapes]
     best = search(trial.samples, recipes, trial.attempt, has_promise)[0]
     if has_promise(best):

@@ -1,7 +1,7 @@
 """What a backtest is asked to do, and the parameters of a model. Needs no Numba."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,16 @@ from xr_embed.kernels.seasons.cycles import Cycle
 
 BASELINES = ("persistence", "mean", "ar", "climatology", "trend")
 NONE = "none"  # the model of a series for which none could be chosen
+
+
+# By series: a tuple of rising lags that takes the place of the delays, or an empty one.
+LagLists: TypeAlias = NDArray[np.object_]
+
+
+def _lag_lists(rows: int) -> LagLists:
+    lists = np.empty(rows, object)
+    lists.fill(())
+    return lists
 
 
 @runtime_checkable
@@ -65,19 +75,33 @@ class Fixed(NamedTuple):
     d: Floats | None = None
     theta: Floats | None = None
     k: Floats | None = None
+    lags: LagLists | None = None  # `d` then counts them
+
+    def on_lags(self, lags: Floats) -> "Fixed":
+        """`lags` are by series and place, in any order and padded with NaN."""
+        lists = _lag_lists(len(lags))
+        for row, own in enumerate(lags):
+            lists[row] = tuple(np.unique(own[~np.isnan(own)]).astype(int).tolist())
+        d = np.array([len(each) or np.nan for each in lists], float)
+        return self._replace(tau=np.ones(len(d)), d=d, lags=lists)
 
     def take(self, rows: Ints) -> "Fixed":
         return Fixed._make(None if each is None else each[rows] for each in self)
 
     def unset(self, rows: int) -> Bools:
         unset = np.zeros(rows, np.bool_)
-        for each in self:
+        for each in (self.tau, self.d, self.theta, self.k):
             if each is not None:
                 unset |= np.isnan(each)
         return unset
 
 
-SWEPT = Fixed._fields  # a dimension of such a name tries several values of that parameter
+SWEPT = (
+    "tau",
+    "d",
+    "theta",
+    "k",
+)  # a dimension of such a name tries several values of that parameter
 
 
 class Choice(NamedTuple):
@@ -88,6 +112,7 @@ class Choice(NamedTuple):
     d: Ints
     theta: Floats
     k: Ints
+    lags: LagLists
 
     @classmethod
     def of(
@@ -97,7 +122,8 @@ class Choice(NamedTuple):
             return np.full(len(tau), value, np.int64)
 
         names = np.full(len(tau), model, "U32")
-        return cls(names, by_row(tau), by_row(d), np.full(len(tau), theta), by_row(k))
+        thetas, lags = np.full(len(tau), theta), _lag_lists(len(tau))
+        return cls(names, by_row(tau), by_row(d), thetas, by_row(k), lags)
 
     @classmethod
     def none(cls, rows: int) -> "Choice":
@@ -106,6 +132,17 @@ class Choice(NamedTuple):
     @property
     def is_made(self) -> Bools:
         return np.asarray(self.model != NONE)
+
+    @property
+    def is_uneven(self) -> Bools:
+        return self.lags.astype(np.bool_)
+
+    def has(self, parameter: str) -> Bools:
+        """Uneven lags have no `tau`."""
+        return self.is_made & ~self.is_uneven if parameter == "tau" else self.is_made
+
+    def on_lags_of(self, fixed: Fixed) -> "Choice":
+        return self if fixed.lags is None else self._replace(lags=fixed.lags.copy())
 
     def take(self, rows: Ints) -> "Choice":
         return Choice._make(each[rows] for each in self)

@@ -76,7 +76,15 @@ class Task:
     def states(self, choice: Choice, d: Ints | int | None = None, spare: int = 0) -> States:
         """Those of a choice, or with another `d`. A series without a model is left out."""
         d = choice.d if d is None else d
-        return States.delays(self.signals, choice.tau, d, active=choice.is_made, spare=spare)
+        even = States.delays(self.signals, choice.tau, d, active=choice.is_made, spare=spare)
+        if not choice.is_uneven.any():
+            return even
+        lags = -even.offsets[:, :: self.variables]
+        for row in np.flatnonzero(choice.is_uneven):
+            lags[row] = np.take(choice.lags[row], np.arange(lags.shape[1]), mode="clip")
+        uneven = States.lagged(self.signals, lags, active=choice.is_made)
+        # A forecast needs the sample at its origin, even if lag 0 is not in use.
+        return even._replace(offsets=uneven.offsets, depth=uneven.depth * self.signals.present)
 
     @cached_property
     def signals(self) -> Signals:

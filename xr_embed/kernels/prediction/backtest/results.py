@@ -118,7 +118,7 @@ def _describe(batch: Batch, issued: Issued) -> Results:
     return {
         "status": _status(batch, issued),
         "chosen_model": (choice.model[:, None] == codes).argmax(axis=1),
-        **{name: np.where(choice.is_made, each, np.nan) for name, each in parameters.items()},
+        **{name: np.where(choice.has(name), each, np.nan) for name, each in parameters.items()},
         "wild_values": batch.is_wild.sum(axis=1),
     }
 

@@ -196,7 +196,8 @@ def linear(problem: Problem, result: Floats, start: int, stop: int) -> None:
         if not problem.states.active[row]:
             continue
         series, leads = _series(problem, row), problem.leads[packet * WIDTH : (packet + 1) * WIDTH]
-        d, span = series.delays * series.variables, (series.delays - 1) * problem.states.tau[row]
+        d = series.delays * series.variables
+        span = -series.offsets[max(d - series.variables, 0)]
         sums, factor, inverses, fitted = _workspace(d)
         values, offsets, depths, _, delays, variables = series
         peaks = np.zeros((d + 1) * WIDTH)

@@ -77,6 +77,7 @@ def _validation(past: Task) -> Task:
 class Search:
     def __init__(self, past: Task, fixed: Fixed) -> None:
         self.task, self.theta, self.k = _validation(past), fixed.theta, neighbours(fixed)
+        self.fixed = fixed
         self.tau = None if fixed.tau is None else as_counts(fixed.tau)
         self.d = None if fixed.d is None else as_counts(fixed.d)
         target = Signals.scalar(self.task.x)
@@ -184,6 +185,7 @@ class Search:
         return best
 
     def _score(self, choice: Choice) -> Scored:
+        choice = choice.on_lags_of(self.fixed)
         return Scored(choice, (state_space.predict(self.task, choice) - self.task.observed) ** 2)
 
     def _nothing(self) -> Scored:

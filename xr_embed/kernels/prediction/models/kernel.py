@@ -14,11 +14,13 @@ from xr_embed.kernels.learnt_map import (
     KERNEL_DELAYS,
     Fit,
     Form,
+    Outline,
     Samples,
     StepMap,
     best_form,
     fit,
     follow,
+    is_smooth,
     to_learn_from,
     unseen_runs,
 )
@@ -28,8 +30,11 @@ from xr_embed.kernels.prediction.past import Past
 from xr_embed.kernels.prediction.settings import Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stages
 from xr_embed.kernels.prediction.task import Task
+from xr_embed.kernels.reconstruction.delay import automatic
+from xr_embed.kernels.reconstruction.feedback import Selection, feedback_lags, selection
 
 _RUNG, _POOLED_RUNGS = 1.04, 8  # the ratio of successive leads, and how many share a weight
+_SHORTEST_FEEDBACK = 3  # samples; the usual shapes hold any shorter
 _LONGEST_RUN = 16  # missing samples that the map forecasts
 _NUDGE = 1e-5  # of the spread, for a derivative
 _MOST_HELD = 1 << 20  # samples in the histories that are run at once
@@ -42,6 +47,20 @@ def channels(task: Task, row: int) -> Floats:
     return np.column_stack([*task.joint[row], task.x[row]])
 
 
+def long_feedbacks(past: Task, fixed: Fixed) -> dict[int, Selection]:
+    """By row, where the state is open. A flow is probed half a delay ahead, to outrun its noise."""
+
+    def search() -> dict[int, Selection]:
+        signals, leads = past.signals, np.ones(len(past.x), np.int64)
+        if (flows := np.flatnonzero(past.once(is_smooth, partial(is_smooth, past.x)))).size:
+            leads[flows] = (automatic(signals.take(flows)) + 1) // 2
+        rows = np.flatnonzero(feedback_lags(signals, leads) >= _SHORTEST_FEEDBACK).tolist()
+        return {row: found for row in rows if (found := selection(signals, row, int(leads[row])))}
+
+    is_open = past.joint is None and fixed.tau is None and fixed.d is None
+    return past.once(long_feedbacks, search) if is_open else {}
+
+
 def best_forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> dict[int, Form]:
     """By row. Unless a map `is_needed`, a search without promise ends early."""
     found = {}
@@ -51,7 +70,9 @@ def best_forms(past: Task, fixed: Fixed, wanted: Bools, *, is_needed: bool) -> d
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
             tau, d = (None if each is None else int(each[row]) for each in (fixed.tau, fixed.d))
             values, order = channels(past, row), max(order, 1)
-            if form := best_form(values, past.variables, tau, d, order, is_needed=is_needed):
+            lags = () if fixed.lags is None else fixed.lags[row]
+            state = Outline(tau, d, lags, long_feedbacks(past, fixed).get(row))
+            if form := best_form(values, past.variables, state, order, is_needed=is_needed):
                 found[row] = form
     return found
 
@@ -71,7 +92,7 @@ class Kernel(OnDelays):
     def take_forms(self, forms: Mapping[int, Form], *, needs_whole_state: bool) -> None:
         self.forms, self.choice = forms, Choice.none(self.past.rows)
         for row, form in forms.items():
-            self.choice.model[row] = Kernel.name
+            self.choice.model[row], self.choice.lags[row] = Kernel.name, form.shape.uneven
             self.choice.tau[row], self.choice.d[row] = form.shape.tau, form.shape.d
         self.needed = self.choice.d if needs_whole_state else 1
 

@@ -55,7 +55,7 @@ class OwnRegressor(StateSpace):
                 end, served = times[fit], asked[latest == fit]
                 library = members[members + lead <= end]
                 if task.window:
-                    library = library[library - (d - 1) * self.choice.tau[row] > end - task.window]
+                    library = library[library + offsets[0] > end - task.window]
                 if len(library) < len(offsets) + 2:
                     continue
                 try:

@@ -2,7 +2,8 @@
 
 Most series are noise, and fail a probe that costs next to nothing. A smooth series first gets a
 small learnt map, which must run about as far as a linear one before any other is tried. The rest
-get a simplex, S-map or linear model, and a map only if a nonlinear one wins.
+get a simplex, S-map or linear model, and a map only if a nonlinear one wins, or if they have a long
+feedback.
 """
 
 from dataclasses import replace
@@ -16,7 +17,7 @@ from xr_embed.kernels.learnt_map import Form, is_smooth
 from xr_embed.kernels.prediction.fitting import selection, state_space
 from xr_embed.kernels.prediction.fitting.state_space import LINEAR
 from xr_embed.kernels.prediction.forecaster import Forecaster
-from xr_embed.kernels.prediction.models.kernel import Kernel, best_forms
+from xr_embed.kernels.prediction.models.kernel import Kernel, best_forms, long_feedbacks
 from xr_embed.kernels.prediction.past import Past
 from xr_embed.kernels.prediction.settings import Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stages
@@ -55,11 +56,12 @@ class Searched(Forecaster):
 
     def _search(self) -> Findings:
         past, fixed = self.state(self.past.departures), self.past.fixed
-        smooth = self.past.once(is_smooth, partial(is_smooth, past.x))
+        smooth = past.once(is_smooth, partial(is_smooth, past.x))
         forms = _clear_forms(past, fixed, smooth)
         is_flow = np.isin(np.arange(len(past.x)), list(forms))
         choices = _choose(past, fixed, np.flatnonzero(~is_flow))
-        forms |= _clear_forms(past, fixed, ~smooth & _is_nonlinear(choices[1]))
+        has_feedback = np.isin(np.arange(len(past.x)), list(long_feedbacks(past, fixed)))
+        forms |= _clear_forms(past, fixed, ~smooth & (_is_nonlinear(choices[1]) | has_feedback))
         return Findings(choices, forms, is_flow)
 
 

@@ -28,15 +28,17 @@ class StateSpace(OnDelays):
         return fixed.tau is not None and fixed.d is not None and has_theta
 
     def fit(self, past: Past) -> None:
+        self.choice = self._settled(past).on_lags_of(past.fixed)
+
+    def _settled(self, past: Past) -> Choice:
         fixed = past.fixed
         if not self.is_settled_by(fixed):
-            self.choice = self.chosen(Search(past.with_state(past.departures), fixed))
-            return
+            return self.chosen(Search(past.with_state(past.departures), fixed))
         assert fixed.tau is not None
         assert fixed.d is not None
         theta = fixed.theta if "theta" in self.keywords and fixed.theta is not None else np.nan
         tau, d, k = as_counts(fixed.tau), as_counts(fixed.d), neighbours(fixed)
-        self.choice = Choice.of(type(self).name, tau, d, theta, k).only(~fixed.unset(past.rows))
+        return Choice.of(type(self).name, tau, d, theta, k).only(~fixed.unset(past.rows))
 
     def chosen(self, search: Search) -> Choice:
         raise NotImplementedError
