@@ -89,6 +89,9 @@ CALLS = {
     "fill": lambda da, **axis: da.embed.fill(**axis),
     "forecast": lambda da, **axis: da.embed.forecast(3, **axis),
     "hindcast": lambda da, **axis: da.embed.hindcast(2, **axis),
+    "hindcast-members": lambda da, **axis: da.embed.hindcast(
+        2, average=2, quantiles=[0.1, 0.5], members=3, **axis
+    ),
     "hindcast-simplex": lambda da, **axis: da.embed.hindcast(2, model="simplex", **axis),
     "hindcast-kernel": lambda da, **axis: da.embed.hindcast(2, model="kernel", **axis),
     "hindcast-lags": lambda da, **axis: da.embed.hindcast(
@@ -99,6 +102,7 @@ CALLS = {
         library=100, model="linear", d=2, coefficients=True, **axis
     ),
     "skill": lambda da, **axis: da.embed.skill(2, **axis),
+    "skill-categories": lambda da, **axis: da.embed.skill(categories=3, **axis),
     "skill-several": lambda da, **axis: da.embed.skill(
         model={"own": "linear", "plain": "mean"}, tau=1, d=1, **axis
     ),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.signal import lfilter
 
 import xr_embed
 from tests.random_series import red_noise
@@ -58,3 +59,13 @@ def pooled(skill):
     return np.sqrt(
         squares.isel(forecaster=0) / squares.isel(forecaster=slice(1, None)).min("forecaster")
     ).values
+
+
+def red(*shape, phi=0.0, seed=0):
+    return lfilter([1], [1, -phi], np.random.default_rng(seed).normal(size=shape))
+
+
+def stamped(values, freq):
+    values = np.asarray(values, float)
+    time = pd.date_range("2001", periods=values.shape[-1], freq=freq)
+    return xr.DataArray(values, {"time": time}, ("series", "time")[-values.ndim :])

@@ -1,7 +1,5 @@
 """Forecasts one at a time, straight from their definitions."""
 
-import math
-
 import numpy as np
 
 
@@ -61,8 +59,3 @@ def aic_order(x, highest):
         residuals = targets - design @ np.linalg.lstsq(design, targets)[0]
         criteria.append(len(targets) * np.log(residuals @ residuals) + 2 * order)
     return 1 + int(np.argmin(criteria))
-
-
-def half_width(errors, level, window):
-    known = sorted(abs(errors[~np.isnan(errors)][-window:]))
-    return known[math.ceil(round(level * (len(known) + 1), 6)) - 1]

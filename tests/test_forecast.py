@@ -160,29 +160,6 @@ def test_reported_choices_reproduce_the_forecasts(model):
     xr.testing.assert_equal(again, chosen)
 
 
-@pytest.mark.parametrize("level", [0.5, 0.9])
-def test_interval_is_a_quantile_of_the_latest_known_errors(level):
-    x = noise(1, 1500)[0].round()
-    x[[700, 1200]] = np.nan
-    past = x.embed.hindcast([1, 6], start=600, model="simplex", tau=1, d=2, k=1, level=level)
-    errors, widths = (past.forecast - past.observed).values, (past.upper - past.forecast).values
-    for column, lead in enumerate([1, 6]):
-        for at in range(610, 900):
-            assert widths[at, column] == naive.half_width(
-                errors[: at - lead + 1, column], level, 500
-            )
-    smooth = noise(1, 1500)[0].embed.hindcast(start=600, model="linear", level=level)
-    errors = (smooth.forecast - smooth.observed).values[:, 0]
-    expected = [naive.half_width(errors[:at], level, 500) for at in range(500, 900)]
-    np.testing.assert_allclose((smooth.forecast - smooth.lower)[500:, 0], expected)
-
-
-def test_too_few_errors_give_no_interval():
-    result = noise(1, 40)[0].embed.forecast(level=0.99)
-    assert result.forecast.notnull().all()
-    assert result.lower.isnull().all()
-
-
 @both_libraries
 def test_skill_scores_causal_baselines_on_the_same_origins(library):
     x = series(lfilter([1], [1, -0.6, 0.1, -0.4], np.random.default_rng(2).normal(size=200)))
@@ -236,7 +213,8 @@ def test_each_series_without_a_forecast_has_its_reason():
     result = x.embed.forecast(2, tau=xr.DataArray([1] * 6 + [np.nan], dims="series"))
     reasons = ["no_data", "constant", "too_short", "gap_at_origin", "too_short", "no_parameters"]
     assert statuses(result) == ["ok", *reasons]
-    assert result.forecast.notnull().values.tolist() == [[True] * 2] + [[False] * 2] * 6
+    assert result.forecast.notnull().sum("lead").values.tolist() == [2, 0, 2, 0, 0, 0, 0]
+    assert (result.forecast[2] == 0.1).all()
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 5])

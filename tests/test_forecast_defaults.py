@@ -29,7 +29,8 @@ def test_no_dry_record_runs_away():
     rng = np.random.default_rng(0)
     x = panel(rng.gamma(0.5, size=(500, 60)) * (rng.random((500, 60)) < 0.08))
     result = x.embed.forecast(3)
-    assert (result.forecast.notnull().all("lead") == (x.max("time") > 0)).all()
+    assert ((result.status == 0) == (x.max("time") > 0)).all()
+    assert result.forecast.notnull().all()
     assert result.lower.min() >= 0
     assert (result.upper / x.max("time")).max() < 2.5
 
@@ -175,9 +176,9 @@ def test_memory_may_depend_on_the_season():
 def test_a_late_series_is_forecast_once_it_has_a_past_and_learns_as_it_grows():
     x = henon(1500).drop_vars("time").where(np.arange(1500) >= 800)
     past = x.embed.hindcast()
-    assert past.forecast.dropna("init").init[0] == 811
+    assert past.forecast.dropna("init").init[0] == 806
     xr.testing.assert_equal(
-        past.forecast.sel(init=811, drop=True).variable, x[:812].embed.forecast().forecast.variable
+        past.forecast.sel(init=806, drop=True).variable, x[:807].embed.forecast().forecast.variable
     )
     assert abs(past.forecast - past.observed)[-200:].mean() < 0.02
 

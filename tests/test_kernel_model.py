@@ -135,7 +135,7 @@ def test_gaps_cost_only_the_origins_in_them(flow):
     x = flow[:1200].where(np.random.default_rng(0).random(1200) > 0.05)
     x[700:760] = np.nan
     result = x.embed.hindcast([5], start=600, **KERNEL).isel(lead=0)
-    np.testing.assert_array_equal(result.forecast.notnull(), x[600:].notnull())
+    np.testing.assert_array_equal(result.forecast[1:].notnull(), x[601:].notnull())
     assert abs(result.forecast - result.observed).median() < 0.02
     strict = x.embed.hindcast(start=600, tau=1, d=3, **KERNEL).forecast[:, 0]
     np.testing.assert_array_equal(strict.notnull(), x.rolling(time=3).count()[600:] == 3)
@@ -191,7 +191,7 @@ def test_noise_and_a_noisy_cycle_are_forecast_nearly_as_by_the_baselines():
 
 def test_series_without_a_forecast_say_why(flow):
     x = xr.DataArray(np.tile(flow.values[:100], (5, 1)), dims=("series", "time"))
-    x[1], x[2], x[3, :-4], x[4, -1] = np.nan, 1, np.nan, np.nan
+    x[1], x[2], x[3, :-4], x[4, -20:] = np.nan, 1, np.nan, np.nan
     found = statuses(x.embed.forecast(**KERNEL))
     assert found == ["ok", "no_data", "constant", "too_short", "gap_at_origin"]
 

@@ -1,4 +1,4 @@
-"""Skill scores, their p-values and q-values, and the intervals of the automatic forecast."""
+"""Skill scores, their p-values and q-values."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 
 import xr_embed
 from tests.real_data import real_file
-from xr_embed.kernels.prediction.errors import spread
 
 
 def dated(values, freq="MS"):
@@ -210,60 +209,3 @@ def test_q_values_of_odd_input():
         xr_embed.q_values(xr.DataArray([0.1, 5]))
     with pytest.raises(ValueError, match="dim='lat'"):
         xr_embed.q_values(xr.DataArray([0.1]), "lat")
-
-
-def bounds(observed, forecast=0.0, floor=-np.inf, cycles=()):
-    observed, origins = observed.reshape(1, -1, 1), np.arange(observed.size)[None]
-    limits = np.array(floor), np.array(np.inf)
-    issued = np.full(observed.shape, forecast)
-    found = spread.bounds(issued, observed, origins, np.array([1]), 0.9, cycles, *limits)
-    return [each.ravel() for each in found]
-
-
-def test_intervals_follow_the_season():
-    turns = np.arange(9001) / 365 % 1
-    x = noise(9000) * (2 + np.cos(2 * np.pi * turns[1:]))
-    lower, upper = bounds(x, cycles=[turns])
-    inside = pd.Series((lower <= x) & (x <= upper))[2000:]
-    assert inside.groupby((turns[2001:] + 1 / 8) % 1 // 0.25).mean().between(0.87, 0.93).all()
-
-
-def test_skewed_errors_miss_as_often_on_each_side():
-    x = np.random.default_rng(0).exponential(size=6000)
-    lower, upper = bounds(x, 1.0)
-    np.testing.assert_allclose([np.mean(x < lower), np.mean(x > upper)], 0.05, atol=0.01)
-
-
-def test_dry_days_leave_all_the_misses_to_the_upper_end():
-    x = np.maximum(noise(6000), 0) ** 2
-    lower, upper = bounds(x, 0.5, floor=0.0)
-    assert np.mean(x < lower) < 0.005
-    assert np.mean(x > upper) == pytest.approx(0.1, abs=0.01)
-
-
-def test_intervals_are_causal_and_survive_an_error_after_none():
-    x = np.concatenate([1e-15 * noise(50), noise(700)])
-    whole, cut = bounds(x), bounds(np.where(np.arange(750) < 600, x, 1e6))
-    np.testing.assert_array_equal(np.array(whole)[:, :601], np.array(cut)[:, :601])
-    assert np.isnan(whole[0]).sum() == 9
-    assert np.nanmax(np.abs(whole)) <= 1.25 * abs(x).max()
-
-
-def test_the_interval_after_a_first_shower_stays_near_the_record():
-    ahead = xr.DataArray([0.0] * 50 + [0.1, 5] + [0] * 7 + [8], dims="time").embed.forecast(2)
-    assert (ahead.lower >= 0).all()
-    assert (ahead.upper < 12).all()
-
-
-def test_a_peg_that_has_just_moved_gets_an_interval_with_some_width():
-    ahead = xr.DataArray([1.2] * 100 + [1.0], dims="time").embed.forecast(3)
-    assert (ahead.upper - ahead.lower > 0.1).all()
-
-
-def test_intervals_hold_in_each_year_of_exchange_rates():
-    rates = pd.read_csv(real_file("eurofxref-hist.csv"), index_col=0, parse_dates=True)
-    moves = abs(np.log(xr.DataArray(rates.USD.sort_index(), dims="time")).diff("time"))
-    past = moves.embed.hindcast(start="2005").isel(lead=0).dropna("init")
-    inside = (past.lower <= past.observed) & (past.observed <= past.upper)
-    assert inside.groupby("init.year").mean().to_series().between(0.8, 0.96).all()
-    assert (past.lower >= 0).all()

@@ -1,6 +1,6 @@
 """What `cycle=` accepts, for every method that takes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias, get_args
 
 from xr_embed.kernels.seasons.cycles import Cycle
@@ -13,6 +13,7 @@ CycleName = Literal["auto", "annual", "daily", "both", "none"]
 CycleChoice: TypeAlias = CycleName | int | None
 
 _BOTH = ("daily", "annual")
+_DAYS_IN_YEAR, _SLACK = (365, 366), 1e-3
 
 
 def checked_cycle(cycle: CycleChoice) -> CycleName | int:
@@ -50,6 +51,14 @@ def forecast_cycles(axis: TimeAxis, cycle: CycleChoice, lead: int) -> dict[str, 
     found = calendar_cycles(axis, _BOTH, lead) if is_off else chosen_cycles(axis, cycle, lead)
     fewest = FEWEST_SAMPLES if cycle in ("auto", "none") else 0
     return {name: each for name, each in reversed(found.items()) if each.period >= fewest}
+
+
+def samples_in_week(cycles: Mapping[str, Cycle]) -> int:
+    """0 unless a week is a whole number of them."""
+    if "daily" in cycles:
+        week = 7 * cycles["daily"].period
+        return round(week) if abs(week - round(week)) < _SLACK else 0
+    return 7 if "annual" in cycles and round(cycles["annual"].period) in _DAYS_IN_YEAR else 0
 
 
 def cycle_names(cycles: Iterable[str]) -> str:

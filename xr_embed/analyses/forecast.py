@@ -15,6 +15,7 @@ from xr_embed.analyses.forecast_arguments import (
 )
 from xr_embed.analyses.forecast_job import Job, Request
 from xr_embed.analyses.forecast_labels import with_cf_times
+from xr_embed.analyses.forecast_outputs import Quantiles, distribution_outputs
 from xr_embed.analyses.keywords import documented
 from xr_embed.analyses.skill_outputs import By, period_dim, periods, skill_outputs
 from xr_embed.kernels import Ints
@@ -46,12 +47,17 @@ def forecast(
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
     level: float = 0.9,
+    average: Span = 1,
+    categories: int | None = None,
+    quantiles: Quantiles = None,
+    members: int | None = None,
+    seed: int = 0,
     coefficients: bool = False,
     candidates: bool = False,
     dim: Hashable | None = None,
     step: Step = None,
 ) -> xr.Dataset:
-    """Forecast past the end of the record, with an interval from past out-of-sample errors.
+    """Forecast past the end of the record, with a distribution from out-of-sample errors.
 
     The state is the last delay vector. Each lead has a model of its own, learnt from the library
     of earlier vectors and the values that followed them. With r the distance of a library vector
@@ -100,6 +106,18 @@ def forecast(
         gives the automatic model the limits that the past shows, such as 0 for rain.
     level : float
         The share of outcomes that the interval is to hold.
+    average : int or duration
+        The target at each lead is the mean of so many samples that end there. Those that are
+        known already count as they are.
+    categories : int, optional
+        Adds the `probability` of so many classes, which were equally frequent in the library at
+        that time of year, and the `edges` between them. 3 gives terciles.
+    quantiles : float or sequence of them, optional
+        Adds `quantiles`, the values that the outcome stays below with these probabilities.
+    members : int, optional
+        Adds so many `members`: equally likely paths, which hang together across leads and series.
+    seed : int
+        Picks the past errors that the members follow.
     coefficients : bool
         Whether to add `coefficient`, the derivative of a linear, S-map or kernel forecast by
         each coordinate of the state.
@@ -139,9 +157,14 @@ def forecast(
         k=k,
         limits=limits,
         level=level,
+        average=average,
+        categories=categories,
         step=step,
         coefficients=coefficients,
         candidates=candidates,
+        quantiles=quantiles,
+        members=members,
+        seed=seed,
     )
     record = Record(da, dim, step)
     last = max(record.axis.size - 1, 0)
@@ -173,6 +196,11 @@ def hindcast(
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
     level: float = 0.9,
+    average: Span = 1,
+    categories: int | None = None,
+    quantiles: Quantiles = None,
+    members: int | None = None,
+    seed: int = 0,
     refit: Span | None = None,
     coefficients: bool = False,
     candidates: bool = False,
@@ -225,10 +253,15 @@ def hindcast(
         k=k,
         limits=limits,
         level=level,
+        average=average,
+        categories=categories,
         step=step,
         refit=refit,
         coefficients=coefficients,
         candidates=candidates,
+        quantiles=quantiles,
+        members=members,
+        seed=seed,
     )
     record = Record(da, dim, step)
     first, inits = origins(record, start)
@@ -247,6 +280,8 @@ def hindcast(
     "mae",
     "corr",
     "anomaly_corr",
+    "crps",
+    "rps",
     "skill_score",
     over=("lead",),
     headlines=("skill_score", "p_value", "horizon"),
@@ -271,6 +306,8 @@ def skill(
     k: int | xr.DataArray | None = None,
     limits: Limits = "auto",
     level: float = 0.9,
+    average: Span = 1,
+    categories: int | None = None,
     refit: Span | None = None,
     by: By | None = None,
     dim: Hashable | None = None,
@@ -290,6 +327,8 @@ def skill(
     model : name, regressor, list, or mapping from names to those
         As in `forecast`. The models of a mapping are scored side by side; `coverage` and the
         choices that are reported are those of the first.
+    categories : int, optional
+        Adds `rps`, the ranked probability score for so many classes, as `forecast` has them.
     by : {"month", "season", "init.month", "init.season"}, optional
         Score each month or season apart, along `month` or `season`: that of the valid time, or
         with "init." that of issue.
@@ -336,8 +375,11 @@ def skill(
         k=k,
         limits=limits,
         level=level,
+        average=average,
+        categories=categories,
         step=step,
         refit=refit,
+        is_scored=True,
     )
     record = Record(da, dim, step)
     first, inits = origins(record, start)
@@ -351,7 +393,7 @@ def skill(
         coords[period_dim(by)] = labels
         of_slots = of_slots[inits[0] if len(inits) else 0 :]
         report = Report(report.compares, labels.size, of_slots, at_init)
-    outputs = skill_outputs(record.units, by, report.compares)
+    outputs = skill_outputs(record.units, by, report.compares, bool(job.backtest.categories))
     attrs = _backtest_attrs(job, first) | ({} if by is None else {"by": by})
     return job.run("skill", outputs, coords, attrs, baselines=rivals, report=report)
 
@@ -376,7 +418,8 @@ def _predictions(job: Job, dims: tuple[str, ...]) -> tuple[dict[str, Output], Co
     }
     units = job.record.units
     outputs = {name: Output(long_name, dims, units) for name, long_name in long_names.items()}
-    coords: dict[Hashable, xr.Variable] = {}
+    more, coords = distribution_outputs(job.backtest, dims, units)
+    outputs |= more
     if job.backtest.delays:
         slope_units = "1" if job.request.predictors is None else None  # they may differ along dim
         long_name = "derivative of the forecast by the coordinate"

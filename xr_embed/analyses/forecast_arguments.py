@@ -21,6 +21,7 @@ Leads: TypeAlias = Span | Sequence[Span] | NDArray[Any] | xr.DataArray
 Limits: TypeAlias = Literal["auto"] | tuple[float | None, float | None] | None
 
 MAX_VALUES = 100_000_000  # forecasts, coefficients or neighbours of one series
+MAX_AVERAGE = 10_000
 _MAX_LEADS, _MAX_LEAD = 10_000, 1_000_000
 _MAX_THETA = 1e6
 _FEWEST_IN_WINDOW = 4  # the least that a linear model can be fitted to

@@ -10,8 +10,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from xr_embed.analyses import forecast_arguments as arguments
-from xr_embed.analyses.cycles import CycleChoice, checked_cycle, forecast_cycles
+from xr_embed.analyses import forecast_outputs as distribution
+from xr_embed.analyses.cycles import CycleChoice, checked_cycle, forecast_cycles, samples_in_week
 from xr_embed.analyses.forecast_arguments import MAX_VALUES, Leads, Limits
+from xr_embed.analyses.forecast_outputs import Quantiles
 from xr_embed.analyses.forecast_state import Variables
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.status import Status
@@ -30,6 +32,8 @@ from xr_embed.mapping.wild import with_more_wild_values
 if TYPE_CHECKING:
     from xr_embed.kernels.prediction.forecaster import Model
 
+_MAX_IN_MEMORY = 1 << 30  # values of the distributions of all series
+_HELD_PER_SAMPLE = 16  # values of results that a batch may hold
 _OTHERS = {True: "others_less_cycles", False: "others"}  # by whether a model is seasonal
 
 
@@ -55,6 +59,12 @@ class Request:
     refit: Span | None = None
     coefficients: bool = False
     candidates: bool = False
+    average: Span = 1
+    categories: int | None = None
+    quantiles: Quantiles = None
+    members: int | None = None
+    seed: int = 0
+    is_scored: bool = False
 
 
 class Job:
@@ -88,11 +98,17 @@ class Job:
             limit=start if is_fixed else max(record.axis.size - 1, 0),
             window=arguments.checked_window(record, request.library),
             cycles=tuple(self.cycles.values()),
+            week=samples_in_week(self.cycles) if cycle == "auto" and not is_outside else 0,
             joint=None,
             limits=arguments.checked_limits(request.limits),
-            level=checks.number("level", request.level, above=0, below=1),
+            levels=distribution.checked_levels(request.level, request.quantiles),
             refit=self._refit(is_fixed or is_outside),
             delays=self._delays(),
+            average=record.count("average", request.average, 1, arguments.MAX_AVERAGE),
+            members=distribution.checked_members(request.members, request.seed),
+            seed=checks.seed(request.seed),
+            categories=distribution.checked_categories(request.categories),
+            is_scored=request.is_scored,
         )
         self.library = self.backtest.window or ("other runs" if is_outside else request.library)
 
@@ -157,7 +173,9 @@ class Job:
             per_series=self.per_series,
             beside=beside,
             parameters=self._parameters() | dict(parameters),
-            weight=max(4, len(self.leads) / 4, len(self.variables.names)),
+            weight=max(
+                4, len(self.leads) / 4, len(self.variables.names), self._values_per_sample()
+            ),
             bridges_weekends="daily" in self.record.axis.cycles(),  # as it does the nights
             screens_itself=True,
         )
@@ -174,11 +192,15 @@ class Job:
         limits = self.backtest.limits
         parameters = {
             "model": ", ".join(model.name for model in self.models),
-            "level": self.backtest.level,
+            "level": float(self.request.level),
             "cycle": " and ".join(self.cycles) if is_seasonal else "none",
             "limits": "auto" if limits is None else f"{limits[0]:g} to {limits[1]:g}",
             "library": self.library,
         }
+        if self.backtest.average > 1:
+            parameters["average"] = self.backtest.average
+        if self.backtest.members:
+            parameters["seed"] = self.backtest.seed
         if self.backtest.joint:
             parameters["variables"] = len(self.variables.names)
             parameters["components"] = self.variables.components
@@ -204,6 +226,8 @@ class Job:
 
         if not checks.flag("coefficients", self.request.coefficients):
             return 0
+        if self.record.count("average", self.request.average, 1) > 1:
+            raise ValueError("coefficients=True is for single samples; leave it or average out")
         most, d = most_delays(self.models[0]), self.per_series["d"]
         return most if d is None else largest(d, checks.MAX_DIMENSION)
 
@@ -244,17 +268,37 @@ class Job:
         self.backtest = replace(self.backtest, runs=joined.runs, stride=joined.stride)
         return joined.record
 
+    def _distribution_size(self) -> int:
+        """Of one series' quantiles, members and categories."""
+        backtest = self.backtest
+        each = len(backtest.levels[2:]) + backtest.members + 2 * backtest.categories
+        return len(backtest.inits) * len(self.leads) * each
+
+    def _values_per_sample(self) -> float:
+        return self._distribution_size() / (_HELD_PER_SAMPLE * max(self.record.axis.size, 1))
+
     def _check_size(self) -> None:
-        inits, leads, variables = (
-            len(self.backtest.inits),
-            len(self.leads),
-            len(self.variables.names),
-        )
-        widths = variables * self.backtest.delays, len(self.models), len(self.backtest.candidates)
+        backtest, variables = self.backtest, len(self.variables.names)
+        inits, leads = len(backtest.inits), min(len(self.leads) * backtest.average, self.leads[-1])
+        widths = variables * backtest.delays, len(self.models), len(backtest.candidates)
         if inits * leads * max(widths) > MAX_VALUES:
             raise ValueError(
                 f"{inits:,} origins with {leads:,} leads exceed {MAX_VALUES:,} values "
                 "per series; list fewer in lead, or give a later start"
+            )
+        size, data = self._distribution_size(), self.record.data
+        fewer = "ask for fewer members, quantiles, categories or leads"
+        fewer += ", or give a later start" if inits > 1 else ""
+        if size > MAX_VALUES:
+            raise ValueError(
+                f"the distribution has {size:,} values per series, and the limit is "
+                f"{MAX_VALUES:,}; {fewer}"
+            )
+        size *= data.size // max(self.record.axis.slots.size, 1)
+        if size > _MAX_IN_MEMORY and data.chunks is None and not backtest.is_scored:
+            raise ValueError(
+                f"the distributions would take {size * 8 / 2**30:,.0f} GiB, and the limit in "
+                f"memory is {_MAX_IN_MEMORY * 8 // 2**30} GiB; {fewer}, or use .chunk()"
             )
         d = largest(self.per_series["d"], 1)
         if d * variables > checks.MAX_COORDINATES:
@@ -275,7 +319,7 @@ def _run(
 ) -> Mapping[str, NDArray[Any]]:
     from xr_embed.kernels.base.wild_values import screen
     from xr_embed.kernels.prediction.backtest import results
-    from xr_embed.kernels.prediction.backtest.issuing import Batch
+    from xr_embed.kernels.prediction.backtest.batch import Batch
     from xr_embed.kernels.prediction.backtest.leaks import library_holds_outcomes
 
     outcomes, is_missing = x.copy(), np.isnan(x)

@@ -131,4 +131,4 @@ def _cleaned(x: Floats, start: int, cycles: tuple[Cycle, ...], screens: bool) ->
     from xr_embed.kernels.prediction.fitting.harmonics import Waves, mean_cycle
 
     counts, size = {WILD: screen(x, start + 1)} if screens else {}, x.shape[1]
-    return {STATE: x - mean_cycle(x, Waves.of(cycles, size), 0, start, size), **counts}
+    return {STATE: x - mean_cycle(x, Waves.of(cycles), 0, start, size), **counts}

@@ -46,7 +46,9 @@ def periods(axis: TimeAxis, by: By) -> Periods:
     return Periods((months + 1) % 12 // 3, xr.Variable(dim, list(_SEASONS), attrs), at_init)
 
 
-def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str, Output]:
+def skill_outputs(
+    units: str | None, by: By | None, compares: bool, has_categories: bool
+) -> dict[str, Output]:
     """If the call `compares` a mapping of models, each forecaster gets a verdict."""
     period: tuple[Hashable, ...] = () if by is None else (period_dim(by),)
     each = (*period, "forecaster", "lead")
@@ -56,6 +58,8 @@ def skill_outputs(units: str | None, by: By | None, compares: bool) -> dict[str,
         "mae": Output("mean absolute error", each, units, is_difference=True),
         "corr": Output("correlation of forecasts and observations", each),
         "anomaly_corr": Output("anomaly correlation", each),
+        "crps": Output("continuous ranked probability score", each, units, is_difference=True),
+        **({"rps": Output("ranked probability score", each)} if has_categories else {}),
         "n": Output("number of scored origins", each, dtype=np.int32),
         "skill_score": Output("skill score against the best baseline", (*judged, "lead")),
         "p_value": Output("p-value of the gain over the best baseline", (*judged, "lead")),

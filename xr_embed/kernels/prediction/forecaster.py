@@ -6,24 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from xr_embed.kernels import Bools, Floats, Ints
-from xr_embed.kernels.base.thinning import scattered_origins
-from xr_embed.kernels.prediction.errors import intervals
+from xr_embed.kernels.prediction.errors.distribution import Outlook
+from xr_embed.kernels.prediction.errors.known import earlier_origins
 from xr_embed.kernels.prediction.past import Past
 from xr_embed.kernels.prediction.settings import Choice, Fixed
 from xr_embed.kernels.prediction.stages import Stages
-from xr_embed.kernels.prediction.task import Task, first_change
-
-# Of the samples before the start, the share that is forecast too, for the errors that the first
-# intervals need. The rest is the first library.
-_CALIBRATED_SHARE = 2 / 3
-
-
-class Bounded(NamedTuple):
-    """By series, origin and lead."""
-
-    forecast: Floats
-    lower: Floats
-    upper: Floats
+from xr_embed.kernels.prediction.task import Task
 
 
 class Forecaster:
@@ -37,6 +25,7 @@ class Forecaster:
     most_delays = 0  # that have `slopes` where d is open; 0 if it gives none
     takes_cycles = False  # whether it has those of the axis without being asked
     is_refitted = False  # whether `predict` is to be called anew as the library grows
+    is_costly = True  # whether to do with fewer forecasts from before the start
 
     # Of a fitted copy:
     past: Past
@@ -75,32 +64,21 @@ class Forecaster:
 
     def earlier_origins(self) -> Ints:
         """Those before the start that are forecast too, for their errors."""
-        start, level = self.past.backtest.start, self.past.backtest.level
-        count = min(intervals.calibration_size(level), start)
-        return scattered_origins(~np.isnan(self.past.x[:, :start]), _CALIBRATED_SHARE, count)
-
-    def leads(self) -> Ints:
-        """Those that are asked for, and any that it needs itself."""
-        return self.past.backtest.leads
+        origins = earlier_origins(self.past.backtest.start, is_costly=self.is_costly)
+        return np.tile(origins, (self.past.rows, 1))
 
     def forecasts(self, stages: Stages) -> Floats:
         """`predict`, with the cycle taken out and put back."""
         return (stages.collect if self.is_refitted else stages.apply)(self.predict)
 
-    def bounded(self, stages: Stages) -> Bounded:
-        """Within any given limits, and with an interval from the latest errors."""
-        task, backtest = stages.task, self.past.backtest
-        floor, ceiling = backtest.limits or (-np.inf, np.inf)
-        forecast = np.clip(self.forecasts(stages), floor, ceiling)
-        forecast[task.origins < first_change(task.x)[:, None]] = np.nan
-        errors = forecast - task.observed
-        width = intervals.half_widths(errors, task.origins, task.leads, backtest.level)
-        lower, upper = (np.clip(forecast + side * width, floor, ceiling) for side in (-1, 1))
-        return Bounded(forecast, lower, upper)
+    def outlook(self, stages: Stages) -> Outlook:
+        """Within any given limits. A long backtest asks for a few leads at a time."""
+        floor, ceiling = map(np.array, self.past.backtest.limits or (-np.inf, np.inf))
+        return Outlook(np.clip(self.forecasts(stages), floor, ceiling), floor, ceiling)
 
-    def weights(self, forecast: Floats) -> dict[str, Floats]:
-        """Those of its `candidates` in what `bounded` gave."""
-        return {self.name: np.ones(forecast.shape)}
+    def weights(self, task: Task) -> dict[str, Floats]:
+        """Those of its `candidates` in the latest `outlook`."""
+        return {self.name: np.ones(task.observed.shape)}
 
     def slopes(self, stages: Stages) -> Floats:
         """Add an axis for the derivatives by each coordinate, in the order of `States`."""

@@ -2,26 +2,38 @@
 
 Zero is a floor for a series that has never been negative, unless it is steadily on its way down.
 The least or greatest value so far is a limit if values crowd against it, as those of an ice
-fraction do against 1.
+fraction do against 1. So is 1 or 100 for a positive series that has turned back from it again and
+again.
 """
 
 import numpy as np
 
-from xr_embed.kernels import Floats
+from xr_embed.kernels import Bools, Floats
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.prediction.task import Task
 
 _EDGE = 1e-3  # of the range: values so close to an extreme are at it
 _CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
 _FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
-_MARGIN, _INTERVAL_MARGIN, _ATTRACTOR_MARGIN = 0.25, 0.4, 0.2  # of the range
+_PROPORTIONAL = 0.75  # of the greatest value, which the least must be below
+_MARGIN, _ATTRACTOR_MARGIN = 0.25, 0.2  # of the range
 _GROWTH = 4.0  # times the pace at which the range has grown so far
+_COMPOUNDING = 3.0  # 2 would go on at the rate of the later half of the past
+_ROUND_CEILINGS = (1.0, 100.0)
+_NEAR, _AWAY, _FEWEST_APPROACHES = 0.95, 0.9, 3  # shares of such a ceiling
 _PEGGED, _PEGGED_LEADS = 60, 10  # in samples, and in leads
 
 
 def shown(task: Task) -> tuple[Floats, Floats]:
     """The floor and the ceiling at each origin; infinite where there is none."""
-    return task.at_origins(_floors(task.x, True)), -task.at_origins(_floors(-task.x, False))
+
+    def find() -> tuple[Floats, Floats]:
+        ceilings = -_floors(-task.x, False)
+        for ceiling in _ROUND_CEILINGS:
+            _lower_to(ceiling, task.x, ceilings)
+        return task.at_origins(_floors(task.x, True)), task.at_origins(ceilings)
+
+    return task.once(shown, find)
 
 
 def plausible(task: Task) -> tuple[Floats, Floats]:
@@ -29,15 +41,30 @@ def plausible(task: Task) -> tuple[Floats, Floats]:
 
     A value that has long stood still, as a pegged currency does, is expected to stay.
     """
-    low, high = _widened(task, _MARGIN)
+    low, high = within_reach(task)
     is_pegged = task.at_origins(_runs(task.x)) >= np.maximum(_PEGGED, _PEGGED_LEADS * task.leads)
     latest = task.at_origins(task.x)
     return np.where(is_pegged, latest, low), np.where(is_pegged, latest, high)
 
 
-def conceivable(task: Task) -> tuple[Floats, Floats]:
-    """Wider bounds, on the ends of an interval."""
-    return _widened(task, _INTERVAL_MARGIN)
+def within_reach(task: Task) -> tuple[Floats, Floats]:
+    """The range so far, with room for a trend, and for growth by a factor as the peak has grown."""
+    low, high = _widened(task, _MARGIN)
+    if (may_compound := is_proportional(task, may_be_zero=False)).any():
+        peaks, origins = np.fmax.accumulate(task.x, axis=1), task.origins[..., None]
+        peak, earlier = (
+            task.at_origins(peaks),
+            np.take_along_axis(peaks[..., None], origins // 2, 1),
+        )
+        rate = _COMPOUNDING * np.log(np.where(may_compound, peak / earlier, 1.0))
+        high = np.fmax(high, peak * np.exp(rate * np.minimum(task.leads / (origins + 1), 1)))
+    return low, high
+
+
+def is_proportional(task: Task, *, may_be_zero: bool) -> Bools:
+    """At each origin: whether the past is positive, and has varied by a good part of its level."""
+    low, high = extremes(task)
+    return np.asarray((low >= 0 if may_be_zero else low > 0) & (low < _PROPORTIONAL * high))
 
 
 def attractor(task: Task) -> tuple[Floats, Floats]:
@@ -47,11 +74,19 @@ def attractor(task: Task) -> tuple[Floats, Floats]:
 
 def _widened(task: Task, share: float, growth: float = _GROWTH) -> tuple[Floats, Floats]:
     """The range so far, with a share of its width and room for a trend on each side."""
-    low = task.at_origins(np.fmin.accumulate(task.x, axis=1))
-    high = task.at_origins(np.fmax.accumulate(task.x, axis=1))
+    low, high = extremes(task)
     pace = growth * task.leads / (task.origins[..., None] + 1) if growth else 0.0
     margin = (high - low) * (share + pace)
     return low - margin, high + margin
+
+
+def extremes(task: Task) -> list[Floats]:
+    """The least and the greatest value up to each origin."""
+
+    def find() -> list[Floats]:
+        return [task.at_origins(each.accumulate(task.x, axis=1)) for each in (np.fmin, np.fmax)]
+
+    return task.once(extremes, find)
 
 
 def _runs(x: Floats) -> Floats:
@@ -61,6 +96,19 @@ def _runs(x: Floats) -> Floats:
     latest = np.maximum.accumulate(is_valid * np.arange(x.shape[1]), axis=1)
     is_new = np.diff(np.take_along_axis(x, latest, axis=1), axis=1, prepend=np.nan) != 0
     return np.asarray(seen - np.maximum.accumulate(is_new * seen, axis=1) + 1.0)
+
+
+@kernel
+def _lower_to(ceiling: float, x: Floats, ceilings: Floats) -> None:
+    for row in range(len(x)):
+        approaches, is_near = 0, False
+        for t, value in enumerate(x[row]):
+            if value < 0 or value > ceiling:
+                break
+            approaches += value >= _NEAR * ceiling and not is_near
+            is_near = value >= _NEAR * ceiling or (is_near and not value < _AWAY * ceiling)
+            if approaches >= _FEWEST_APPROACHES:
+                ceilings[row, t] = min(ceilings[row, t], ceiling)
 
 
 @kernel

@@ -9,6 +9,7 @@ from xr_embed.kernels import Floats
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction.fitting import state_space
 from xr_embed.kernels.prediction.fitting.harmonics import Waves, mean_cycle
+from xr_embed.kernels.prediction.fitting.levels import memory
 from xr_embed.kernels.prediction.settings import Backtest, Choice, Fixed
 from xr_embed.kernels.prediction.task import Memo, Task, library_start
 
@@ -42,6 +43,11 @@ class Past:
     @cached_property
     def autoregression(self) -> Choice:
         return state_space.autoregression(self.departures)
+
+    @cached_property
+    def memories(self) -> Floats:
+        """The correlation of successive departures, by series."""
+        return memory(self.departures.x, 0, self.departures.start)
 
     def with_state(self, task: Task) -> Task:
         """Join a task's further variables to its state, on the scales that they have had."""

@@ -51,10 +51,16 @@ class Backtest:
     cycles: tuple[Cycle, ...]  # the slowest first
     joint: Joint | None
     limits: tuple[float, float] | None  # None takes those that the past shows
-    level: float
+    levels: tuple[float, ...]  # of the interval's two ends, and then of any quantiles
     refit: int | None
     delays: int  # that get a coefficient; 0 if none is wanted
     candidates: tuple[str, ...] = ()  # whose weights are wanted
+    week: int = 0  # its samples, if it may be a cycle too
+    average: int = 1  # the samples whose mean is the target
+    members: int = 0
+    seed: int = 0
+    categories: int = 0
+    is_scored: bool = False
     runs: int = 0  # other runs, which lie before the record and end at `limit`
     stride: int = 0  # from the first slot of one to that of the next
 

@@ -6,14 +6,14 @@ fit, and the whole record so far as departures from that one cycle.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.fitting.harmonics import Waves, mean_cycle
-from xr_embed.kernels.prediction.task import Task, library_start
+from xr_embed.kernels.prediction.task import Memo, Task, library_start
 
 _GROWTH = 1.2  # of a record's length from one fit to the next
 _FINE_CYCLE = 50  # samples
@@ -50,6 +50,21 @@ class Stages:
 
     def __init__(self, task: Task, waves: Waves, *, fits_early: bool = True) -> None:
         self.task, self.waves, self.fits_early = task, waves, fits_early
+        self._whole: Stages | None = None
+        self._cycles = Memo()
+
+    def at(self, leads: Ints) -> "Stages":
+        """The same for some of the leads."""
+        if len(leads) == len(self.task.leads):
+            return self
+        part = Stages(replace(self.task, leads=leads), self.waves)
+        part._whole, part._cycles = self, self._cycles
+        return part
+
+    @property
+    def whole(self) -> "Stages":
+        """With all the leads."""
+        return self._whole or self
 
     def apply(self, model: Callable[[Task], Floats], *, cycle_back: bool = True) -> Floats:
         """Run a model that learns at every origin, and so needs stages only for the cycle."""
@@ -72,7 +87,7 @@ class Stages:
     @cached_property
     def _stages(self) -> list[_Stage]:
         task, times, stages = self.task, self._fit_times(), []
-        reach = min(int(task.leads[-1]), task.x.shape[1])
+        reach = min(int(self.whole.task.leads[-1]), task.x.shape[1])
         due = task.origins if self.fits_early else np.maximum(task.origins, task.start)
         served_by = np.where(task.origins < 0, -1, np.searchsorted(times, due, "right") - 1)
         for fit in np.unique(served_by[served_by >= 0]).tolist():
@@ -82,7 +97,8 @@ class Stages:
             last, stop = int(times[fit]), max(int(origins.max()), int(times[fit])) + 1
             known = max(last, self._earliest_cycle)
             first = library_start(known, task.window)
-            cycle = mean_cycle(task.x, self.waves, first, known, stop + reach)
+            fitted = partial(mean_cycle, task.x, self.waves, first, known, stop + reach)
+            cycle = self._cycles(fit, fitted)
             x = task.x[:, :stop] - cycle[:, :stop]
             others = None if task.others is None else task.others[:, :, :stop]
             part = replace(task, x=x, origins=origins, start=last, others=others)

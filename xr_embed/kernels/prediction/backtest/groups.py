@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from xr_embed.kernels import Bools, Ints
+from xr_embed.kernels.prediction.backtest.batch import Batch
 from xr_embed.kernels.prediction.settings import Backtest
 
-ENOUGH = 12  # valid samples to choose anything from
+ENOUGH = 7  # valid samples to choose anything from
 _SETTLED, _REGROWTH = 100, 4  # a choice from fewer is made again from so many times as many
 
 
@@ -25,7 +26,14 @@ class Group(NamedTuple):
     backtest: Backtest  # counted from `first`
 
 
-def groups(valid: Bools, live: Bools, backtest: Backtest, *, must_choose: bool) -> Iterator[Group]:
+def all_groups(batch: Batch, *, must_choose: bool) -> Iterator[Group]:
+    valid, live = ~np.isnan(batch.x), batch.live()
+    yield from _groups(valid, live, batch.backtest, must_choose=must_choose)
+    if not batch.backtest.is_scored:  # no baseline has a forecast to compare with these
+        yield from _late_groups(valid, batch.is_wild, live, batch.backtest, must_choose=must_choose)
+
+
+def _groups(valid: Bools, live: Bools, backtest: Backtest, *, must_choose: bool) -> Iterator[Group]:
     """A later start replaces an earlier. `live` marks each series' further variables."""
     seen, size = np.cumsum(valid, axis=1), valid.shape[1]
 
@@ -49,6 +57,33 @@ def groups(valid: Bools, live: Bools, backtest: Backtest, *, must_choose: bool) 
                 own = _counted_from(first, backtest, start, columns)
                 yield Group(rows, first, np.flatnonzero(live[rows[0]]), columns, own)
         starts = stops
+
+
+def _late_groups(
+    valid: Bools, is_wild: Bools, live: Bools, backtest: Backtest, *, must_choose: bool
+) -> Iterator[Group]:
+    """Series without a sample at the first init are forecast from their latest, further ahead.
+
+    Not if that is long ago for their length, or a wild value has come since, which may be a jump.
+    """
+    if not len(backtest.inits) or valid[:, backtest.inits[0]].all():
+        return
+    end = int(backtest.inits[0]) + 1
+    seen = valid | is_wild
+    gaps = seen[:, :end][:, ::-1].argmax(axis=1)
+    is_recent = (gaps > 0) & (gaps**2 <= valid[:, :end].sum(axis=1))
+    is_recent &= valid[np.arange(len(valid)), end - 1 - gaps]
+    for gap in np.unique(gaps[is_recent]).tolist():
+        rows, init = np.flatnonzero(is_recent & (gaps == gap)), end - 1 - gap
+        earlier = replace(
+            backtest,
+            leads=backtest.leads + gap,
+            start=min(backtest.start, init),
+            inits=np.array([init]),
+            limit=min(backtest.limit, init),
+        )
+        for group in _groups(valid[rows], live[rows], earlier, must_choose=must_choose):
+            yield group._replace(rows=rows[group.rows])
 
 
 def _counted_from(first: int, backtest: Backtest, start: int, columns: slice) -> Backtest:

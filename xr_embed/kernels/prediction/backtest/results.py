@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.prediction import catalogue
-from xr_embed.kernels.prediction.backtest import scores
+from xr_embed.kernels.prediction.backtest import categories, scores
+from xr_embed.kernels.prediction.backtest.batch import Batch
 from xr_embed.kernels.prediction.backtest.groups import ENOUGH
-from xr_embed.kernels.prediction.backtest.issuing import Batch, Issued, issue
+from xr_embed.kernels.prediction.backtest.issuing import Account, Issuing, Part
 from xr_embed.kernels.prediction.forecaster import Model
 from xr_embed.kernels.prediction.models.baselines import (
     AnomalyPersistence,
@@ -22,7 +23,7 @@ from xr_embed.kernels.prediction.models.baselines import (
     Mean,
 )
 from xr_embed.kernels.prediction.settings import Report
-from xr_embed.kernels.prediction.task import Task, first_change
+from xr_embed.kernels.prediction.task import first_change
 
 Results = dict[str, NDArray[Any]]
 
@@ -30,21 +31,35 @@ Results = dict[str, NDArray[Any]]
 def forecast(batch: Batch, models: Sequence[Model]) -> Results:
     """The hindcast of a backtest with one init, without that axis."""
     results = hindcast(batch, models)
-    timed = ("forecast", "lower", "upper", "coefficient", "weight")
-    return results | {name: results[name][:, 0] for name in timed}
+    return {name: each[:, 0] if each.ndim > 1 else each for name, each in results.items()}
 
 
 def hindcast(batch: Batch, models: Sequence[Model]) -> Results:
-    """Forecasts, observations and bounds by (series, init, lead), and each series' model."""
-    [issued], _ = issue(batch, models)
-    return _describe(batch, issued) | {
-        "forecast": issued.forecast,
-        "observed": _observed(batch),
-        "lower": issued.lower,
-        "upper": issued.upper,
-        "coefficient": _oldest_first(issued.slopes),
-        "weight": issued.weights,
-    }
+    """Forecasts, observations and distributions by (series, init, lead), and each series' model."""
+    issuing, results, done = Issuing(batch, models), {}, 0
+    count = len(batch.backtest.leads)
+    for part in issuing.parts():
+        [issued], columns = part.issued, slice(done, done := done + len(part.leads))
+        found = {
+            "forecast": issued.forecast,
+            "observed": part.observed,
+            "lower": issued.quantiles[..., 0],
+            "upper": issued.quantiles[..., 1],
+            "quantiles": issued.quantiles[..., 2:],
+            "members": issued.members,
+            "probability": categories.probabilities(issued.below),
+            "edges": part.edges,
+            "coefficient": _oldest_first(issued.slopes),
+            "weight": issued.weights,
+        }
+        for name, each in found.items():
+            if len(part.leads) == count:
+                results[name] = each
+            else:
+                if name not in results:
+                    results[name] = np.empty((*each.shape[:2], count, *each.shape[3:]))
+                results[name][:, :, columns] = each
+    return results | _describe(batch, issuing.account(0))
 
 
 def skill(
@@ -54,23 +69,15 @@ def skill(
 
     The first model is the one described.
     """
-    ar = [each.name for each in baselines].index(Autoregression.name)
+    listed = [*models, *baselines]
+    # One that was asked for as a model has the baseline's values, wherever it has any.
+    numbers = {each.name: number for number, each in enumerate(listed)}
+    names, ar = list(numbers), numbers[Autoregression.name]
     helpers = [
-        Model(each.name, each(), baselines[ar].seasonal)
+        Model(each.name, each(), listed[ar].seasonal)
         for each in (AnomalyPersistence, AutoregressionAboutTrend)
     ]
-    (first, *rest), rivals = issue(batch, models, [*baselines, *helpers])
-    results = _describe(batch, first)
-    for other in rest:
-        is_ok = results["status"] == Status.OK
-        results["status"] = np.where(is_ok, _status(batch, other), results["status"])
-    forecasts = {each.name: own.forecast for each, own in zip(models, [first, *rest], strict=True)}
-    for each, rival in zip(baselines, rivals, strict=False):
-        # One that was asked for as a model has the baseline's values, wherever it has any.
-        has_none = np.isnan(forecasts.get(each.name, 0.0))
-        forecasts[each.name] = np.where(has_none, np.nan, rival.forecast)
-
-    names = list(forecasts)
+    issuing = Issuing(batch, models, baselines, helpers)
     naive = [
         each.name
         for each in baselines
@@ -78,26 +85,39 @@ def skill(
     ]
     has_cycle = any(each.name == Climatology.name for each in baselines)
     climate = Climatology.name if has_cycle else Mean.name
-    comparison = scores.Comparison(
-        forecasts=np.stack(list(forecasts.values()), axis=1),
-        observed=_observed(batch),
-        lower=first.lower,
-        upper=first.upper,
-        inits=batch.backtest.inits,
-        leads=batch.backtest.leads,
-        helpers=np.stack([each.forecast for each in rivals[len(baselines) :]], axis=1),
-        baselines=[names.index(each.name) for each in baselines],
-        unskilled=[names.index(name) for name in naive],
-        climate=names.index(climate),
-    )
-    results["ar_order"] = np.where(_has_forecast(first), rivals[ar].d, np.nan)
-    return results | scores.summary(comparison, report)
+    has_changed = batch.backtest.inits >= first_change(batch.x)[:, None]
 
+    def comparison(part: Part) -> scores.Comparison:
+        compared = [part.issued[number] for number in numbers.values()]
+        together = sum(each.forecast for each in part.issued[: len(listed)])
+        losses = {"crps": [each.crps[..., 0] for each in compared]}
+        if batch.backtest.categories:
+            losses["rps"] = [
+                categories.ranked_probability_score(each.below, part.edges, part.observed)
+                for each in compared
+            ]
+        return scores.Comparison(
+            forecasts=np.stack([each.forecast for each in compared], axis=1),
+            observed=np.where(has_changed[..., None] & ~np.isnan(together), part.observed, np.nan),
+            lower=part.issued[0].quantiles[..., 0],
+            upper=part.issued[0].quantiles[..., 1],
+            losses=losses,
+            inits=batch.backtest.inits,
+            leads=part.leads,
+            helpers=np.stack([each.forecast for each in part.issued[len(listed) :]], axis=1),
+            baselines=[names.index(each.name) for each in baselines],
+            unskilled=[names.index(name) for name in naive],
+            climate=names.index(climate),
+        )
 
-def _observed(batch: Batch) -> Floats:
-    backtest = batch.backtest
-    origins = np.tile(backtest.inits, (len(batch.x), 1))
-    return Task(batch.outcomes, origins, backtest.leads, backtest.start, backtest.limit).observed
+    results = scores.summary(map(comparison, issuing.parts()), report)
+    first, *rest = map(issuing.account, range(len(models)))
+    results |= _describe(batch, first)
+    for other in rest:
+        is_ok = results["status"] == Status.OK
+        results["status"] = np.where(is_ok, _status(batch, other), results["status"])
+    order = issuing.account(ar).choice.d
+    return results | {"ar_order": np.where(first.has_forecast & (order > 0), order, np.nan)}
 
 
 def _oldest_first(slopes: Floats) -> Floats:
@@ -108,36 +128,32 @@ def _oldest_first(slopes: Floats) -> Floats:
     return turned.reshape(*slopes.shape[:3], slopes.shape[3] * slopes.shape[4])
 
 
-def _has_forecast(issued: Issued) -> Bools:
-    return np.asarray(~np.isnan(issued.forecast).all(axis=(1, 2)))
-
-
-def _describe(batch: Batch, issued: Issued) -> Results:
-    choice, codes = issued.choice, np.array(catalogue.codes())
+def _describe(batch: Batch, account: Account) -> Results:
+    choice, codes = account.choice, np.array(catalogue.codes())
     parameters = {"tau": choice.tau, "d": choice.d, "theta": choice.theta}
     return {
-        "status": _status(batch, issued),
+        "status": _status(batch, account),
         "chosen_model": (choice.model[:, None] == codes).argmax(axis=1),
         **{name: np.where(choice.has(name), each, np.nan) for name, each in parameters.items()},
         "wild_values": batch.is_wild.sum(axis=1),
     }
 
 
-def _status(batch: Batch, issued: Issued) -> Ints:
+def _status(batch: Batch, account: Account) -> Ints:
     x, backtest = batch.x, batch.backtest
     valid = ~np.isnan(x)
     # A choice fails on the past alone, so a change that comes later does not count.
-    has_failed = ~issued.choice.is_made & (valid[:, : backtest.start + 1].sum(axis=1) >= ENOUGH)
+    has_failed = ~account.choice.is_made & (valid[:, : backtest.start + 1].sum(axis=1) >= ENOUGH)
     seen = np.where(has_failed, backtest.start, x.shape[1] - 1)
     reasons = {
         Status.NO_DATA: ~valid.any(axis=1),
         Status.PREDICTORS_END_EARLY: _end_early(batch),
-        Status.OK: _has_forecast(issued),
+        Status.OK: account.has_forecast,
         Status.CONSTANT: (valid.sum(axis=1) > 1) & (first_change(x) > seen),
         Status.NO_PARAMETERS: batch.fixed.unset(len(x)),
-        Status.MODEL_FAILED: issued.failed,
-        Status.WILD_AT_ORIGIN: issued.gap_at_origin & batch.is_wild[:, backtest.inits].any(axis=1),
-        Status.GAP_AT_ORIGIN: issued.gap_at_origin,
+        Status.MODEL_FAILED: account.failed,
+        Status.WILD_AT_ORIGIN: account.gap_at_origin & batch.is_wild[:, backtest.inits].any(axis=1),
+        Status.GAP_AT_ORIGIN: account.gap_at_origin,
     }
     return first_reason(reasons, Status.TOO_SHORT)
 

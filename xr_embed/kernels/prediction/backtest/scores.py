@@ -1,6 +1,6 @@
 """The scores of a backtest, and the verdicts on a forecaster that follow from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Comparison(NamedTuple):
     observed: Floats
     lower: Floats  # of the first forecaster
     upper: Floats
+    losses: Mapping[str, Sequence[Floats]]  # further scores to average, of each forecaster
     inits: Ints  # slots, shared by the series
     leads: Ints
     helpers: Floats  # like `forecasts`: what else the baselines know between them
@@ -30,20 +31,33 @@ class Comparison(NamedTuple):
     climate: int  # of the one that anomalies depart from
 
 
-def summary(comparison: Comparison, report: Report) -> dict[str, NDArray[Any]]:
-    """The scores by series, any period, any forecaster and lead, under their outputs' names."""
+def summary(comparisons: Iterable[Comparison], report: Report) -> dict[str, NDArray[Any]]:
+    """The scores by series, any period, any forecaster and lead, under their outputs' names.
+
+    Each comparison has a few of the leads, the shortest first.
+    """
+    parts = [_by_period(each, report, not number) for number, each in enumerate(comparisons)]
+    found = {name: np.concatenate([each[name] for each in parts], axis=-1) for name in parts[0]}
+    lasting = np.logical_and.accumulate(found["horizon"] > 0, axis=-1)
+    return found | {"horizon": np.fmax.reduce(found["horizon"] * lasting, axis=-1)}
+
+
+def _by_period(comparison: Comparison, report: Report, is_first: bool) -> dict[str, NDArray[Any]]:
     if report.period_of is None:
-        return _summary(comparison, np.array(True), report.compares)
+        return _summary(comparison, np.array(True), report.compares, is_first)
     ahead = 0 if report.at_init else comparison.leads
     slots = comparison.inits[:, None] - comparison.inits[:1] + ahead
     period = np.take(report.period_of, slots, mode="clip")  # later slots have no outcome
     parts = [
-        _summary(comparison, period == each, report.compares) for each in range(report.periods)
+        _summary(comparison, period == each, report.compares, is_first)
+        for each in range(report.periods)
     ]
     return {name: np.stack([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
-def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str, NDArray[Any]]:
+def _summary(
+    comparison: Comparison, wanted: Bools, compares: bool, is_first: bool
+) -> dict[str, NDArray[Any]]:
     """Score every forecaster on the `wanted` (init, lead) where all of them have a value."""
     forecasts = np.ascontiguousarray(comparison.forecasts)
     observed = np.ascontiguousarray(comparison.observed)
@@ -60,11 +74,16 @@ def _summary(comparison: Comparison, wanted: Bools, compares: bool) -> dict[str,
     verdicts = {
         "skill_score": _skill_score(mse, comparison.baselines)[:, :judged],
         "p_value": p_values(trial, judged, comparison.baselines),
-        "horizon": _horizon(trial, mse, judged, comparison.unskilled),
+        "horizon": _useful_leads(trial, mse, judged, comparison.unskilled, is_first),
     }
     lower, upper = comparison.lower, comparison.upper
     inside = scored & (lower <= observed) & (observed <= upper)
+    losses = {
+        name: np.stack([_mean(one, scored) for one in each], axis=1)
+        for name, each in comparison.losses.items()
+    }
     return {
+        **losses,
         "rmse": np.sqrt(mse),
         "mae": mae,
         "corr": corr,
@@ -80,13 +99,21 @@ def _skill_score(mse: Floats, rivals: Sequence[int]) -> Floats:
     return np.where(mse == best, 0.0, 1 - mse / np.where(best > 0, best, np.nan))
 
 
-def _horizon(trial: Trial, mse: Floats, judged: int, rivals: Sequence[int]) -> Floats:
-    """Only the first lead is tested, or the horizon would show the power of the test."""
-    begins = p_values(trial.first_lead(), judged, rivals) <= _SIGNIFICANCE
+def _useful_leads(
+    trial: Trial, mse: Floats, judged: int, rivals: Sequence[int], is_first: bool
+) -> Floats:
+    """0 for the others. Only the first is tested, or the horizon would show the test's power."""
     is_useful = _skill_score(mse, rivals)[:, :judged] >= _LEAST_SKILL
-    lasting = np.logical_and.accumulate(begins & is_useful, axis=-1)
-    is_scored = trial.scored.sum(axis=(1, 2))[:, None] > 0
-    return np.where(is_scored, (lasting * trial.leads).max(axis=-1), np.nan)
+    if is_first:
+        is_useful[..., :1] &= p_values(trial.first_lead(), judged, rivals) <= _SIGNIFICANCE
+    return np.where(trial.scored.sum(axis=1)[:, None] > 0, is_useful * trial.leads, np.nan)
+
+
+def _mean(losses: Floats, scored: Bools) -> Floats:
+    counted = scored & ~np.isnan(losses)
+    # Summed in turn, so that the rounding is the same however many leads there are.
+    totals = np.where(counted, losses, 0.0).cumsum(axis=1)[:, -1:].sum(axis=1)
+    return np.asarray(totals / counted.sum(axis=1))
 
 
 @kernel

@@ -10,9 +10,9 @@ from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.series import summarise
 from xr_embed.kernels.prediction.errors.known import known_by, overlap
-from xr_embed.kernels.prediction.errors.weights import FEWEST_ERRORS
 from xr_embed.kernels.prediction.task import Task
 
+_FEWEST_ERRORS = 6.0  # independent ones
 _MEMORY = 50.0  # independent errors: older ones fade
 _CREDIBLE, _PRECISE = 2.5, 0.1  # of the blend's largest error; that of the series' spread
 # Least squares would blur the orbits that are right for the sake of those that are lost. Between
@@ -45,7 +45,7 @@ def _weights(
         row, column = item // len(leads), item % len(leads)
         origins, lead, known, previous = all_origins[row], leads[column], ZERO, -1
         # Earlier blends had too little to learn from, and would speak for any orbit.
-        earliest = min(start // 2, start - 2 * FEWEST_ERRORS * lead)
+        earliest = min(start // 2, start - 2 * _FEWEST_ERRORS * lead)
         span = overlap(lead)
         count = shared = squares = largest = 0.0
         for at in range(len(origins)):
@@ -63,14 +63,14 @@ def _weights(
             pull = pulls[row, at, column]
             if not np.isnan(pull) and _is_credible(pull, largest, count, precise[row]):
                 weight = min(max(shared / squares, 0.0), 1.0) if squares else 0.0
-                weight += (fidelity[row, column] - weight) * max(1 - count / FEWEST_ERRORS, 0.0)
+                weight += (fidelity[row, column] - weight) * max(1 - count / _FEWEST_ERRORS, 0.0)
                 result[row, at, column] = _bolder(weight)
     return result
 
 
 @helper
 def _is_credible(pull: float, largest: float, count: float, precise: float) -> bool:
-    return count < FEWEST_ERRORS or largest > precise or abs(pull) <= _CREDIBLE * largest
+    return count < _FEWEST_ERRORS or largest > precise or abs(pull) <= _CREDIBLE * largest
 
 
 @helper

@@ -1,7 +1,4 @@
-"""The mean, smoothed levels and memory of a series, as they stand at each origin."""
-
-from functools import partial
-from typing import NamedTuple
+"""The mean and the memory of a series, as they stand at each origin."""
 
 import numpy as np
 
@@ -10,60 +7,30 @@ from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.prediction.fitting.normal import moments
 from xr_embed.kernels.prediction.task import Task
 
-_QUICK, _SLOW = 0.3, 0.08  # the weights of the latest sample in two smoothed levels
 
-
-class Levels(NamedTuple):
+def library_mean(task: Task) -> Floats:
     """By series and origin, with an axis for the leads."""
-
-    mean: Floats  # of the library
-    quick: Floats
-    slow: Floats
-    drift: Floats  # per sample, from the mean to the quick level
-    delay: Floats  # samples by which that lags the origin
-
-
-def levels(task: Task) -> Levels:
-    return task.once(Levels, partial(_levels, task))
-
-
-def _levels(task: Task) -> Levels:
-    found = np.full((len(Levels._fields), *task.origins.shape), np.nan)
     origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
-    _follow(task.x, origins, task.limit, window, Levels(*found))
-    return Levels(*found[..., None])
+    return task.once(library_mean, lambda: _means(task.x, origins, task.limit, window)[..., None])
 
 
 @kernel
-def _follow(x: Floats, origins: Ints, limit: int, window: int, levels: Levels) -> None:
-    """Keep the library's mean and the smoothed levels, each with the mean time of its samples."""
+def _means(x: Floats, origins: Ints, limit: int, window: int) -> Floats:
+    means = np.full(origins.shape, np.nan)
     for row in range(len(x)):
-        count = total = times = seen = quick = quick_time = slow = quick_kept = slow_kept = 0.0
+        count, total = 0, 0.0
         base, t = np.nan, 0  # sums are measured from the first sample, so a constant stays exact
         for at, origin in enumerate(origins[row]):
-            while t <= origin:
+            while t <= min(origin, limit):
                 if t >= window and not np.isnan(x[row, t - window]):
-                    count, times = count - 1, times - (t - window)
-                    total -= x[row, t - window] - base
+                    count, total = count - 1, total - (x[row, t - window] - base)
                 if not np.isnan(x[row, t]):
-                    base, seen = base if seen else x[row, t], seen + 1
-                    value = x[row, t] - base
-                    if t <= limit:
-                        count, total, times = count + 1, total + value, times + t
-                    quick += (value - quick) * max(1 - quick_kept, 1 / seen)
-                    quick_time += (t - quick_time) * max(1 - quick_kept, 1 / seen)
-                    slow += (value - slow) * max(1 - slow_kept, 1 / seen)
-                    quick_kept = slow_kept = 1.0
-                quick_kept *= 1 - _QUICK  # in a gap too, so that a long one is a fresh start
-                slow_kept *= 1 - _SLOW
+                    base = x[row, t] if np.isnan(base) else base
+                    count, total = count + 1, total + (x[row, t] - base)
                 t += 1
             if origin >= 0 and count:
-                levels.mean[row, at] = base + total / count
-                levels.quick[row, at] = base + quick
-                levels.slow[row, at] = base + slow
-                elapsed = max(quick_time - times / count, 1)
-                levels.drift[row, at] = (quick - total / count) / elapsed
-                levels.delay[row, at] = origin - quick_time
+                means[row, at] = base + total / count
+    return means
 
 
 @kernel

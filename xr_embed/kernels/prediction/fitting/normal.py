@@ -9,7 +9,7 @@ import numpy as np
 
 from xr_embed.kernels import Floats
 from xr_embed.kernels.base.jit import helper, kernel
-from xr_embed.kernels.base.lanes import WIDTH, load, load_as_rows, splat, store
+from xr_embed.kernels.base.lanes import WIDTH, Lanes, load, load_as_rows, splat, store
 
 _CHUNK = 64  # rows of a design that stay in the fastest cache
 
@@ -40,6 +40,15 @@ def dot(rows: Floats, row: int, other: Floats) -> float:
     total = 0.0
     for j in range(len(other)):
         total += rows[row, j] * other[j]
+    return total
+
+
+@helper
+def total_of(lanes: Lanes, spare: Floats) -> float:
+    store(spare, 0, lanes)
+    total = 0.0
+    for lane in range(WIDTH):
+        total += spare[lane]
     return total
 
 

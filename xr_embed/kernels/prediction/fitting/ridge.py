@@ -3,7 +3,8 @@
 A term is the mean of one variable over a range of lags, perhaps times the season's cosine or
 sine, or times the series' latest value. Each has a prior variance, in units of the noise. The
 penalty is the inverse of that, and grows with the lead, at which errors overlap. A term that falls
-wholly in a gap takes the value of the next newer one.
+wholly in a gap takes the value of the next newer one, unless so much hangs on it that there is no
+forecast.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import helper, kernel
 from xr_embed.kernels.base.lanes import WIDTH, load, splat, store
 from xr_embed.kernels.base.pieces import in_pieces
@@ -98,7 +99,9 @@ def _mean_and_spread(x: Floats, first: int, last: int) -> tuple[float, float]:
 
 
 @helper
-def _lay_out(problem: Problem, row: int, own: Floats, terms: Terms, design: Floats) -> None:
+def _lay_out(
+    problem: Problem, row: int, own: Floats, terms: Terms, design: Floats, lacks: Bools
+) -> None:
     """Write each time's terms, and then a 1. A term is NaN if it and all newer ones lack."""
     first, times = problem.first, len(design)
     sums, counts = np.zeros(times + 1), np.zeros(times + 1)
@@ -113,6 +116,7 @@ def _lay_out(problem: Problem, row: int, own: Floats, terms: Terms, design: Floa
                 counts[i + 1] = counts[i] + present
         for i in range(times):
             high, low = np.uint64(max(i + 1 - newest, 0)), np.uint64(max(i + 1 - oldest, 0))
+            lacks[i, term] = counts[high] == counts[low] and variable > 0
             if counts[high] > counts[low]:
                 value = (sums[high] - sums[low]) / (counts[high] - counts[low])
                 if factor == _LATEST:
@@ -175,6 +179,16 @@ def _penalise(
     penalties[count] = noise * growth
 
 
+@helper
+def _loss(lacks: Bools, gram: Floats, coefficients: Floats) -> float:
+    """The sum of squares that it would add to the fit, if these terms were always stood in for."""
+    loss = 0.0
+    for j in range(1, len(lacks)):
+        if lacks[j]:
+            loss += coefficients[j] ** 2 * (gram[j, j] - 2 * gram[j - 1, j] + gram[j - 1, j - 1])
+    return loss
+
+
 @kernel
 def _forecasts(
     problem: Problem, terms: Terms, width: int, result: Floats, start: int, stop: int
@@ -182,7 +196,7 @@ def _forecasts(
     first, known = problem.first, problem.last - problem.first + 1
     size = len(terms.prior) + 1  # with the constant
     design = np.zeros((problem.x.shape[1] - first, width))
-    own = np.empty(len(design))
+    own, lacks = np.empty(len(design)), np.zeros((len(design), size - 1), np.bool_)
     whole, gram, work = np.empty((width, width)), np.empty((width, width)), np.empty((width, width))
     penalties, coefficients = np.empty(size), np.empty(size)
     for row in range(start, stop):
@@ -191,7 +205,7 @@ def _forecasts(
             continue
         for i in range(len(own)):
             own[i] = (problem.x[row, first + i] - mean) / spread
-        _lay_out(problem, row, own, terms, design)
+        _lay_out(problem, row, own, terms, design, lacks)
         whole[:] = 0.0
         add_to_gram(design[:known], 1.0, whole)
         for column, lead in enumerate(problem.leads):
@@ -206,6 +220,11 @@ def _forecasts(
                 if step not in (0, _SHARPENINGS):
                     continue
                 for at, origin in enumerate(problem.origins[row]):
-                    if origin >= first and design[origin - first, size - 1]:
+                    if origin < first or not design[origin - first, size - 1]:
+                        continue
+                    if (
+                        result.shape[3] == 1
+                        or _loss(lacks[origin - first], gram, coefficients) < noise * targets
+                    ):
                         value = dot(design, origin - first, coefficients)
                         result[row, at, column, int(step > 0)] = mean + spread * value

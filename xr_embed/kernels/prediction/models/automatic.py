@@ -1,15 +1,22 @@
 """`model="auto"`, the default: a blend of these candidates."""
 
+from xr_embed.kernels.prediction.fitting.filters import Slope
 from xr_embed.kernels.prediction.models.baselines import (
     Autoregression,
     Climatology,
-    Mean,
     Persistence,
+    Trend,
 )
 from xr_embed.kernels.prediction.models.blend import Blend, Candidate
-from xr_embed.kernels.prediction.models.ridge import JointRidge, Ridge, SparseRidge
+from xr_embed.kernels.prediction.models.ridge import (
+    JointAutoregression,
+    JointRidge,
+    MovingRidge,
+    Ridge,
+    SparseRidge,
+)
 from xr_embed.kernels.prediction.models.searched import BestStateSpace, ClearMap
-from xr_embed.kernels.prediction.models.smoothers import Decay, Drift, Halfway, Level
+from xr_embed.kernels.prediction.models.smoothers import Decay, Logarithmic, Smoothing
 
 AUTO = Blend(
     "auto",
@@ -17,17 +24,19 @@ AUTO = Blend(
         Candidate(BestStateSpace("joint_state_space", is_joint=True)),
         Candidate(BestStateSpace("state_space")),
         Candidate(Persistence()),
-        Candidate(Mean()),
-        Candidate(Climatology(), prior=2.0),  # the safest where few errors are known
+        Candidate(Climatology()),
+        Candidate(Trend()),
         Candidate(Autoregression()),
         Candidate(Decay()),
-        Candidate(Level()),
-        Candidate(Drift()),
-        Candidate(Halfway(Climatology(), Level())),
-        Candidate(Halfway(Persistence(), Autoregression())),
+        Candidate(Smoothing("smoothing", Slope.ANY), prior=2.0),
+        Candidate(Smoothing("local_trend", Slope.BENDING)),
+        Candidate(Logarithmic(Smoothing("smoothing", Slope.ANY)), prior=2.0),
+        Candidate(Logarithmic(Smoothing("drift", Slope.STEADY)), prior=4.0),
         Candidate(Ridge()),
+        Candidate(MovingRidge()),
         Candidate(JointRidge()),
         Candidate(SparseRidge()),
+        Candidate(JointAutoregression()),
     ],
     maps=[ClearMap("kernel"), ClearMap("joint_kernel", is_joint=True)],
 )

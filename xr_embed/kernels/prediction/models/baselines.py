@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from xr_embed.kernels import Floats
+from xr_embed.kernels.prediction import limits
+from xr_embed.kernels.prediction.errors.distribution import Outlook
 from xr_embed.kernels.prediction.fitting import state_space
-from xr_embed.kernels.prediction.fitting.levels import levels
+from xr_embed.kernels.prediction.fitting.levels import library_mean
 from xr_embed.kernels.prediction.fitting.line import line, slope_at_start
 from xr_embed.kernels.prediction.forecaster import Forecaster
 from xr_embed.kernels.prediction.past import Past
@@ -19,6 +21,7 @@ from xr_embed.kernels.prediction.task import Task
 class Baseline(Forecaster):
     """Nothing that the user fixes bears on one. A blend and `skill` share its forecasts."""
 
+    is_costly = False
     ignores_cycles = False
     ignores_state = False  # the horizon is measured against those that do
 
@@ -42,7 +45,7 @@ class Climatology(Baseline):
     name, ignores_state, takes_cycles = "climatology", True, True
 
     def predict(self, task: Task) -> Floats:
-        return np.repeat(levels(task).mean, len(task.leads), axis=2)
+        return np.repeat(library_mean(task), len(task.leads), axis=2)
 
 
 class Mean(Climatology):
@@ -60,6 +63,14 @@ class Autoregression(Baseline):
 
     def predict(self, task: Task) -> Floats:
         return state_space.predict_despite_gaps(task, self.past.autoregression)
+
+    def outlook(self, stages: Stages) -> Outlook:
+        """A fit to a few showers can run away, and would then be too easy to beat."""
+        forecast, floor, ceiling, _ = super().outlook(stages)
+        if self.past.backtest.limits is None:
+            floor, ceiling = limits.shown(stages.whole.task)
+            forecast = forecast.clip(*limits.within_reach(stages.task)).clip(floor, ceiling)
+        return Outlook(forecast, floor, ceiling)
 
 
 class Trend(Climatology):

@@ -94,14 +94,19 @@ class Kernel(OnDelays):
         for row, form in forms.items():
             self.choice.model[row], self.choice.lags[row] = Kernel.name, form.shape.uneven
             self.choice.tau[row], self.choice.d[row] = form.shape.tau, form.shape.d
+        self._orbits: Floats | None = None
         self.needed = self.choice.d if needs_whole_state else 1
 
     def state(self, task: Task) -> Task:
         return self.past.with_state(task)
 
     def forecasts(self, stages: Stages) -> Floats:
-        self.fidelity = np.zeros((self.past.rows, len(stages.task.leads)))
-        return self._runs(stages, slopes=False)[..., 0]
+        """An orbit passes through all leads, so it is run once and kept."""
+        whole = stages.whole.task
+        if self._orbits is None:
+            self.fidelity = np.zeros((self.past.rows, len(whole.leads)))
+            self._orbits = self._runs(stages.whole, slopes=False)[..., 0]
+        return self._orbits[..., np.searchsorted(whole.leads, stages.task.leads)]
 
     def slopes(self, stages: Stages) -> Floats:
         return self._runs(stages, slopes=True)

@@ -24,7 +24,7 @@ from xr_embed.kernels.prediction.stages import Stages
 from xr_embed.kernels.prediction.task import Task
 
 _BAND_RATIO = 4  # leads up to 2, 8, 32, ... share a choice, made at lead 1, 4, 16, ...
-_MOST_JOINT = 6  # variables; among more, no neighbour is near
+MOST_JOINT = 6  # variables; among more, no neighbour is near
 _FEWEST_FOR_MAP = 200  # samples
 # Over a linear map, in the logarithm of the error. A climate index can gain 0.13 by luck.
 _CLEAR_GAIN = 0.3
@@ -45,7 +45,7 @@ class Searched(Forecaster):
         self.name, self.is_joint = name, is_joint
 
     def suits(self, variables: int) -> bool:
-        return not self.is_joint or 0 < variables <= _MOST_JOINT
+        return not self.is_joint or 0 < variables <= MOST_JOINT
 
     def state(self, task: Task) -> Task:
         return self.past.with_state(task) if self.is_joint else task
