@@ -189,13 +189,14 @@ def _grams_without(basis: Floats, absent: Bools) -> Floats:
 def _sums(added: Floats, errors: Floats) -> Floats:
     """The squares gained and left; the gain's variance; and how many samples bear the gain.
 
-    That variance is the jackknife's, in which each error is of a fit without its own sample.
+    That variance is the jackknife's, in which each error is of a fit without its own sample. The
+    bearers are few if a few events make the gain, or a few slow swings.
     """
     sums = np.empty((4, added.shape[0], added.shape[1]))
     for driver in range(added.shape[0]):
         for form in range(added.shape[1]):
             gains, misses = added[driver, form], errors[driver, form]
-            gained = left = uneven = peaks = 0.0
+            gained = left = uneven = peaks = changes = 0.0
             for t in range(len(gains)):
                 gained += gains[t] ** 2
                 left += misses[t] ** 2
@@ -203,8 +204,10 @@ def _sums(added: Floats, errors: Floats) -> Floats:
                 leverage = gains[t] ** 2 / gained
                 uneven += (gains[t] * misses[t] / (1 - leverage)) ** 2
                 peaks += leverage**2
+                changes += (gains[t] - gains[max(t - 1, 0)]) ** 2
+            bearers = min(1 / peaks, len(gains) * changes / (2 * gained))
             sums[0, driver, form], sums[1, driver, form] = gained, left
-            sums[2, driver, form], sums[3, driver, form] = uneven, 1 / peaks
+            sums[2, driver, form], sums[3, driver, form] = uneven, bearers
     return sums
 
 
