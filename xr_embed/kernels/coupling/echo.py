@@ -5,16 +5,15 @@ was. Such an echo fades from the same step on, and is as strong if time runs bac
 sets in at its lag, and has a direction. Either mark will do.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import fft
 from scipy.special import ndtr
 
-from xr_embed.kernels import Floats, Ints
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
-from xr_embed.kernels.coupling.drivers import filled
-from xr_embed.kernels.coupling.own_past import lagged
+from xr_embed.kernels.coupling.drivers import Drivers, filled
+from xr_embed.kernels.coupling.forms import Fits, terms_at, unexplained
+from xr_embed.kernels.coupling.own_past import OwnPast, lagged
 from xr_embed.kernels.coupling.stepwise import squares
 
 _ORDER = 4  # of the autoregression whose errors are a series' surprises
@@ -23,11 +22,33 @@ _FREQUENCIES = 64
 _NOISE_SHARE = 0.95  # of a spectrum's floor, at most; the signal has some power there too
 
 
-class Common(NamedTuple):
-    """What a network's other series share with the target; by the driver that is left out."""
+def marks_of_influence(
+    model: OwnPast, drivers: Drivers, lags: Ints, fits: Fits, present: Bools, common: Floats | None
+) -> tuple[Floats, Floats]:
+    """The share of the evidence that no fading echo explains, and the chance of its direction.
 
-    now: Floats  # their estimate of its surprise, at each time that is forecast
-    before: Floats  # terms for the past of what they share
+    Arrays are by driver. What is `common` to other series at the same step is no source of echoes.
+    """
+    period = np.arange(max(model.times[0] - model.d, 0), model.times[-1] + 1)
+    series, coefficients = model.series[0, period], fits.coefficients[:, None]
+    _, [memory] = surprises(series[None])
+
+    sooner = [coefficients @ terms_at(model, drivers, each)[0] for each in (0 * lags, lags - 1)]
+    rows = np.concatenate(sooner if common is None else [*sooner, common[:, None]], axis=1)
+    rests = unexplained(rows * model.fit.weights * present[:, None], model.fit.basis, present)
+    echoes, errors = rests[:, :2], (fits.added + fits.errors)[:, None]
+    if common is not None:
+        slopes = np.nan_to_num(np.vecdot(echoes, rests[:, 2:]) / squares(rests[:, 2:]))
+        echoes = echoes - slopes[..., None] * rests[:, 2:]
+    # No echo exceeds a share of its source at the same step, nor all of itself a lag sooner.
+    shares = np.array([_slowest_fading(memory), 1]) * np.sign(np.vecdot(echoes, errors))
+    onsets = fits.added[:, None] - shares[..., None] * echoes
+    evidence = np.fmax.reduce(np.vecdot(onsets, errors).clip(0) ** 2 / squares(onsets), axis=1)
+    sudden = evidence / squares(fits.added)
+
+    effects = (coefficients[..., : drivers.shapes.shape[1]] @ drivers.shapes)[:, 0]
+    effects = np.where(drivers.known, effects, np.nan).take(period + drivers.reach, axis=1)
+    return sudden, _chance_if_symmetric(series, memory, effects, lags)
 
 
 def surprises(series: Floats) -> tuple[Floats, Floats]:
@@ -40,7 +61,7 @@ def surprises(series: Floats) -> tuple[Floats, Floats]:
     return rows[:, -1] - (memory.swapaxes(1, 2) @ rows[:, :-1])[:, 0], np.asarray(memory[..., 0])
 
 
-def slowest_fading(memory: Floats) -> float:
+def _slowest_fading(memory: Floats) -> float:
     """The most of an echo that is left one lag later, in a series with this autoregression.
 
     That is the share of its surprises that may be white noise, which its spectrum's floor bounds.
@@ -49,7 +70,7 @@ def slowest_fading(memory: Floats) -> float:
     return float(_NOISE_SHARE / gains.max())
 
 
-def chance_if_symmetric(series: Floats, memory: Floats, effects: Floats, lags: Ints) -> Floats:
+def _chance_if_symmetric(series: Floats, memory: Floats, effects: Floats, lags: Ints) -> Floats:
     """Of each effect's covariance with the series' surprises, less that in reversed time.
 
     That is a sum over the imaginary part of the cross-spectrum, whose signs are a toss if time has

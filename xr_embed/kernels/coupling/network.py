@@ -15,9 +15,9 @@ from xr_embed.kernels.base.pieces import in_pieces
 from xr_embed.kernels.base.status import Status, first_reason
 from xr_embed.kernels.coupling.adjustment import Adjusted
 from xr_embed.kernels.coupling.drivers import Drivers, filled
-from xr_embed.kernels.coupling.echo import Common, surprises
+from xr_embed.kernels.coupling.echo import surprises
 from xr_embed.kernels.coupling.own_past import OwnPast, alike, own_past
-from xr_embed.kernels.coupling.regression import Influence, influence, no_influence
+from xr_embed.kernels.coupling.regression import Common, Influence, influence, no_influence
 from xr_embed.kernels.coupling.stepwise import squares
 from xr_embed.kernels.coupling.transfer_entropy import Settings, is_known, prepare
 

@@ -1,7 +1,6 @@
 """What a driver's past adds to a series' own, and the one test of it, for pairs and networks.
 
-Arrays run over drivers first. Matrix products go driver by driver, so that their rounding does not
-depend on how many there are.
+It is an F test that trusts only the samples that bear the evidence, and that no echo may explain.
 """
 
 from typing import NamedTuple
@@ -9,30 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from xr_embed.kernels import Bools, Floats, Ints
+from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.coupling import echo
 from xr_embed.kernels.coupling.drivers import Drivers
+from xr_embed.kernels.coupling.forms import ANY_FORM, LINEAR, Fits, fit, terms_at
 from xr_embed.kernels.coupling.own_past import OwnPast
-from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
+from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE
 
-_RIDGE = 1e-12  # for a term that is a combination of others
 _WORTH_DOUBTING = 0.2  # a larger p-value claims nothing, so no echo is looked for
-
-
-class Forms(NamedTuple):
-    """The ways in which a driver may act."""
-
-    terms: Bools  # by form and term
-    shares: Floats  # of the test's level
-
-
-LINEAR = Forms(np.ones((1, 1), np.bool_), np.ones(1))
-# The terms: the value, its square, two waves, and its product with the series' latest value.
-ANY_FORM = Forms(
-    np.array([[1, 0, 0, 0, 0], [0, 1, 0, 0, 0], [1, 1, 0, 0, 1], [1, 1, 1, 1, 1]], np.bool_),
-    np.array([0.55, 0.15, 0.15, 0.15]),
-)
 
 
 class Influence(NamedTuple):
@@ -42,147 +26,61 @@ class Influence(NamedTuple):
     strength: Floats
 
 
-class _Fits(NamedTuple):
-    """By driver and form."""
+class Common(NamedTuple):
+    """What a network's other series share with the target; by the driver that is left out."""
 
-    coefficients: Floats  # of the terms
-    added: Floats  # what the form adds to the forecast at each time
-    errors: Floats  # that it leaves
+    now: Floats  # their estimate of its surprise, at each time that is forecast
+    before: Floats  # terms for the past of what they share
 
 
 def influence(
-    model: OwnPast,
-    drivers: Drivers,
-    places: Ints,
-    common: echo.Common | None = None,
+    model: OwnPast, drivers: Drivers, places: Ints, common: Common | None = None
 ) -> Influence:
-    """Test each driver at its likeliest lag. NaN for one that shares too few samples."""
+    """Test each driver at the lag in its place. NaN for one that shares too few samples."""
     lags, each = drivers.lags[places], np.arange(len(places))
     forms = ANY_FORM if drivers.nonlinear else LINEAR
-    at = model.times + drivers.reach
-    terms, present = _gather(drivers.shapes, drivers.known, at, lags, model.latest)
-    if common is not None:
-        terms = np.concatenate([common.before, terms], axis=1)
-    fits = _fit(model, terms, present, forms)
+    terms, present = terms_at(model, drivers, lags)
+    allowed_for = terms[:, :0] if common is None else common.before
+    fits = fit(model, np.concatenate([allowed_for, terms], axis=1), present, forms)
 
+    # By driver and form. The variance is the larger of the plain one and the jackknife's.
     samples, counts = np.count_nonzero(present, axis=1)[:, None], forms.terms.sum(axis=1)
-    spare = samples * (len(at) - model.fitted) / len(at)
+    spare = samples * (1 - model.fitted / len(model.times)) - allowed_for.shape[1]
     gained, left, uneven, bearers = _sums(fits.added, fits.errors)
-    kept = np.clip(left / (gained + left), NEGLIGIBLE, 1)
-    plain = (spare - (terms.shape[1] - forms.terms.shape[1]) - counts) * (1 / kept - 1)
-    statistic = plain / np.fmax(uneven * samples / (gained * left), 1)
+    kept = np.fmin(np.maximum(left / (gained + left), NEGLIGIBLE), 1)
+    ratio = (spare / counts - 1) * (1 / kept - 1) / np.fmax(uneven * samples / (gained * left), 1)
     freedom = np.minimum(bearers, spare) - counts
+    chances = np.fmin(fdtrc(counts, freedom, ratio), 1)
+    searched = -np.expm1(
+        np.log1p(-chances) / (drivers.shares[places, None] * forms.shares)
+    )  # Šidák
 
-    chances = np.fmin(fdtrc(counts, freedom, statistic / counts), 1)
-    shares = drivers.shares[places, None] * forms.shares
-    p_value = -np.expm1((np.log1p(-chances) / shares).max(axis=1))  # Šidák's, for the search
-    form = np.argmin(samples * np.log(kept) + np.log(samples) * counts, axis=1)  # Schwarz
+    p_value = searched.min(axis=1)
     if len(claims := np.flatnonzero(p_value < _WORTH_DOUBTING)):
-        sudden, symmetric = np.ones((2, len(each)))
-        sudden[claims], symmetric[claims] = _against_echo(
+        form = searched[claims].argmin(axis=1)
+        sudden, symmetric = echo.marks_of_influence(
             model,
             drivers.at(claims),
             lags[claims],
-            _Fits._make(part[claims, form[claims]] for part in fits),
+            Fits._make(part[claims, form] for part in fits),
             present[claims],
             None if common is None else common.now[claims],
         )
-        fading = fdtrc(counts[form], freedom[each, form], (statistic / counts)[each, form] * sudden)
-        # Three one-sided chances, of which the onset's may have come at any lag up to this one.
-        as_echo = 3 * np.fmin(symmetric, fading / 2 * (places + 1))
-        p_value[claims] = np.fmax(p_value, as_echo.clip(max=1))[claims]
+        fading = fdtrc(counts[form], freedom[claims, form], sudden * ratio[claims, form])
+        # Three one-sided chances, of which an onset's may have come at any lag up to this one.
+        as_echo = 3 * np.fmin(symmetric, fading / 2 * (places[claims] + 1))
+        p_value[claims] = as_echo.clip(p_value[claims], 1)
 
-    bits = np.log2(1 / np.fmin(kept[each, form], 1)) / 2
-    strength = np.sign(fits.coefficients[:, 0, 0]) * np.sqrt(1 - np.fmin(kept[:, 0], 1))
-    enough = samples[:, 0] >= model.fewest
+    best = np.argmin(samples * np.log(kept) + np.log(samples) * counts, axis=1)  # Schwarz
+    bits = np.log2(1 / kept[each, best]) / 2
+    strength = np.sign(fits.coefficients[:, 0, 0]) * np.sqrt(1 - kept[:, 0])
     found = no_influence(drivers.lags) if model.fit.is_exact else [bits, lags, p_value, strength]
-    return Influence._make(np.where(enough, found, np.nan))
+    return Influence._make(np.where(samples[:, 0] >= model.fewest, found, np.nan))
 
 
 def no_influence(lags: Ints) -> Floats:
     """An `Influence`, as a column."""
     return np.array([[0.0], [lags[0]], [1.0], [0.0]])
-
-
-def _against_echo(
-    model: OwnPast, drivers: Drivers, lags: Ints, fits: _Fits, present: Bools, common: Floats | None
-) -> tuple[Floats, Floats]:
-    """The share of the evidence that no fading echo explains, and the chance of its direction."""
-    period = np.arange(max(model.times[0] - model.d, 0), model.times[-1] + 1)
-    series, coefficients = model.series[0, period], fits.coefficients[:, None]
-    _, [memory] = echo.surprises(series[None])
-
-    at = model.times + drivers.reach
-    sooner = [
-        coefficients @ _gather(drivers.shapes, drivers.known, at, each, model.latest)[0]
-        for each in (0 * lags, lags - 1)
-    ]
-    rows = np.concatenate(sooner if common is None else [*sooner, common[:, None]], axis=1)
-    rests = _unexplained(rows * model.fit.weights * present[:, None], model.fit.basis, present)
-    echoes, errors = rests[:, :2], (fits.added + fits.errors)[:, None]
-    if common is not None:
-        slopes = np.nan_to_num(np.vecdot(echoes, rests[:, 2:]) / squares(rests[:, 2:]))
-        echoes = echoes - slopes[..., None] * rests[:, 2:]
-    # No echo exceeds a share of its source at the same step, nor all of itself a lag sooner.
-    shares = np.array([echo.slowest_fading(memory), 1]) * np.sign(np.vecdot(echoes, errors))
-    onsets = fits.added[:, None] - shares[..., None] * echoes
-    evidence = np.fmax.reduce(np.vecdot(onsets, errors).clip(0) ** 2 / squares(onsets), axis=1)
-    sudden = evidence / squares(fits.added)
-
-    effects = (coefficients[..., : drivers.shapes.shape[1]] @ drivers.shapes)[:, 0]
-    effects = np.where(drivers.known, effects, np.nan).take(period + drivers.reach, axis=1)
-    return sudden, echo.chance_if_symmetric(series, memory, effects, lags)
-
-
-def _fit(model: OwnPast, terms: Floats, present: Bools, forms: Forms) -> _Fits:
-    """Any terms before those of the forms are allowed for, as the own past is."""
-    rows = np.empty((len(terms), terms.shape[1] + 1, terms.shape[2]))
-    np.multiply(terms, model.fit.weights, out=rows[:, :-1])
-    rows[:, -1] = model.fit.residual
-    rows *= present[:, None]
-    floors = NEGLIGIBLE * squares(rows[:, :-1])
-    rests = _unexplained(rows, model.fit.basis, present)
-    gram = rests @ rests.swapaxes(1, 2)
-    sizes = np.diagonal(gram, axis1=1, axis2=2)[:, :-1]
-
-    extra = terms.shape[1] - forms.terms.shape[1]
-    used = np.zeros((1 + len(forms.terms), terms.shape[1]))  # the first row is without the driver
-    used[:, :extra], used[1:, extra:] = 1, forms.terms
-    scales = used / np.sqrt(np.where(sizes > floors, sizes, np.inf))[:, None]
-    left = gram[:, None, :-1, :-1] * scales[..., None] * scales[..., None, :]
-    right = gram[:, None, :-1, -1] * scales
-    ridge = _RIDGE * np.eye(terms.shape[1])
-    coefficients = np.linalg.solve(left + ridge, right[..., None])[..., 0] * scales
-    forecasts = coefficients @ rests[:, :-1]
-    added, errors = forecasts[:, 1:] - forecasts[:, :1], rests[:, -1:] - forecasts[:, 1:]
-    return _Fits(coefficients[:, 1:, extra:], added, errors)
-
-
-def _unexplained(rows: Floats, basis: Floats, present: Bools) -> Floats:
-    """What the basis leaves of each driver's rows, if it is fitted only where that is present."""
-    coefficients = rows @ basis.T
-    if len(gappy := np.flatnonzero(~present.all(axis=1))):
-        grams = _grams_without(np.ascontiguousarray(basis.T), ~present[gappy])
-        solved = np.linalg.solve(grams, coefficients[gappy].swapaxes(1, 2))
-        coefficients[gappy] = solved.swapaxes(1, 2)
-    rows -= coefficients @ basis
-    rows *= present[:, None]
-    return rows
-
-
-@kernel
-def _grams_without(basis: Floats, absent: Bools) -> Floats:
-    """Of an orthonormal basis over (time, term), less each driver's absent times."""
-    count = basis.shape[1]
-    grams = np.zeros((len(absent), count, count))
-    for driver, gram in enumerate(grams):
-        for i in range(count):
-            gram[i, i] = 1 + 100 * _RIDGE
-        for t in range(len(basis)):
-            for i in range(count if absent[driver, t] else 0):
-                for j in range(count):
-                    gram[i, j] -= basis[t, i] * basis[t, j]
-    return grams
 
 
 @kernel
@@ -209,22 +107,3 @@ def _sums(added: Floats, errors: Floats) -> Floats:
             sums[0, driver, form], sums[1, driver, form] = gained, left
             sums[2, driver, form], sums[3, driver, form] = uneven, bearers
     return sums
-
-
-@kernel
-def _gather(
-    shapes: Floats, known: Bools, times: Ints, lags: Ints, latest: Floats
-) -> tuple[Floats, Bools]:
-    """Each driver's shapes at its lag. If there are several, the product with `latest` follows."""
-    drivers, count, _ = shapes.shape
-    terms = np.empty((drivers, count + (count > 1), len(times)))
-    present = np.empty((drivers, len(times)), np.bool_)
-    for driver, lag in enumerate(lags):
-        for i in range(len(times)):
-            present[driver, i] = known[driver, np.uint64(times[i] - lag)]
-        for shape in range(count):
-            for i in range(len(times)):
-                terms[driver, shape, i] = shapes[driver, shape, np.uint64(times[i] - lag)]
-        for i in range(len(times) if count > 1 else 0):
-            terms[driver, count, i] = terms[driver, 0, i] * latest[i]
-    return terms, present
