@@ -309,5 +309,10 @@ def shared_dropouts(share=0.03, length=1, level=5):
     return make
 
 
+def shared_noise(rng, shape):
+    noise = 0.5 * rng.normal(size=shape)
+    return [red(rng, shape, 0.8) + noise for _ in range(2)]
+
+
 def wet_days(share):
     return lambda rng, shape: (rng.random(shape) < share) * rng.gamma(0.7, 8, shape)

@@ -196,6 +196,14 @@ def test_two_decades_of_snowfall_are_unrelated():
     assert first.embed.transfer_entropy(second.assign_coords(time=first.time)).p_value.min() > 1e-3
 
 
+def test_a_link_that_is_symmetric_in_time_shows_by_its_onset():
+    x, y = coupled.drawn(coupled.feedback(0.25, 0.25, 0.5), 20)
+    assert min(significant(x, y), significant(y, x)) >= 0.9
+    for memories, push, lag in [((0.8, 0.5), 0.2, 3), ((0.5, 0.8), -0.2, 1)]:
+        x, y = coupled.drawn(coupled.correlated_shocks(0.6, memories, push, lag), 10, 1500)
+        assert significant(y, x) >= 0.9
+
+
 def test_volatility_spills_over_between_correlated_assets():
     source, follower = coupled.drawn(coupled.spillover, 10, 2500, None)
     assert significant(follower, source) == 1

@@ -93,6 +93,9 @@ TUNED = {
         "a slow driver, measured with 50% noise": Case(c.measured(c.follower(0.9), 0.5, 0)),
         **{f"shocks correlated at {r}": Case(c.correlated_shocks(r), 552) for r in (0.4, 0.6)},
         "the same, with memories of 0.8 and 0.5": Case(c.correlated_shocks(0.6, (0.8, 0.5)), 552),
+        "the same, with 0.5 and 0.8, holding back": Case(
+            c.correlated_shocks(0.6, (0.5, 0.8), -0.2), 552
+        ),
         "volatility, between correlated assets": Case(c.spillover, 2500, None),
         "five events in 300 samples": Case(c.rare_events(), 300),
         "logistic maps": Case(c.logistic_maps()),
@@ -113,6 +116,7 @@ TUNED = {
         "same-step correlation": Case(c.same_step),
         "one signal, measured twice": Case(c.measured(c.twice(0.8), 0.7, 0.7)),
         "one slow signal, under as much noise": Case(c.measured(c.twice(0.95), 1, 1)),
+        "the same noise on two slow series": Case(c.shared_noise),
         "shared dropouts": Case(c.shared_dropouts()),
         "shared dropouts of five samples": Case(c.shared_dropouts(0.05, 5)),
         "a shared season": Case(c.seasonal()),

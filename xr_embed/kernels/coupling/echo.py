@@ -41,7 +41,8 @@ def marks_of_influence(
         slopes = np.nan_to_num(np.vecdot(echoes, rests[:, 2:]) / squares(rests[:, 2:]))
         echoes = echoes - slopes[..., None] * rests[:, 2:]
     # No echo exceeds a share of its source at the same step, nor all of itself a lag sooner.
-    shares = np.array([_slowest_fading(memory), 1]) * np.sign(np.vecdot(echoes, errors))
+    shares = np.sign(np.vecdot(echoes, errors))
+    shares[:, 0] *= _slowest_fading(memory, shares[:, 0] * memory[0] > 0)
     onsets = fits.added[:, None] - shares[..., None] * echoes
     evidence = np.fmax.reduce(np.vecdot(onsets, errors).clip(0) ** 2 / squares(onsets), axis=1)
     sudden = evidence / squares(fits.added)
@@ -61,13 +62,15 @@ def surprises(series: Floats) -> tuple[Floats, Floats]:
     return rows[:, -1] - (memory.swapaxes(1, 2) @ rows[:, :-1])[:, 0], np.asarray(memory[..., 0])
 
 
-def _slowest_fading(memory: Floats) -> float:
+def _slowest_fading(memory: Floats, is_signal: Bools) -> Floats:
     """The most of an echo that is left one lag later, in a series with this autoregression.
 
-    That is the share of its surprises that may be white noise, which its spectrum's floor bounds.
+    It comes of white noise in the series, which may be nearly all of its spectrum's floor. That
+    holds for a shared signal. Shared noise turns the sign, and would show in the further lags.
     """
     gains = np.abs(fft.rfft(np.append(1, -memory), _FREQUENCIES)) ** 2
-    return float(_NOISE_SHARE / gains.max())
+    possible, shown = _NOISE_SHARE / gains.max(), np.sqrt(squares(memory[1:]) / memory[0] ** 2)
+    return np.where(is_signal, possible, min(possible, shown))
 
 
 def _chance_if_symmetric(series: Floats, memory: Floats, effects: Floats, lags: Ints) -> Floats:
