@@ -19,6 +19,7 @@ from xr_embed.kernels.coupling.stepwise import squares
 _ORDER = 4  # of the autoregression whose errors are a series' surprises
 _RIDGE = 1e-10
 _FREQUENCIES = 64
+_FADING_OF_BLUR = 0.7  # a smooth flow's forecast magnifies it, far above the spectrum's floor
 _NOISE_SHARE = 0.95  # of a spectrum's floor, at most; the signal has some power there too
 
 
@@ -42,7 +43,8 @@ def marks_of_influence(
         echoes = echoes - slopes[..., None] * rests[:, 2:]
     # No echo exceeds a share of its source at the same step, nor all of itself a lag sooner.
     shares = np.sign(np.vecdot(echoes, errors))
-    shares[:, 0] *= _slowest_fading(memory, shares[:, 0] * memory[0] > 0)
+    is_signal = shares[:, 0] * memory[0] > 0
+    shares[:, 0] *= _FADING_OF_BLUR if model.blurred else _slowest_fading(memory, is_signal)
     onsets = fits.added[:, None] - shares[..., None] * echoes
     evidence = np.fmax.reduce(np.vecdot(onsets, errors).clip(0) ** 2 / squares(onsets), axis=1)
     sudden = evidence / squares(fits.added)
@@ -70,7 +72,7 @@ def _slowest_fading(memory: Floats, is_signal: Bools) -> Floats:
     """
     gains = np.abs(fft.rfft(np.append(1, -memory), _FREQUENCIES)) ** 2
     possible, shown = _NOISE_SHARE / gains.max(), np.sqrt(squares(memory[1:]) / memory[0] ** 2)
-    return np.where(is_signal, possible, min(possible, shown))
+    return np.asarray(np.where(is_signal, possible, min(possible, shown)))
 
 
 def _chance_if_symmetric(series: Floats, memory: Floats, effects: Floats, lags: Ints) -> Floats:
