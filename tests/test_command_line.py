@@ -86,6 +86,12 @@ COMMANDS = {
     "estimate --anomalies": lambda e: e.anomalies().embed.estimate(),
     "fnn --rtol 9.5": lambda e: e.fnn(rtol=9.5),
     "forecast --lead 1,3 --model simplex": lambda e: e.forecast([1, 3], model="simplex"),
+    "forecast --quantiles 0.01,0.5 --members 5 --seed 1 --categories 3": lambda e: e.forecast(
+        quantiles=[0.01, 0.5], members=5, seed=1, categories=3
+    ),
+    "hindcast --model ar --quantiles 0.9 --members 5 --average 3": lambda e: e.hindcast(
+        model="ar", quantiles=0.9, members=5, average=3
+    ),
     "hindcast --start 2012 --model linear": lambda e: e.hindcast(start="2012", model="linear"),
     "hindcast --model smap --lags 1,4": lambda e: e.hindcast(model="smap", lags=[1, 4]),
     "lyapunov --tau 1 --d 2": lambda e: e.lyapunov(1, 2),

@@ -17,6 +17,7 @@ needs_cdo = pytest.mark.skipif(not shutil.which("cdo"), reason="needs CDO")
 NORTH, EAST = {"units": "degrees_north"}, {"units": "degrees_east"}
 MODEL = {"model": "linear", "tau": 1, "d": 1}
 LINEAR = "--lead 3 --model linear --tau 1 --d 1"
+ODDS = f"{LINEAR} --quantiles 0.1,0.5 --members 4 --categories 3"
 
 
 @pytest.fixture(autouse=True)
@@ -49,8 +50,8 @@ INPUTS = {
     "stations": walks(
         station=["Zürich", "b"],
         name=("station", ["p", "q"]),
-        lat=("station", [1.0, 2], NORTH),
-        lon=("station", [3.0, 4], EAST),
+        lat=("station", [1.0, 2], NORTH | {"axis": "Y"}),
+        lon=("station", [3.0, 4], EAST | {"axis": "X"}),
     ),
     "assets": walks(("time", "asset"), time=dates("B"), asset=["US$", "a b"]),
     "years": walks(("time",), time=np.arange(1900, 1980)),
@@ -67,6 +68,9 @@ LAYOUTS = [
     ("grid", f"forecast {LINEAR}", "forecast", "lead lat lon"),
     ("levels", f"forecast {LINEAR}", "forecast", "lead plev lat lon"),
     ("stations", f"forecast {LINEAR} --state station", "forecast", "lead station"),
+    ("grid", f"forecast {ODDS}", "members", "lead member lat lon"),
+    ("stations", f"forecast {ODDS}", "probability", "lead category station"),
+    ("stations", f"hindcast {ODDS}", "quantiles", "init lead quantile station"),
     ("grid", f"skill {LINEAR}", "rmse", "forecaster lead lat lon"),
     ("grid", "modes --n 2 --d 3 --state lat,lon --no-reconstruct", "pattern", "dim mode lat lon"),
     ("curved", "modes --n 2 --d 1 --state y,x --no-reconstruct", "pattern", "dim mode y x"),
@@ -138,6 +142,15 @@ def test_the_manuals_recipes_for_cdo(run):
     assert_cdo_reads("-sellevel,2 -selname,forecast", past.forecast.sel(lead=2), "own.nc")
 
 
+@needs_cdo
+def test_cdo_reads_a_grids_distribution_one_lead_at_a_time(run):
+    past = written(run, "grid", f"hindcast {ODDS}")
+    assert past.keys() - set(cdo("showname")) == {"quantiles", "members", "probability", "edges"}
+    past.sel(lead=3, drop=True).to_netcdf("lead-3.nc")
+    assert cdo("showname", "lead-3.nc") == list(past.data_vars)
+    assert_cdo_reads("-selname,members", past.members.sel(lead=3), "lead-3.nc")
+
+
 def test_what_cdo_needs_of_stations_and_single_numbers(run):
     saved = written(run, "stations", "modes --n 2 --d 3 --state station")
     assert_saved("out.nc", INPUTS["stations"].embed.modes(2, d=3, state="station"))
@@ -145,6 +158,7 @@ def test_what_cdo_needs_of_stations_and_single_numbers(run):
     assert saved.status.CDI_grid_type == "generic"
     with netCDF4.Dataset("out.nc") as file:
         assert file["station"].dtype == "S1"
+        assert "axis" not in file["lat"].ncattrs()
         assert "lat" not in file["pattern"].coordinates.split()
         assert file["score"].chunking() == [80, 2]
 
@@ -222,11 +236,30 @@ def test_rows_taken_as_they_stand_have_no_units():
     assert "units" not in walks().embed.forecast(3, step="index", **MODEL).lead.attrs
 
 
-@pytest.mark.parametrize("step", [*STEPS, "6 hours", "2 days"])
-def test_climpred_scores_a_hindcast(run, monkeypatch, step):
+@pytest.fixture
+def climpred(monkeypatch):
     climpred = pytest.importorskip("climpred")
     no_table = ({"version_number": 0}, {}, {})  # or it would download CF's standard names
     monkeypatch.setattr("cf_xarray.accessor.parse_cf_standard_name_table", lambda _: no_table)
+    return climpred
+
+
+def test_climpred_scores_the_members(run, climpred):
+    da = INPUTS["grid"]
+    saved = written(run, "grid", f"hindcast {ODDS} --average 3")
+    for past in (da.embed.hindcast(3, members=4, average=3, **MODEL), saved):
+        members = past.members.rename("x")
+        ensemble = climpred.HindcastEnsemble(members).add_observations(da.rolling(time=3).mean())
+        found = ensemble.verify(
+            metric="crps", comparison="m2o", dim=["member", "init"], alignment="maximize"
+        )
+        apart = abs(members - members.rename(member="other")).mean(["member", "other"])
+        expected = (abs(members - past.observed).mean("member") - apart / 2).mean("init")
+        np.testing.assert_allclose(found.x.transpose(*expected.dims), expected)
+
+
+@pytest.mark.parametrize("step", [*STEPS, "6 hours", "2 days"])
+def test_climpred_scores_a_hindcast(run, climpred, step):
     da = walks(time=(STEPS | WITHOUT_UNITS)[step][0], station=["a", "b"])
     da.to_netcdf("in.nc")
     run(f"hindcast {LINEAR} in.nc -o out.nc")

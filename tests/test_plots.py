@@ -342,7 +342,7 @@ def test_forecast_follows_the_record(calendar):
     np.testing.assert_allclose(steps, steps.mean(), rtol=0.1)
     band = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert (band.min(), band.max()) == (result.lower.min(), result.upper.max())
-    assert legend_of(ax) == ["forecast", "80% interval", "observed"]
+    assert legend_of(ax) == ["forecast", "30% interval", "60% interval", "80% interval", "observed"]
 
 
 def test_each_station_is_forecast_after_its_own_record():

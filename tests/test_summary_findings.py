@@ -130,6 +130,44 @@ def test_forecasts_of_several_series_are_those_of_the_longest_lead(ds, printed, 
     assert f"{float(ds.sea[-1]) + 100 * (count - 1):g}" in words
 
 
+def test_quantiles_and_chances_are_printed(ds, printed):
+    words = printed("forecast in.nc --var sea --quantiles 0.01 --categories 3 --average 2")
+    saved = xr.load_dataset("out.nc").squeeze()
+    cells = [f"{float(saved.quantiles):g}", *(f"{each:.0%}" for each in saved.probability.values)]
+    assert "1% quantile  below normal  near normal  above normal" in words
+    assert cells in [row.split()[-4:] for row in words.splitlines()]
+    assert "mean of the 2 months" in words
+
+
+def test_the_likeliest_categories_of_many_series_are_counted(ds, printed):
+    slopes = xr.DataArray([1] * 8 + [-1] * 3, dims="site")
+    sites = ds.sea + slopes * xr.DataArray(np.arange(300), dims="time")
+    xr.concat([sites, 0 * sites.isel(site=[0])], "site").rename("x").to_netcdf("sites.nc")
+    words = printed("forecast sites.nc --categories 3 --model persistence")
+    assert "below normal in 3, near normal in 0, above normal in 8, ties at an edge in 1" in words
+
+
+def test_a_hindcast_counts_its_outcomes(ds, printed):
+    words = printed("hindcast panel.nc --lead 2 --model mean --quantiles 0.2")
+    past = (
+        xr.load_dataset("out.nc")
+        .sel(lead=2)
+        .squeeze("quantile")
+        .dropna("init", subset=["observed"])
+    )
+    inside = ((past.lower < past.observed) & (past.observed < past.upper)).mean()
+    shares = [f"{float(each):.1%}" for each in (inside, (past.observed < past.quantiles).mean())]
+    assert ["2", str(past.observed.size), *shares] in [row.split() for row in words.splitlines()]
+
+
+def test_the_scores_of_the_distribution_stand_beside_their_best_baseline(ds, printed):
+    words = printed("skill in.nc --var sea --model linear --categories 3 --average 2")
+    scores = xr.load_dataset("out.nc").squeeze()
+    pairs = [(scores[name][0], scores[name][1:].min()) for name in ("crps", "rps")]
+    cells = [f"{float(each):.4g}" for pair in pairs for each in pair]
+    assert cells in [row.split()[-4:] for row in words.splitlines()]
+
+
 MONTHS = xr.date_range("1990", periods=60, freq="MS")
 # The coordinates of 60 rows, what `--at` calls row 40, and what rows 59, 40 and 10 are shown as.
 DATED = ("1993-05", ["1994-12-01", "1993-05-01", "1990-11-01"])

@@ -9,7 +9,7 @@ import xarray as xr
 from xr_embed.analyses.analogues import analogues
 from xr_embed.analyses.cross_map import cross_map
 from xr_embed.analyses.declaration import Analysis, recognised
-from xr_embed.analyses.forecast import forecast, skill
+from xr_embed.analyses.forecast import forecast, hindcast, skill
 from xr_embed.analyses.invariants import lyapunov
 from xr_embed.analyses.lags import select_lags
 from xr_embed.analyses.modes import modes
@@ -19,6 +19,7 @@ from xr_embed.analyses.restoration import fill
 from xr_embed.analyses.transfer_entropy import transfer_entropy
 from xr_embed.analyses.trend import trend
 from xr_embed.fronts import links, windowed
+from xr_embed.fronts.cli.forecast_tables import forecast_table, hindcast_table
 from xr_embed.fronts.cli.influence import direct_links, influence
 from xr_embed.fronts.cli.score_table import score_table
 from xr_embed.fronts.cli.tables import MEDIANS, PASSING, aligned, count_significant, median, spread
@@ -199,38 +200,12 @@ def _filled(result: xr.Dataset) -> Iterator[str]:
     yield f"{counted(totals['none'], 'sample')} left empty"
 
 
-def _forecast(result: xr.Dataset) -> Iterator[str]:
-    """A row for each of a few series and leads, or the range of many at the longest lead."""
-    issued = result["forecast"]
-    if not issued.count():
-        return
-    ahead = result.sortby("lead")
-    dims = lines.series_dims(issued, "lead")
-    count = issued.size // issued.sizes["lead"]
-    if count > _MOST_ROWS:
-        last = ahead["forecast"].isel(lead=-1)
-        yield f"for {labels.text(last['valid_time'].values[()])}: {spread(last.values) or 'none'}"
-        return
-    names = [name for name in ("forecast", "lower", "upper") if name in result]
-    # Counted from the end, so that a single row is that of the longest lead.
-    leads = -1 - lines.evenly(issued.sizes["lead"], _MOST_ROWS // count)[::-1]
-    shown = ahead[names].isel(lead=leads).compute()
-    rows = [["", "lead", "for", *names]]
-    for series, index in labels.named_indexes(shown, dims):
-        for lead in range(len(leads)):
-            at = shown.isel(index).isel(lead=lead)
-            when = [labels.text(at[name].values[()]) for name in ("lead", "valid_time")]
-            rows.append([series, *when, *(median(at[name], "g") for name in names)])
-    yield from aligned(rows if dims else [row[1:] for row in rows])
-    if "lower" in names:
-        yield f"lower and upper bound the {100 * issued.attrs['level']:g}% interval"
-
-
 # The analyses that have more to say than the range of each variable, and under which heading.
 _IN_WORDS: dict[Analysis, tuple[str, Callable[[xr.Dataset], Iterable[str]]]] = {
     trend: ("Trend", _trend),
     skill: ("Scores", score_table),
-    forecast: ("Forecast", _forecast),
+    forecast: ("Forecast", forecast_table),
+    hindcast: ("Outcomes", hindcast_table),
     transfer_entropy: ("Links", influence),
     cross_map: ("Links", influence),
     network: ("Links", direct_links),

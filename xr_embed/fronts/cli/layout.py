@@ -46,8 +46,8 @@ def for_netcdf(result: xr.Dataset) -> xr.Dataset:
         if name in result.dims and _holds_text(variable):
             variable.encoding["dtype"] = "S1"  # CDO skips all that lies along netCDF-4's strings
     if result.dims:  # CDO reads no file without any, and would crash on its grid
-        for name, each in result.items():
-            _name_the_grid(result.variables[name], each, steps)
+        for name in result.data_vars:
+            _name_the_grid(result, name, steps)
     return result
 
 
@@ -77,13 +77,16 @@ def _holds_text(coord: xr.Variable) -> bool:
     return coord.dtype.kind in "UO" and all(isinstance(each, str) for each in coord.values.flat)
 
 
-def _name_the_grid(variable: xr.Variable, da: xr.DataArray, steps: set[Hashable]) -> None:
+def _name_the_grid(result: xr.Dataset, name: Hashable, steps: set[Hashable]) -> None:
     """CDO would take a single number for a coordinate, and leads by stations for a map."""
+    variable, da = result.variables[name], result[name]
     north, east = latitude(da), longitude(da)
     if not da.dims:
         variable.attrs["CDI_grid_type"] = "generic"
     if north is None or east is None or not north.dims == east.dims == da.dims[-1:]:
         return
+    for each in (north, east):  # CDO would look for a dimension of each
+        result.variables[each.name].attrs.pop("axis", None)
     if len(set(da.dims) - steps) < _MOST_IN_A_STEP:
         variable.attrs["CDI_grid_type"] = "unstructured"
     else:  # without their places, stations can be one side of a map

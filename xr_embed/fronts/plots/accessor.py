@@ -14,7 +14,18 @@ from xr_embed.analyses.dimension import cao, fnn
 from xr_embed.analyses.estimate import estimate
 from xr_embed.analyses.forecast import forecast, hindcast, skill
 from xr_embed.analyses.vectors import delay_vectors
-from xr_embed.fronts.plots import attractor, canvas, curves, fields, forecasts, results, times
+from xr_embed.fronts.plots import (
+    attractor,
+    canvas,
+    curves,
+    fans,
+    fields,
+    forecasts,
+    lines,
+    reliability,
+    results,
+    times,
+)
 from xr_embed.fronts.plots.accessor_dynamics import DynamicsPlots
 from xr_embed.fronts.plots.accessor_measures import MeasurePlots
 from xr_embed.fronts.plots.analysing import Settings, arguments_of
@@ -22,6 +33,7 @@ from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.orbits import orbits
 from xr_embed.fronts.plots.skill import skill as draw_skill
 from xr_embed.fronts.plots.summary import summary
+from xr_embed.mapping import checks
 from xr_embed.mapping.time.axis import Span, Step
 from xr_embed.mapping.weighing import StateDims, Weights
 
@@ -108,22 +120,52 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
 
     @arguments_of(forecast)
     def forecast(self, settings: Settings, ax: Place) -> Axes | Figure:
-        """The end of the record, the forecast and its interval.
+        """The end of the record, and a fan: the forecast within nested intervals.
 
-        Over ten series give a map of the forecast at the longest lead.
+        `quantiles` chooses the fan's bands, and `members` adds paths. Over ten series give maps of
+        the forecast and of its interval's width at the longest lead; with `categories`, a map of
+        the likeliest one.
 
         Examples
         --------
         >>> [text.get_text() for text in x.embed.plot.forecast(20).get_legend().texts]
-        ['forecast', '90% interval', 'observed']
+        ['forecast', '30% interval', '60% interval', '90% interval', 'observed']
         """
+        given = results.as_dataset(self._da)
         if self._holds(hindcast):
             return forecasts.hindcast(self._result(hindcast, settings), ax)
-        result = self._result(forecast, settings)
-        if self._holds(forecast):
-            return forecasts.forecast(result, ax)
+        if self._holds(forecast) or (forecasts.is_a_part(given) and not settings):
+            return forecasts.part(self._result(forecast, settings) if settings else given, ax)
         record = times.on_even_steps(self._da, settings.get("dim"), settings.get("step"))
-        return forecasts.forecast(result, ax, record)
+        if settings.get("quantiles") is None and record.size <= lines.COLOURS * record.shape[-1]:
+            level = settings.get("level", inspect.signature(forecast).parameters["level"].default)
+            inner = fans.inner_quantiles(checks.number("level", level, above=0, below=1))
+            settings = settings | {"quantiles": inner}
+        return forecasts.forecast(self._result(forecast, settings), ax, record)
+
+    @arguments_of(hindcast)
+    def reliability(self, settings: Settings, ax: Place) -> Figure:
+        """Whether a hindcast's probabilities came true, pooled over its series and leads.
+
+        The reliability diagram sets the probabilities of the lowest and the highest category, by
+        default terciles, against how often they came. The rank histogram shows where in their
+        forecasts the outcomes fell. It is flat for reliable forecasts, also with ties, and shaped
+        like a U for overconfident ones. The arguments are those of `hindcast`; for one that you
+        already have, use ``xr_embed.plot(result, reliability=True)``.
+
+        Examples
+        --------
+        >>> [panel.get_title() for panel in x.embed.plot.reliability(model="linear").axes]
+        ['reliability diagram', 'rank histogram']
+        """
+        if "init" in self._da.dims and self._da.attrs.keys() >= {"time_step", "level"}:
+            raise ValueError(
+                f"{self._da.name!r} is already a result, and lacks the outcomes; use "
+                "xr_embed.plot(result, reliability=True) on the whole hindcast"
+            )
+        given = {name: value for name, value in settings.items() if value is not None}
+        asked = {name: value for name, value in reliability.ASKED.items() if name not in given}
+        return reliability.reliability(hindcast(self._da, **settings | asked), ax)
 
     @arguments_of(skill)
     def skill(self, settings: Settings, ax: Place) -> Axes | Figure:
@@ -132,7 +174,8 @@ class PlotMethods(DynamicsPlots, MeasurePlots):
         A grid gives maps of the skill score, dotted where it passes a false discovery rate of 5%,
         and of the horizon. With `by`, a series gives its skill score by month or season and lead.
         Several other series give the error over persistence's; over ten, its median and quartiles.
-        For another score, draw it from the result: ``xr_embed.plot(result["corr"])``.
+        With `categories`, the curves are of `rps`. For another score, draw it from the result:
+        ``xr_embed.plot(result["crps"])``.
 
         Examples
         --------

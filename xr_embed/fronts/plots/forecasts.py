@@ -1,4 +1,4 @@
-"""Forecasts with their intervals."""
+"""Forecasts and hindcasts: fans for a few series, and maps or charts for many."""
 
 from __future__ import annotations
 
@@ -7,46 +7,97 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from xr_embed.analyses.declaration import is_result
 from xr_embed.fronts.blends import mean_weights
-from xr_embed.fronts.plots import canvas, curves, fields, labels, lines, times
+from xr_embed.fronts.flags import cases
+from xr_embed.fronts.plots import canvas, charts, curves, fans, fields, labels, lines, outlooks
 from xr_embed.fronts.plots.canvas import Place
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _HISTORY_PER_LEAD = 5
 _LEAST_HISTORY = 60
+_DISTRIBUTION = {"quantiles": "quantile", "members": "member", "probability": "category"}
+
+
+def is_a_part(result: xr.Dataset) -> bool:
+    """Whether this is a forecast at one lead, or holds a variable of its distribution."""
+    held = {name: each.dims for name, each in result.data_vars.items() if is_result(each)}
+    if any(dim in held.get(name, ()) for name, dim in _DISTRIBUTION.items()):
+        return True
+    return len(held) == len(result.data_vars) and {"forecast", "lower", "upper"} <= held.keys()
+
+
+def part(result: xr.Dataset, ax: Place) -> Axes | Figure:
+    if not result.keys() & {"forecast", "quantiles", "members"}:
+        return outlooks.outlook(result, ax)
+    if "init" in result.dims:
+        return hindcast(result, ax)
+    return forecast(result.compute(), ax) if "lead" in result.dims else _at_one_lead(result, ax)
 
 
 def forecast(result: xr.Dataset, ax: Place, record: xr.DataArray | None = None) -> Axes | Figure:
     """Draw forecasts after the end of `record`, which is on even steps; map them if many."""
-    ahead, longest = result["forecast"].sortby("lead"), result["lead"].max().item()
+    result = result.sortby("lead")
+    ahead, longest = fans.one_value(result), result["lead"].max().item()
     if ahead.size > lines.COLOURS * ahead.sizes["lead"]:
-        return fields.headlines(_at_longest_lead(result), ax)
+        return _at_one_lead(_at_longest_lead(result), ax)
     past, stamps = None, ahead["valid_time"]
     if record is not None:
-        time = record.dims[-1]
-        past = record.isel({time: slice(-max(_HISTORY_PER_LEAD * longest, _LEAST_HISTORY), None)})
+        time, average = record.dims[-1], ahead.attrs.get("average", 1)
+        shown = max(_HISTORY_PER_LEAD * longest, _LEAST_HISTORY)
+        past = record.isel({time: slice(1 - shown - average, None)}).compute()
+        if average > 1:
+            means = (
+                past.rolling({time: average}).construct("averaged").mean("averaged", skipna=False)
+            )
+            past = means.isel({time: slice(-shown, None)})
         both = np.concatenate([past[time].values, stamps.values])
-        stamps = xr.DataArray(both, name=time, attrs=past[time].attrs)
+        stamps = xr.DataArray(both, name=time, attrs=record[time].attrs)
     y_label = labels.quantity(ahead if record is None else record)
-    return _with_intervals(result.sortby("lead"), "lead", stamps, past, y_label, ax)
+    return fans.fan(result, "lead", stamps, past, y_label, ax)
 
 
 def hindcast(result: xr.Dataset, ax: Place) -> Axes | Figure:
     """Draw what was forecast at the longest lead beside what happened; map the error if many."""
-    last = _at_longest_lead(result).compute()
-    issued = last["forecast"]
+    last = _at_longest_lead(result) if "lead" in result.dims else result
+    issued = fans.one_value(last)
     if issued.size <= lines.COLOURS * issued.sizes["init"]:
-        known, y_label = last.get("observed"), labels.quantity(issued)
-        return _with_intervals(last, "init", last["valid_time"], known, y_label, ax)
+        last, y_label = last.compute(), labels.quantity(issued)
+        return fans.fan(last, "init", last["valid_time"], last.get("observed"), y_label, ax)
+    if "forecast" not in last:
+        return _at_one_lead(last.isel(init=-1), ax)
     if "observed" not in last:
         return curves.record(issued, ax, "init")
-    error = abs(issued - last["observed"]).mean("init")
+    error = abs(issued - last["observed"]).mean("init").compute()
     error.attrs = issued.attrs | {"long_name": "mean absolute error"}
     return fields.fields(error.to_dataset(name="error"), ax)
+
+
+def _at_one_lead(result: xr.Dataset, ax: Place) -> Figure:
+    """The forecast and its uncertainty, and the status if a series with data has no forecast."""
+    if "probability" in result and "category" in result.dims:
+        return outlooks.outlook(result, ax)
+    if "forecast" not in result:
+        name = "quantiles" if "quantiles" in result else "members"
+        return fields.fields(result[[name]].compute(), ax)
+    beside = [name for name in ("lower", "upper", "status") if name in result]
+    shown = result.set_coords(beside)[["forecast"]].compute()
+    issued = shown["forecast"]
+    has_bars = not fields.is_map(issued) and issued.size <= charts.MAX_ROWS
+    if charts.has_interval(issued) and not has_bars:
+        words = f"width of the {100 * issued.attrs['level']:g}% interval"
+        width = shown["upper"] - shown["lower"]
+        shown["width"] = width.assign_attrs(issued.attrs, long_name=words)
+    if "status" in shown.coords:
+        is_refused = issued.isnull()
+        if fields.is_map(issued):  # which has a colour for cells without data
+            is_refused &= ~cases(shown["status"])["no_data"]
+        if is_refused.any():
+            shown = shown.reset_coords("status")[[*shown.data_vars, "status"]]
+    return fields.fields(shown, ax)
 
 
 def weights(weight: xr.DataArray, ax: Place) -> Axes:
@@ -74,54 +125,3 @@ def weights(weight: xr.DataArray, ax: Place) -> Axes:
 
 def _at_longest_lead(result: xr.Dataset) -> xr.Dataset:
     return result.sel(lead=result["lead"].max()).drop_vars("lead_time", errors="ignore")
-
-
-def _with_intervals(
-    result: xr.Dataset,
-    along: str,
-    stamps: xr.DataArray,
-    known: xr.DataArray | None,
-    y_label: str,
-    ax: Place,
-) -> Axes:
-    """`known` fills the first stamps and the forecasts the last; the two may overlap."""
-    axes, issued = canvas.panel(ax), result["forecast"]
-    dims = lines.series_dims(issued, along)
-    x, x_label = times.positions(axes, stamps)
-    ahead = x[-issued.sizes[along] :]
-    values = lines.as_rows(issued, dims, along)
-    bounds = [lines.as_rows(result[n], dims, along) for n in ("lower", "upper") if n in result]
-    if known is not None:
-        [time] = lines.series_dims(known, *dims)
-        truth = lines.as_rows(known.broadcast_like(issued, exclude=[along]), dims, time)
-    handles: list[Artist] = []
-    for i, name in enumerate(labels.series_names(issued, dims)):
-        colour = f"C{i}"
-        if known is not None:
-            shade = colour if dims else "0.25"
-            axes.plot(x[: truth.shape[1]], truth[i], color=shade, linewidth=0.9)
-        style = lines.style_for(ahead)
-        style |= {"color": colour, "linestyle": "--" if dims else "-"}
-        empty = " (no forecast)" if np.isnan(values[i]).all() else ""
-        handles += axes.plot(ahead, values[i], label=(name or "forecast") + empty, **style)
-        if len(bounds) == 2 and len(ahead) == 1:
-            axes.vlines(ahead, bounds[0][i], bounds[1][i], color=colour, alpha=0.25, linewidth=8)
-        elif len(bounds) == 2:
-            axes.fill_between(ahead, bounds[0][i], bounds[1][i], color=colour, alpha=0.2, lw=0)
-    level = issued.attrs.get("level") if len(bounds) == 2 else None
-    canvas.legend(axes, handles + _keys(known is not None, level, "0.3" if dims else "C0"))
-    canvas.caption(axes, x_label, y_label, labels.selection(issued))
-    axes.grid(alpha=0.25)
-    return axes
-
-
-def _keys(observed: bool, level: float | None, colour: str) -> list[Artist]:
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Patch
-
-    keys: list[Artist] = []
-    if level is not None:
-        keys.append(Patch(facecolor=colour, alpha=0.2, label=f"{100 * level:g}% interval"))
-    if observed:
-        keys.append(Line2D([], [], color="0.25", linewidth=0.9, label="observed"))
-    return keys

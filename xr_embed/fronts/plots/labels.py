@@ -103,7 +103,12 @@ def selection(da: xr.DataArray) -> str:
     """What was analysed, and which part of it."""
     subject = printable(da.attrs.get("input_name", ""))
     on_the_axis = f" {subject} " in f" {quantity(da)} "  # as in "sst anomalies"
-    return joined(["" if on_the_axis else subject, place(da)])
+    means = f"means of {span(da.attrs['average'], da)}" if _is_of_means(da) else ""
+    return joined(["" if on_the_axis else subject, means, place(da)])
+
+
+def _is_of_means(da: xr.DataArray) -> bool:
+    return "time_step" in da.attrs and isinstance(da.attrs.get("average"), int | np.integer)
 
 
 def joined(parts: Iterable[str], between: str = "; ") -> str:

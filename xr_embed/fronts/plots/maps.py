@@ -38,7 +38,8 @@ def side_by_side(result: xr.Dataset, ax: Place) -> tuple[list[Axes], str]:
         for da, palette in zip(layer.values(), scales, strict=True):
             panel = next(panels)
             marks = stipple(panel, places, layer) if da.name == first.name else []
-            draw_map(panel, places, da, layer.get("status"), palette, marks)
+            status = layer["status"] if "status" in layer.variables else None
+            draw_map(panel, places, da, status, palette, marks)
             places.frame(panel, labels.joined([labels.heading(da), name], "\n"))
     return axes, left_out
 
@@ -104,7 +105,7 @@ def on_one_scale(
     """Draw fields that lie to both sides of zero, with a colour bar beside the last."""
     palette = palettes.about_zero(np.array(layers, float))
     for ax, layer, title in zip(axes, layers, titles, strict=True):
-        _shade(ax, places, layer.isnull(), palettes.NO_DATA)
+        shade(ax, places, layer.isnull(), palettes.NO_DATA)
         painted = places.paint(ax, layer, cmap=palette.cmap, norm=palette.norm)
         places.frame(ax, title)
     canvas.colour_bar(axes[-1], painted, words)
@@ -128,9 +129,9 @@ def draw_map(
         ]
     else:
         keys = list(marks)
-        for words, colour, cells in _blanks(da, status):
+        for words, colour, cells in blanks(da, status):
             if cells.any():
-                _shade(ax, places, cells, colour)
+                shade(ax, places, cells, colour)
                 keys.append(canvas.key(colour, words))
         painted = places.paint(ax, da, cmap=palette.cmap, norm=palette.norm)
         if da.notnull().any():
@@ -150,14 +151,14 @@ def draw_map(
     canvas.legend(ax, keys, ncols=1 if marks else 2, frameon=False, **placing)
 
 
-def _shade(ax: Axes, places: geometry.Geometry, cells: xr.DataArray, colour: str) -> None:
+def shade(ax: Axes, places: geometry.Geometry, cells: xr.DataArray, colour: str) -> None:
     from matplotlib.colors import ListedColormap
 
     if cells.any():
         places.paint(ax, cells.where(cells), cmap=ListedColormap([colour]))
 
 
-def _blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, str, xr.DataArray]]:
+def blanks(da: xr.DataArray, status: xr.DataArray | None) -> list[tuple[str, str, xr.DataArray]]:
     """Tell the cells that had no data from those that were refused a value."""
     if status is None:
         return [("no value", palettes.REFUSED, da.isnull())]

@@ -14,6 +14,7 @@ from xr_embed.fronts.blends import has_weights
 from xr_embed.fronts.plots import canvas, curves, fields, forecasts, matrices, times, windows
 from xr_embed.fronts.plots.canvas import Place
 from xr_embed.fronts.plots.pictures import PICTURES, picture_of
+from xr_embed.fronts.plots.reliability import reliability as draw_reliability
 from xr_embed.fronts.windowed import window_dim
 from xr_embed.mapping import checks
 from xr_embed.wording import listed
@@ -26,6 +27,7 @@ def plot(
     result: xr.DataArray | xr.Dataset,
     *,
     mark: float | xr.DataArray | None = None,
+    reliability: bool = False,
     dim: Hashable | None = None,
     ax: Place = None,
 ) -> Figure:
@@ -42,6 +44,8 @@ def plot(
     mark : number or DataArray, optional
         The delay to mark on `acf` and `ami`, or the dimension on `fnn` and `cao`. By default
         `acf` marks its first lag below 1/e and `ami` its first minimum.
+    reliability : bool
+        Whether to draw a hindcast's reliability diagram and rank histogram, and not its course.
     dim : hashable, optional
         The time dimension of anomalies, surrogates and scores. Found by default.
     ax : Axes or sequence of Axes, optional
@@ -60,7 +64,12 @@ def plot(
     canvas.require_matplotlib()
     found = as_dataset(result)
     _check_numbers(found)
+    if checks.flag("reliability", reliability):
+        return draw_reliability(found, ax)
     kind = recognised(found)
+    is_whole = kind and kind.over
+    if not is_whole and mark is None and forecasts.is_a_part(found) and not window_dim(found):
+        return canvas.figure_of(forecasts.part(found, ax))
     if kind is None and has_weights(found):
         return canvas.figure_of(forecasts.weights(found["weight"], ax))
     picture = picture_of(kind.analysis if kind else None)

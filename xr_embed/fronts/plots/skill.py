@@ -23,7 +23,8 @@ _WIDEST_LINEAR = 4  # of ratios; over less, a logarithmic axis has too few ticks
 
 
 def skill(result: xr.Dataset, ax: Place) -> Axes | Figure:
-    score = next(result[name] for name in DECLARED["skill"].variables if name in result)
+    names = ("rps", *DECLARED["skill"].variables)  # whoever asks for categories wants their score
+    score = next(result[name] for name in names if name in result)
     period = period_of(score)
     series = [dim for dim in score.dims if dim not in ("forecaster", "lead", period)]
     if "skill_score" in result:
@@ -80,7 +81,12 @@ def _over_lead(score: xr.DataArray, ax: Place) -> Axes:
     series = lines.series_dims(score, "forecaster", "lead", period_of(score), *SWEPT)
     several = many or any(score.sizes[dim] > 1 for dim in series)
     # Series in different units, such as prices, can share an axis only as ratios.
-    if several and score.name in ("rmse", "mae") and "persistence" in models and len(models) > 1:
+    if (
+        several
+        and score.name in ("rmse", "mae", "crps")
+        and "persistence" in models
+        and len(models) > 1
+    ):
         baseline = models["persistence"]
         ratios = score / baseline.where(baseline > 0)
         models = _by_forecaster(ratios)
