@@ -280,7 +280,7 @@ def differences(result):
 @pytest.mark.parametrize(
     ("call", "names"),
     [
-        (lambda e: e.skill(**MODEL), {"rmse", "mae"}),
+        (lambda e: e.skill(**MODEL), {"rmse", "mae", "crps"}),
         (lambda e: e.hindcast(**MODEL), set()),
         (lambda e: e.anomalies().to_dataset(), {"anomalies"}),
         (lambda e: e.anomalies(standardize=True).to_dataset(), set()),

@@ -358,7 +358,7 @@ def test_hindcast_is_drawn_at_the_time_it_is_for():
 
 def test_forecasters_can_be_told_apart_at_a_single_lead():
     ax = noise(asset=2, time=120).embed.plot.skill(model="linear")
-    assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 8
+    assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 10
 
 
 def test_skill_of_a_grid_marks_the_cells_that_pass_the_false_discovery_rate():
