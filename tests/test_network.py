@@ -175,3 +175,19 @@ def test_the_recharge_oscillator_is_in_the_network_of_climate_modes():
     assert charge.link
     assert discharge.link
     assert discharge.strength < 0 < charge.strength
+
+
+def test_given_may_be_other_series_of_the_same_panel():
+    panel = chain()
+    ends, middle = panel.sel(node=["a", "c"]), panel.sel(node=["b"])
+    assert links(ends.embed.network("node")) == ["ac"]
+    assert links(ends.embed.network("node", given=middle)) == []
+    more = xr.concat([middle, noise(1, node=2, n=600).assign_coords(node=["d", "e"])], "node")
+    assert links(ends.embed.network("node", given=more)) == []
+
+
+def test_a_series_that_is_mostly_quiet_gathers_no_drivers():
+    panel = noise(node=20, n=1500)
+    panel[0, 200:] *= 0.001
+    assert panel.embed.network("node").p_value[0].min() > 0.001
+    assert panel[0].embed.transfer_entropy(panel[1:]).p_value.min() > 0.001

@@ -260,6 +260,11 @@ def test_the_variables_of_a_file_as_nodes(printed):
     assert int(xr.load_dataset("out.nc").link.sum()) == 3
 
 
+def test_the_diagonal_is_not_counted(printed, run):  # noqa: F811
+    assert "Status   12 ok\n" in printed("network in.nc --var a,b,c,d --nodes variable")
+    assert " of 12 tests" in run("q-values out.nc -o q.nc")
+
+
 def test_the_summary_of_several_networks_counts_each_link(printed):
     words = printed("network places.nc --nodes site --level 0.001")
     assert "6 of 24 pairs are direct links, with q <= 0.001 within each network" in words

@@ -258,6 +258,37 @@ def test_a_pool_takes_given_and_one_stimulus_for_all_trials():
     assert result.p_value < 1e-6
 
 
+def alike_runs(kind, seed, runs=12, n=60, pools=20):
+    rng = np.random.default_rng(seed)
+    shared = coupled.red(rng, (pools, n + 3 * runs), 0.5)
+    own = rng.normal(size=(pools, runs, n))
+    values = {
+        "shared noise": shared[:, None, :n] + own,
+        "copies": shared[:, None, :n] + own / 100,
+        "either sign": shared[:, None, :n] * np.linspace(-1, 2, runs)[:, None] + own / 2,
+        "overlapping": np.stack([shared[:, 3 * run :][:, :n] for run in range(runs)], axis=1),
+    }[kind]
+    return xr.DataArray(values, dims=("p", "run", "time"))
+
+
+@pytest.mark.parametrize("kind", ["shared noise", "copies", "either sign", "overlapping"])
+def test_runs_that_are_alike_count_as_fewer(kind):
+    x, y = alike_runs(kind, 0), alike_runs(kind, 1)
+    for driver in (y, y.isel(run=-1)):
+        p = x.embed.transfer_entropy(driver, pool="run").p_value
+        assert (p <= 0.05).mean() <= 0.15
+        assert p.min() > 0.001
+    assert significant(x + y.isel(run=-1).shift(time=2), y.isel(run=-1), pool="run") >= 0.9
+
+
+def test_neighbouring_cells_are_not_driven_by_the_weather_of_other_years():
+    field = xr.load_dataset(real_file("ncep_slp_natl_2001_2010.nc")).slp[:, 6:10, 10:14]
+    cells = field.stack(cell=field.dims[1:]).reset_index("cell", drop=True)
+    later = cells.roll(time=1030)
+    for driver in (later, later.isel(cell=3)):
+        assert cells.embed.transfer_entropy(driver, pool="cell").p_value > 0.05
+
+
 def test_memory_does_not_grow_with_the_lags_of_what_is_given():
     panel = noise(series=22, n=3000)
     tracemalloc.start()

@@ -106,7 +106,8 @@ def transfer_entropy(
         spectrum. None takes the series as they are.
     pool : hashable, optional
         A dimension of trials or other runs of one system, which get one result together. A course
-        in time that the runs share counts as a cycle, unless `other` lacks this dimension.
+        in time that the runs share counts as a cycle, unless `other` lacks this dimension. Runs
+        that are alike count as fewer.
     step : duration, number or "index", optional
         The sampling step of all arrays. Inferred by default.
 
@@ -149,6 +150,7 @@ def transfer_entropy(
         lag=None if lag is None else record.count("lag", lag, 1, longest),
         max_lag=None if max_lag is None else record.count("max_lag", max_lag, 1, longest),
         most_reach=max(longest // 2, 1) if is_pooled else None,
+        run=2 * max(record.axis.size, 1) if is_pooled else None,
         k=checks.whole("k", k, 1, checks.MAX_NEIGHBOURS),
         surrogates=checks.whole("surrogates", surrogates, 0, MAX_SURROGATES),
         seed=checks.seed(seed),
@@ -287,9 +289,10 @@ def conditions(
     """
     if given is None:
         return {}, {}
-    arrays = predictor_arrays(record, given, step, None, "given")
+    arrays = predictor_arrays(record, given, step, None, "given", apart)
     names = ", ".join(str(each.name or "unnamed") for each in arrays)
-    arrays = [with_data(record, like).aligned("given", each) for each in arrays]
+    pairing = with_data(record, like)
+    arrays = [pairing.aligned("given", each, apart) for each in arrays]
     values = as_variables(arrays, record.dim, {*record.data.dims, *like.dims} - {apart})
     if not 0 < values.shape[-2] <= _MAX_GIVEN:
         raise ValueError(

@@ -104,6 +104,14 @@ def links_of(result: xr.Dataset) -> Links:
     return Links(table, measure, int(given_too.sum()))
 
 
+def off_diagonal(values: xr.DataArray) -> xr.DataArray:
+    """Blank a network's diagonal, which holds no test. Other results stay as they are."""
+    if not (nodes := nodes_of(values)) or not {nodes, DRIVER} <= set(values.dims):
+        return values
+    table = _with_named_nodes(values.to_dataset(), nodes)
+    return values.where(~_with_itself(table, str(values.name)).variable)
+
+
 def by_arrow(result: xr.Dataset) -> xr.Dataset:
     """Lay all pairs of a panel along one dimension, under names that tell their direction."""
     name, like = next(iter(result.items()))

@@ -33,13 +33,14 @@ def predictor_arrays(
     step: Step,
     start: int | None,
     keyword: str = "predictors",
+    apart: Hashable = None,
 ) -> list[xr.DataArray]:
     """Each predictor on the record's rows, with NaN at the stamps that it lacks.
 
-    All must cover `start`, the slot of a first forecast.
+    All must cover `start`, the slot of a first forecast. None pairs along the dimension `apart`.
     """
     arrays = listed_arrays(record, predictors, keyword)
-    return [_on_rows(record, each, step, start, keyword) for each in arrays]
+    return [_on_rows(record, each, step, start, keyword, apart) for each in arrays]
 
 
 def listed_arrays(record: Record, predictors: Predictors, keyword: str) -> list[xr.DataArray]:
@@ -94,7 +95,7 @@ def shared_rows(record: Record, second: Record, name: str) -> tuple[Ints, Ints]:
 
 
 def _on_rows(
-    record: Record, array: object, step: Step, start: int | None, keyword: str
+    record: Record, array: object, step: Step, start: int | None, keyword: str, apart: Hashable
 ) -> xr.DataArray:
     if not isinstance(array, xr.DataArray):
         raise TypeError(
@@ -112,7 +113,7 @@ def _on_rows(
             f"forecast is issued at {origin}; cut the data to that period, or start within it"
         )
     by_slot = rows_by_slot(record.axis.size, slots, rows)
-    return record.aligned(name, second.picked(by_slot[record.axis.slots], record.dim))
+    return record.aligned(name, second.picked(by_slot[record.axis.slots], record.dim), apart)
 
 
 class Prefixed(NamedTuple):

@@ -310,11 +310,14 @@ class Record:
                     f"the input already has {name!r}, and the result needs that name; {mend}"
                 )
 
-    def aligned(self, name: str, value: xr.DataArray) -> xr.DataArray:
-        """Return an argument with its series in the order of the data's, or refuse it."""
-        value = paired(self.data, value, name, skip=[self.dim])
+    def aligned(self, name: str, value: xr.DataArray, apart: Hashable = None) -> xr.DataArray:
+        """Return an argument with its series in the order of the data's, or refuse it.
+
+        Along time, and the dimension `apart`, it may differ.
+        """
+        value = paired(self.data, value, name, skip=[self.dim, apart])
         try:
-            xr.align(self.data, value, join="exact", copy=False, exclude=[self.dim])
+            xr.align(self.data, value, join="exact", copy=False, exclude=[self.dim, apart])
         except ValueError as error:
             raise ValueError(
                 f"{name} has other labels or sizes than the data; select the same series in both"

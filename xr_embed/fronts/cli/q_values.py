@@ -12,6 +12,7 @@ from xr_embed.fronts.cli.commands import OUTPUT
 from xr_embed.fronts.cli.layout import laid_out
 from xr_embed.fronts.cli.per_series import read_per_series
 from xr_embed.fronts.cli.workspace import workspace
+from xr_embed.fronts.links import off_diagonal
 from xr_embed.wording import counted, printable
 
 
@@ -29,7 +30,8 @@ def _run(
         raise click.UsageError(f"{result} matches {len(inputs):,} files; give one result")
     target = outputs.checked_result(output, inputs, overwrite)
     picture = plot and outputs.checked_picture(plot, inputs, overwrite)
-    q = q_values(read_per_series(inputs[0], var), None if dim is None else dim.split(","))
+    p = off_diagonal(read_per_series(inputs[0], var))
+    q = q_values(p, None if dim is None else dim.split(","))
     described = outputs.described(q.to_dataset(), {}, click.get_current_context().obj, "")
     writers = {target: partial(outputs.write_result, laid_out(described, q, None))}
     if picture:

@@ -12,6 +12,7 @@ from xr_embed.fronts.blends import has_weights, mean_weights
 from xr_embed.fronts.cli.findings import findings, too_few_surrogates
 from xr_embed.fronts.cli.tables import spread
 from xr_embed.fronts.flags import cases
+from xr_embed.fronts.links import off_diagonal
 from xr_embed.fronts.plots import labels
 from xr_embed.fronts.windowed import tested
 from xr_embed.mapping.left_out import names_left_out
@@ -56,7 +57,7 @@ def summary(
     if "pool" in first.attrs:
         yield _line("Pool", f"the runs along {first.attrs['pool']}")
     if "status" in result:
-        yield _line("Status", tally(result["status"].compute()))
+        yield _line("Status", tally(off_diagonal(result["status"].compute())))
     else:
         kept = [name for name in cells if name in result.dims]
         empty = _without_values(result, kept)

@@ -48,10 +48,13 @@ def with_wild_values_clipped(values: Floats) -> Floats:
     return np.clip(x, *fences(np.sort(x, axis=1), _WILD)).reshape(values.shape)
 
 
-def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: bool) -> Adjusted:
+def adjust(
+    values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: bool, run: int | None = None
+) -> Adjusted:
     """Take out the calendar's `cycles` with the trend, and any other strict period; None keeps all.
 
-    With `only_if_shown`, a series that shows no cycle or trend is spared the slow fit.
+    With `only_if_shown`, a series that shows no cycle or trend is spared the slow fit. In a pool,
+    each `run` holds one run and its gap.
     """
     x = values.reshape(-1, values.shape[-1])
     summary = summarise(x)
@@ -69,7 +72,8 @@ def adjust(values: Floats, cycles: Sequence[Cycle] | None, *, only_if_shown: boo
             anomalies[rows], spread[rows] = plain[rows] - parts.expected, parts.spread
             fitted[rows] = summarise(plain[rows] - parts.rest).std > FINEST
         for row in varying:
-            _remove_lines(anomalies[row], lines[row])
+            if run is None or _runs_share_a_line(anomalies[row].reshape(-1, run)):
+                _remove_lines(anomalies[row], lines[row])
         fitted |= ~np.isnan(lines[:, 0])
     size = summarise(anomalies).std[:, None]
     size[size < FINEST] = np.inf
@@ -121,6 +125,12 @@ def _shows_calendar(x: Floats, cycles: Sequence[Cycle]) -> bool:
         if (len(times) * shares > _SHOWN).any():
             return True
     return False
+
+
+def _runs_share_a_line(runs: Floats) -> bool:
+    """Laid end to end, whatever runs share repeats, and would pass for lines."""
+    course = np.nansum(runs[:, : runs.shape[1] // 2] - np.nanmean(runs), axis=0)
+    return len(course) >= 2 * _LINE_SURROUNDINGS and _line(course) is not None
 
 
 def _remove_lines(x: Floats, lines: Floats) -> None:

@@ -15,17 +15,24 @@ from xr_embed.kernels.reconstruction.kraskov import digamma_table
 from xr_embed.kernels.search.neighbours import nearest
 from xr_embed.kernels.search.states import States
 from xr_embed.kernels.seasons.cycles import Cycle
-from xr_embed.kernels.significance.surrogates import Null, as_low, draw, each_piece, p_value
+from xr_embed.kernels.significance.surrogates import (
+    Null,
+    as_low,
+    draw_together,
+    each_piece,
+    p_value,
+)
 
 _STRIDE = 32  # vectors; to look at a few too many is quicker than a bisection
 
 
 def counted_influence(
-    known: Floats, driver: Floats, lags: Ints, k: int, surrogates: int, null: Null
+    known: Floats, driver: Floats, lags: Ints, k: int, surrogates: int, null: Null, run: int | None
 ) -> tuple[float, float, float]:
     """Return the bits at the best lag, that lag and the p-value.
 
     `known` is over coordinate and time: the conditions, and last the value that they precede.
+    The runs of a pool, each of `run` samples with its gap, keep their likeness in the surrogates.
     """
     nats = _by_lag(known, driver[None], lags, k)[0]
     if np.isnan(nats).all():
@@ -34,7 +41,8 @@ def counted_influence(
     others = np.empty(surrogates)
 
     def score(_: Ints, numbers: Ints) -> None:
-        drawn = draw(np.tile(driver, (len(numbers), 1)), numbers, null)
+        drawn = draw_together(driver.reshape(-1, run or len(driver)), numbers, null)
+        drawn = drawn.reshape(len(numbers), -1)
         drawn = _with_values_in_season(drawn, driver, null.cycles)
         others[numbers] = np.fmax.reduce(_by_lag(known, drawn, lags, k), axis=1)
 

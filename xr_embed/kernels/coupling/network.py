@@ -119,7 +119,7 @@ def _drivers_of(
     alone, totals = model.fit.copy(), shared.totals(node)
     search = model.search(drivers)
     search.rule_out(known)
-    taken = search.take(_MOST_TERMS, doubt=len(known))
+    taken = search.take(_MOST_TERMS, doubt=len(known), is_wary=True)
     found = np.empty((len(Influence._fields), len(known)))
 
     def test(model: OwnPast, chosen: Ints, places: Ints) -> None:

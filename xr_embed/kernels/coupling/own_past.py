@@ -12,6 +12,7 @@ import numpy as np
 from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.coupling import terms
 from xr_embed.kernels.coupling.adjustment import Adjusted, removed_terms
+from xr_embed.kernels.coupling.design_effect import design_effect
 from xr_embed.kernels.coupling.drivers import Drivers, filled
 from xr_embed.kernels.coupling.search import Search
 from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, Stepwise
@@ -38,6 +39,7 @@ class Request(NamedTuple):
     given_lags: int  # the most that are tried
     nonlinear: bool
     cycles: Sequence[Cycle]
+    run: int | None = None  # as in `design_effect`
 
 
 class OwnPast(NamedTuple):
@@ -140,8 +142,11 @@ def _model(
     forecast &= given_depth >= given_lags
     calendar = np.empty((0, len(target))) if calendar is None else calendar
     needed = FEWEST_SAMPLES + len(given) + len(calendar)  # and one for each own lag
+    redundancy = _redundancy(target, request.run)
     d, unbroken = (
-        (request.d, request.d) if request.d else _order(target, spread, forecast, depth, request)
+        (request.d, request.d)
+        if request.d
+        else _order(target, spread, forecast, depth, request, redundancy)
     )
     since_start = np.arange(len(target)) - np.argmax(depth > 0) + 1
     reach = np.where(depth >= unbroken, since_start, depth) * forecast  # the most lags at each time
@@ -154,6 +159,7 @@ def _model(
     own, others = lagged(filled(series[:1])[0], times, d), given[:, times - 1]
     certain = np.vstack([own, calendar[:, times], others])
     fit = Stepwise(target[times], 1 / spread[times], certain, spared=FEWEST_SAMPLES)
+    fit.redundancy = redundancy
 
     def add_as_driver(series: Floats, reach: int) -> None:
         lags = np.arange(reach) + 1
@@ -171,6 +177,18 @@ def _model(
     return OwnPast(fit, linear_error, times, series, d)
 
 
+def _redundancy(x: Floats, run: int | None) -> float:
+    """How many pooled samples tell as much about the own past as one independent sample."""
+    times = np.flatnonzero(~np.isnan(x[1:] + x[:-1])) + 1
+    if run is None or len(times) < FEWEST_SAMPLES:
+        return 1.0
+    # A run and its gap are equally long. Many more lags could fit all that the runs share.
+    own = lagged(filled(x[None])[0], times, min(run // 8 + 1, usual_reach(len(times))))
+    errors = Stepwise(x[times], np.ones(len(times)), own).residual
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(design_effect(own[0], errors, times, run)[0])
+
+
 def _depth(series: Floats) -> Ints:
     """How many samples in a row all the series have just before each time."""
     times = np.arange(series.shape[1])
@@ -185,13 +203,18 @@ def _affordable(depth: Ints, wanted: int) -> int:
 
 
 def _order(
-    target: Floats, spread: Floats, forecast: Bools, depth: Ints, request: Request
+    target: Floats,
+    spread: Floats,
+    forecast: Bools,
+    depth: Ints,
+    request: Request,
+    redundancy: float,
 ) -> tuple[int, int]:
     """One lag more than Akaike's criterion asks for, beside a trend; and as many as Schwarz's does.
 
     The second are sure to matter, so they must be known. Gaps in the others are filled.
     """
-    most = _affordable(depth[forecast], 2 * usual_reach(int(forecast.sum())))
+    most = _affordable(depth[forecast], 2 * usual_reach(int(forecast.sum() / redundancy)))
     times = np.flatnonzero(forecast & (depth >= most))
     if len(times) < most + FEWEST_SAMPLES:
         return 1, 1
@@ -201,7 +224,7 @@ def _order(
     gains = triangle[1 + len(trend) :, -1] ** 2  # of each lag, and last what all of them leave
     errors = np.cumsum(gains[::-1])[::-1] + NEGLIGIBLE * len(times)  # by order, from 0
     costs = np.outer([2, np.log(len(times))], np.arange(most + 1))
-    akaike, schwarz = np.argmin(len(times) * np.log(errors) + costs, axis=1).tolist()
+    akaike, schwarz = np.argmin(len(times) / redundancy * np.log(errors) + costs, axis=1).tolist()
     return min(max(akaike + 1, _SHORT_PAST if request.nonlinear else 1), most), max(schwarz, 1)
 
 

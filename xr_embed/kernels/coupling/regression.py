@@ -6,16 +6,18 @@ It is an F test that trusts only the samples that bear the evidence, and that no
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, ndtr, ndtri
 
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.coupling import echo
+from xr_embed.kernels.coupling.design_effect import design_effect
 from xr_embed.kernels.coupling.drivers import Drivers
 from xr_embed.kernels.coupling.forms import ANY_FORM, LINEAR, Fits, fit, terms_at
 from xr_embed.kernels.coupling.own_past import OwnPast
-from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE
+from xr_embed.kernels.coupling.stepwise import NEGLIGIBLE, squares
 
+_SAFE_LEVERAGE = 0.5  # up to it, the freedom that the own past takes is allowance enough
 _WORTH_DOUBTING = 0.2  # a larger p-value claims nothing, so no echo is looked for
 
 
@@ -34,7 +36,11 @@ class Common(NamedTuple):
 
 
 def influence(
-    model: OwnPast, drivers: Drivers, places: Ints, common: Common | None = None
+    model: OwnPast,
+    drivers: Drivers,
+    places: Ints,
+    common: Common | None = None,
+    run: int | None = None,
 ) -> Influence:
     """Test each driver at the lag in its place. NaN for one that shares too few samples."""
     lags, each = drivers.lags[places], np.arange(len(places))
@@ -45,11 +51,12 @@ def influence(
 
     # By driver and form. The variance is the larger of the plain one and the jackknife's.
     samples, counts = np.count_nonzero(present, axis=1)[:, None], forms.terms.sum(axis=1)
-    spare = samples * (1 - model.fitted / len(model.times)) - allowed_for.shape[1]
-    gained, left, uneven, bearers = _sums(fits.added, fits.errors)
+    effect, its_freedom = design_effect(fits.added, fits.errors, model.times, run)
+    spare = samples * (1 / effect - model.fitted / len(model.times)) - allowed_for.shape[1]
+    gained, left, uneven, bearers = _sums(fits.added, fits.errors, _shrinkage(model))
     kept = np.fmin(np.maximum(left / (gained + left), NEGLIGIBLE), 1)
     ratio = (spare / counts - 1) * (1 / kept - 1) / np.fmax(uneven * samples / (gained * left), 1)
-    freedom = np.minimum(bearers, spare) - counts
+    freedom = np.fmin(np.minimum(bearers / effect, spare), its_freedom) - counts
     chances = np.fmin(fdtrc(counts, freedom, ratio), 1)
     searched = -np.expm1(
         np.log1p(-chances) / (drivers.shares[places, None] * forms.shares)
@@ -66,6 +73,7 @@ def influence(
             present[claims],
             None if common is None else common.now[claims],
         )
+        symmetric = ndtr(ndtri(symmetric) / np.sqrt(effect[claims, form]))
         fading = fdtrc(counts[form], freedom[claims, form], sudden * ratio[claims, form])
         # Three one-sided chances, of which an onset's may have come at any lag up to this one.
         as_echo = 3 * np.fmin(symmetric, fading / 2 * (places[claims] + 1))
@@ -83,8 +91,17 @@ def no_influence(lags: Ints) -> Floats:
     return np.array([[0.0], [lags[0]], [1.0], [0.0]])
 
 
+def _shrinkage(model: OwnPast) -> Floats:
+    """How far the own past's terms have drawn in an error that they fit almost alone.
+
+    They crowd into a stretch that is far louder than the rest.
+    """
+    free = 1 - squares(model.fit.basis.T)
+    return np.clip(free / (1 - _SAFE_LEVERAGE), NEGLIGIBLE, 1)
+
+
 @kernel
-def _sums(added: Floats, errors: Floats) -> Floats:
+def _sums(added: Floats, errors: Floats, shrinkage: Floats) -> Floats:
     """The squares gained and left; the gain's variance; and how many samples bear the gain.
 
     That variance is the jackknife's, in which each error is of a fit without its own sample. The
@@ -100,7 +117,7 @@ def _sums(added: Floats, errors: Floats) -> Floats:
                 left += misses[t] ** 2
             for t in range(len(gains)):
                 leverage = gains[t] ** 2 / gained
-                uneven += (gains[t] * misses[t] / (1 - leverage)) ** 2
+                uneven += (gains[t] * misses[t] / ((1 - leverage) * shrinkage[t])) ** 2
                 peaks += leverage**2
                 changes += (gains[t] - gains[max(t - 1, 0)]) ** 2
             bearers = min(1 / peaks, len(gains) * changes / (2 * gained))

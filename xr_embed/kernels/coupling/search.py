@@ -34,7 +34,7 @@ class Search:
         """Squared t statistics, as if all errors had one size."""
         variance = self.fit.error / (len(self.times) - len(self.fit.basis))
         sizes = np.where(self._sizes > self._floors, self._sizes, np.inf)
-        return np.asarray(self._scores**2 / (sizes * variance))
+        return np.asarray(self._scores**2 / (sizes * variance * self.fit.redundancy))
 
     def best_lags(self, fewest: float) -> Ints:
         """By driver: the place of the likeliest lag, of those that have the `fewest` samples."""
@@ -45,15 +45,18 @@ class Search:
     def rule_out(self, drivers: Bools) -> None:
         self._floors[drivers] = np.inf
 
-    def take(self, most: int, *, doubt: float) -> list[Taken]:
+    def take(self, most: int, *, doubt: float, is_wary: bool = False) -> list[Taken]:
         """Add terms to the fit, the best first, while the evidence outweighs their unlikeliness.
 
-        A driver's first term must also overcome odds of `doubt` to one.
+        A driver's first term must also overcome odds of `doubt` to one. If `is_wary`, a term that
+        stands out only because the errors are large where it is takes up a turn, and is left.
         """
         taken: list[Taken] = []
         doubts = np.full((len(self._scores), 1, 1), 2 * np.log(doubt))
-        while len(taken) < most and self.fit.has_room and not self.fit.is_exact:
-            margins = self.gains - self._costs - doubts
+        left = 0
+        while len(taken) + left < most and self.fit.has_room and not self.fit.is_exact:
+            needed = self._costs + doubts
+            margins = self.gains - needed
             driver, place, term = best = np.unravel_index(margins.argmax(), margins.shape)
             if not margins[best] > 0:
                 break
@@ -61,7 +64,9 @@ class Search:
             at = self.times + self.drivers.reach - self.drivers.lags[place]
             values = shapes[term, at] if term < len(shapes) else shapes[0, at] * self.latest
             before, self._sizes[best] = self.fit.residual, 0
-            if self.fit.add(values[None]):
+            if is_wary and self.fit.robust_gain(values) < needed[best]:
+                left += 1
+            elif self.fit.add(values[None]):
                 direction = self.fit.basis[-1:]
                 along = self._products(self.drivers.shapes, direction, 1)[..., 0]
                 self._sizes -= along**2

@@ -28,6 +28,7 @@ class Stepwise:
     def __init__(self, target: Floats, weights: Floats, terms: Floats, spared: int = 0) -> None:
         """Begin with a constant, and those `terms` that are no combination of earlier ones."""
         self.weights, self.spared = weights, spared
+        self.redundancy = 1.0  # so many samples tell as much as one, when terms are picked
         rows = np.vstack([weights, terms * weights])
         directions, triangle = qr(rows.T, mode="economic", check_finite=False)
         if not (is_new := triangle.diagonal() ** 2 > NEGLIGIBLE * squares(rows)).all():
@@ -51,7 +52,8 @@ class Stepwise:
     @property
     def has_room(self) -> bool:
         """For a term that is picked from many."""
-        return self.room > 0 and len(self.basis) < len(self.weights) // _SAMPLES_PER_TERM
+        most = len(self.weights) // (_SAMPLES_PER_TERM * self.redundancy)
+        return self.room > 0 and len(self.basis) < most
 
     def copy(self) -> "Stepwise":
         twin = copy.copy(self)
@@ -87,12 +89,18 @@ class Stepwise:
                 return
             gains = shared**2 / np.where(sizes > floors, sizes, np.inf)
             best = gains.argmax()
-            if gains[best] * (samples - len(self.basis)) <= evidence * self.error:
+            if gains[best] * (samples - len(self.basis)) <= evidence * self.redundancy * self.error:
                 return
             coefficient = self._extend(self.unexplained(rests[best]))
             along = rests @ self.basis[-1]  # the one pass over all terms
             sizes -= along**2
             shared -= coefficient * along
+
+    def robust_gain(self, term: Floats) -> float:
+        """A term's squared t statistic, by White's variance: errors may be larger where it is."""
+        rest = self.unexplained(term * self.weights)
+        score = rest @ self.residual
+        return float(score**2 / squares(rest * (self.residual - score / squares(rest) * rest)))
 
     def best_jump(self) -> Floats:
         """The term for the sudden shift of level that would take most from the error."""

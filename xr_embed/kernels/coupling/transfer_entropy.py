@@ -46,6 +46,7 @@ class Settings(NamedTuple):
     k: int = 3
     surrogates: int = 0
     seed: int = 0
+    run: int | None = None  # in a pool: the samples of each run, with the gap after it
 
     def lags(self, samples: int) -> Ints:
         if self.lag:
@@ -59,7 +60,7 @@ class Settings(NamedTuple):
 
     def request(self, samples: int, d: int | None) -> Request:
         given_lags = max(int(self.lags(samples)[-1]), usual_reach(samples))
-        return Request(d, given_lags, self.nonlinear, self.cycles or ())
+        return Request(d, given_lags, self.nonlinear, self.cycles or (), self.run)
 
 
 class Prepared(NamedTuple):
@@ -105,7 +106,9 @@ def prepare(values: Floats, settings: Settings, *, are_drivers: bool = True) -> 
             signals = Signals.scalar(values[:, place].copy()).in_levels()
             values[:, place] = without_ties(signals, 0 if are_drivers else 1 + place)
     with one_thread():
-        series = adjust(values, settings.cycles, only_if_shown=settings.estimator == "kraskov")
+        series = adjust(
+            values, settings.cycles, only_if_shown=settings.estimator == "kraskov", run=settings.run
+        )
     return Prepared(original, series, *_present_and_varying(original))
 
 
@@ -228,7 +231,7 @@ def _by_regression(
             )
             with np.errstate(divide="ignore", invalid="ignore"):
                 places = model.search(tried).best_lags(model.fewest)
-                found[:3, part] = influence(model, tried, places)[:3]
+                found[:3, part] = influence(model, tried, places, run=settings.run)[:3]
 
     in_pieces(work, len(series), _STEPS_PER_VALUE * size * (len(lags) + len(model.fit.basis)))
     found[3] = model.d
@@ -257,7 +260,7 @@ def _by_neighbours(
     known, null = np.vstack([*pasts, outcome]), Null("iaaft", settings.seed, request.cycles)
     for place, driver in enumerate(series):
         found[:3, place] = counted_influence(
-            known, driver, lags, settings.k, settings.surrogates, null
+            known, driver, lags, settings.k, settings.surrogates, null, settings.run
         )
     return found
 

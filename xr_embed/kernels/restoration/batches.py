@@ -64,9 +64,8 @@ def fill(x: Floats, longest: int, cycles: Sequence[Cycle]) -> Results:
     with one_thread(), np.errstate(over="ignore"):
         for row in np.flatnonzero(missing.any(axis=(1, 2))):
             if (wanted := _inner_gaps(missing[row], longest)).any():
-                found = _filled(x[row], wanted, cycles)
-                for result, each in zip((filled, errors, methods), found, strict=True):
-                    result[row, wanted] = each[wanted]
+                found = (each[wanted] for each in _filled(x[row], wanted, cycles))
+                filled[row, wanted], errors[row, wanted], methods[row, wanted] = found
     status = np.where(missing.all(axis=(1, 2)), Status.NO_DATA, Status.OK)
     return {"filled": filled, "error": errors, "method": methods, "status": status}
 

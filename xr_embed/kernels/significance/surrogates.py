@@ -80,6 +80,11 @@ def draw(x: Floats, numbers: Ints, null: Null) -> Floats:
     return _Source(x[is_new, None], null).draw(np.cumsum(is_new) - 1, numbers)[:, 0]
 
 
+def draw_together(x: Floats, numbers: Ints, null: Null) -> Floats:
+    """Surrogates of one set of variables, by number, variable and time."""
+    return _Source(x[None], null).draw(np.zeros_like(numbers), numbers)
+
+
 class _Source:
     """A batch, with whatever its surrogates share."""
 
