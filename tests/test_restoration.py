@@ -9,6 +9,7 @@ import xr_embed
 from tests.arrays import meaning, series
 from tests.random_series import red_noise
 from tests.restoration_cases import gain, henon, holes, lorenz, mackey_glass, noises, noisy, rms
+from tests.test_command_line import run  # noqa: F401  # a fixture
 from xr_embed.fronts.cli.main import main
 from xr_embed.fronts.flags import cases
 from xr_embed.kernels.learnt_map import Expansion, Features, Shape
@@ -259,3 +260,12 @@ def test_plots_and_summaries(tmp_path, capsys):
         saved = ["-o", str(tmp_path / f"{name}.nc"), "--plot", str(tmp_path / f"{name}.png")]
         assert main([name, str(path), *saved]) == 0
         assert words in capsys.readouterr().out
+
+
+def test_the_summary_of_fill_mixes_no_units(run, tmp_path):  # noqa: F811
+    x = xr.DataArray(np.random.default_rng(0).normal(size=60), dims="time")
+    x[30] = np.nan
+    xr.Dataset({"kelvin": x, "pascal": 100 * x}).to_netcdf(tmp_path / "in.nc")
+    for names, is_shown in [("kelvin", True), ("kelvin,pascal", False)]:
+        words = run(f"fill {tmp_path}/in.nc --var {names} -o {tmp_path}/out.nc --overwrite")
+        assert ("typical error" in words) == is_shown

@@ -189,14 +189,15 @@ def _modes(result: xr.Dataset) -> Iterator[str]:
 
 def _filled(result: xr.Dataset) -> Iterator[str]:
     method, squares = result["method"], result["error"].astype(float) ** 2
-    ways = cases(method)
+    ways, has_one_unit = cases(method), result.sizes.get("variable", 1) == 1
     sums = xr.Dataset({word: marks.sum() for word, marks in ways.items()})
     sums = sums.assign({f"{word} error": squares.where(ways[word]).sum() for word in ways})
     totals = {name: each.item() for name, each in sums.compute().items()}
     for word in ways:
         if (count := totals[word]) and word not in ("none", "measured"):
             error, way = np.sqrt(totals[f"{word} error"] / count), word.replace("_", " ")
-            yield f"{counted(count, 'sample')} by {way}, with a typical error of {error:.3g}"
+            size = f", with a typical error of {error:.3g}" if has_one_unit else ""
+            yield f"{counted(count, 'sample')} by {way}{size}"
     yield f"{counted(totals['none'], 'sample')} left empty"
 
 
