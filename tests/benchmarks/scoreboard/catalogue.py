@@ -9,6 +9,7 @@ from tests.benchmarks.scoreboard import awkward, chaotic, competitions, files, j
 GROUPS = {
     "files": files.TASKS,
     "competitions": competitions.TASKS,
+    "M3": competitions.M3,
     "awkward": awkward.TASKS,
     "chaos": chaotic.TASKS,
     "joint": joint.TASKS,
