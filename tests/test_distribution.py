@@ -116,6 +116,13 @@ def test_an_average_has_its_own_spread():
     np.testing.assert_allclose(width, 2 * 1.645 * np.array([1 / 9, 1 / 3]), rtol=0.15)
 
 
+def test_a_long_average_is_learnt_despite_scattered_gaps():
+    x = stamped(red(6, 3000), "D").where(np.random.default_rng(1).random((6, 3000)) > 0.05)
+    ahead = x.embed.forecast([60], average=60, categories=3)
+    assert ((ahead.upper - ahead.lower) / (2 * 1.645 / np.sqrt(60))).to_series().between(0.6, 2).all()
+    assert ahead.probability.notnull().all()
+
+
 @pytest.mark.parametrize("library", ["expanding", "fixed", 96])
 def test_categories_are_those_of_the_library_at_that_time_of_year(library):
     x = monthly(annual(300, 10) + red(300))

@@ -5,14 +5,22 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.prediction.task import Task
 
+_LEAST_COVER = 0.7
 
-def trailing_mean(x: Floats, count: int) -> Floats:
-    """Of the samples that end at each slot; NaN if one is missing."""
+
+def trailing_mean(x: Floats, count: int, *, is_strict: bool) -> Floats:
+    """Of the samples that end at each slot. To learn from, a few of many may be missing."""
     if count == 1:
         return x
-    padded, size = np.pad(x, ((0, 0), (count - 1, 0)), constant_values=np.nan), x.shape[1]
-    # Measured from the latest, so that the mean of equal values is exact.
-    return np.asarray(x + sum(padded[:, at : at + size] - x for at in range(count - 1)) / count)
+    # Measured from the first, so that the mean of equal values is exact.
+    base = np.take_along_axis(x, np.isnan(x).argmin(axis=1)[:, None], axis=1)
+    padded = np.pad(x - base, ((0, 0), (count - 1, 0)), constant_values=np.nan)
+    totals, seen = (
+        sum(each[:, at : at + x.shape[1]] for at in range(count))
+        for each in (np.nan_to_num(padded), np.isfinite(padded).astype(float))
+    )
+    is_enough = seen >= (count if is_strict else _LEAST_COVER * count)
+    return np.where(is_enough, base + totals / np.maximum(seen, 1), np.nan)
 
 
 def needed(leads: Ints, count: int) -> Ints:

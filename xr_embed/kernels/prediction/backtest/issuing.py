@@ -63,7 +63,8 @@ class Issuing:
 
     def parts(self) -> Iterator[Part]:
         batch, backtest = self._batch, self._batch.backtest
-        outcomes, library = (trailing_mean(x, backtest.average) for x in (batch.outcomes, batch.x))
+        outcomes = trailing_mean(batch.outcomes, backtest.average, is_strict=True)
+        library = trailing_mean(batch.x, backtest.average, is_strict=False)
         inits = np.tile(backtest.inits, (len(outcomes), 1))
         held = [run.stages.task.origins.size for _, runs in self._groups for run in runs.values()]
         size = max(_MOST_HELD // max(1, inits.size, *held), _FEWEST_LEADS)

@@ -63,7 +63,7 @@ class Shared:
     def __init__(self, batch: Batch, group: Group) -> None:
         self.group, self.backtest, self.fixed = group, group.backtest, batch.fixed.take(group.rows)
         self.x = batch.x[group.rows, group.first :]
-        self.target = averages.trailing_mean(self.x, self.backtest.average)
+        self.target = averages.trailing_mean(self.x, self.backtest.average, is_strict=False)
         self.first_change = first_change(self.x)[:, None]
         self._others = {
             seasonal: each[group.rows[:, None], group.variables, group.first :]

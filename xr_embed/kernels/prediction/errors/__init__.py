@@ -1,1 +1,1 @@
-"""What is learnt from the errors known at each origin: weights and intervals."""
+"""What is learnt from the errors known at each origin: weights and distributions."""

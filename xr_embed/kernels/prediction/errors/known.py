@@ -1,6 +1,6 @@
 """Which errors are known at an origin, and what they are worth.
 
-Weights and intervals learn from no others.
+Weights and distributions learn from no others.
 """
 
 import numpy as np

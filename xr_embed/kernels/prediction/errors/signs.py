@@ -14,14 +14,16 @@ from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
 _ONE, _QUICK, _RECENT, _LEVEL, SEASON = range(5)
 WAVES = WIDTH - SEASON
 # Lead 1 shows a state at each origin. That has the same two signs, in logarithms over the usual
-# absolute error, and the recent level; and that usual error, and the latest.
-_USUAL, _LATEST, STATE = 0, 4, 5
+# absolute error, and the recent level; and that usual error, the latest, and the range of a few
+# samples.
+_USUAL, _LATEST, _RANGE, STATE = 0, 4, 5, 6
 
 _QUICK_MEMORY, _RECENT_MEMORY, _USUAL_MEMORY = 4, 30, 200  # errors
 _LEAST_SHARE = 0.02  # of the usual error, that the latest ones count as
 _LEAST_LEVEL = 0.1  # in usual errors
 _AFTERSHOCK = 0.2  # of the latest error
 _RANGE_SHARE, _RANGE_SAMPLES, _RANGE_LEADS = 0.7, 40, 4
+_FEW_SAMPLES = 12
 
 
 class Record(NamedTuple):
@@ -68,6 +70,7 @@ def follow(record: Record, row: int, state: Floats) -> None:
         state[at, _QUICK] = math.log(quick / usual + _LEAST_SHARE) if usual else 0.0
         state[at, _RECENT] = math.log(recent / usual + _LEAST_SHARE) if usual else 0.0
         state[at, _LEVEL], state[at, _LATEST] = level, latest
+        state[at, _RANGE] = _range(x, origins[at], _FEW_SAMPLES, before, np.inf)
 
 
 @helper
@@ -101,10 +104,18 @@ def hold(record: Record, row: int, column: int, state: Floats, sizes: Floats) ->
     """
     x, wanted = record.x[row], max(_RANGE_SAMPLES, _RANGE_LEADS * record.leads[column])
     for at, t in enumerate(record.origins[row]):
-        size, seen = max(sizes[at], _AFTERSHOCK * state[at, _LATEST]), 0
-        low = high = record.forecasts[row, column, at]
-        while t >= 0 and seen < wanted and _RANGE_SHARE * (high - low) < size:
-            if not np.isnan(x[t]):
-                low, high, seen = min(low, x[t]), max(high, x[t]), seen + 1
-            t -= 1
-        sizes[at] = min(size, _RANGE_SHARE * (high - low))
+        sizes[at] = max(sizes[at], _AFTERSHOCK * state[at, _LATEST])
+        if sizes[at] > _RANGE_SHARE * state[at, _RANGE]:
+            forecast, enough = record.forecasts[row, column, at], sizes[at] / _RANGE_SHARE
+            sizes[at] = min(sizes[at], _RANGE_SHARE * _range(x, t, wanted, forecast, enough))
+
+
+@helper
+def _range(x: Floats, t: int, samples: int, value: float, enough: float) -> float:
+    """Of a value and so many valid samples up to `t`, or of fewer once it is `enough`."""
+    low = high = value
+    while t >= 0 and samples and high - low < enough:
+        if not np.isnan(x[t]):
+            low, high, samples = min(low, x[t]), max(high, x[t]), samples - 1
+        t -= 1
+    return high - low

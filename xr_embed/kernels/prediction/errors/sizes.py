@@ -34,6 +34,7 @@ _IMPLIED_RUNS = 4.0  # of errors with one sign, that the overlap of red noise co
 _SOFTENING, _SOFTENED_MEAN = 0.2, -0.192  # of log(|z| + softening), for normal z
 _LEAST_ERROR = 0.01  # of the usual one, so that a dry season does not pull the fit without end
 _LONGEST_STAND = 32  # samples between two solutions
+_EARLY_STRIDE = 4  # among the solutions before the first init, whose sizes are revised there
 
 
 class Sizes:
@@ -69,7 +70,7 @@ class _Lead(NamedTuple):
 @shared
 def _solution_at(slot: int) -> int:
     """Rises wherever the regressions are to be solved anew: often at first."""
-    return slot // _LONGEST_STAND + int(8 * math.log(min(slot, 8 * _LONGEST_STAND) + 1))
+    return slot // _LONGEST_STAND + int(5 * math.log(min(slot, 5 * _LONGEST_STAND) + 1))
 
 
 @kernel
@@ -84,8 +85,9 @@ def _expected(
             is_solved[at] = False
             if origin >= 0 and not np.isnan(record.x[row, origin]):  # a gap is as if absent
                 first_init = min(first_init, at) if at >= record.first_init else count
-                is_solved[at] = _solution_at(origin) > before or at == first_init
-                before = _solution_at(origin)
+                due = before + (1 if at > first_init else _EARLY_STRIDE)
+                is_solved[at] = before < 0 or _solution_at(origin) >= due or at == first_init
+                before = _solution_at(origin) if is_solved[at] else before
         last = max(record.first_init - 1, 0)
         stride, memory = max(origins[last] - origins[max(last - 1, 0)], 1), record.memories[row]
         if record.leads[0] == 1:
@@ -125,11 +127,11 @@ def _regress(own: _Lead, inherited: Floats, sizes: Floats, spans: Floats) -> Non
                 ratio = (abs(error) + _LEAST_ERROR * own.bases[due]) / sizes[due]
                 miss = math.log(ratio + _SOFTENING) - _SOFTENED_MEAN
                 seen = _after(seen, error, miss + caution)
-                span = min(max(seen.errors / seen.runs - 1, 1.0), lead)
                 row, rows = load(own.signs, due * WIDTH), load_as_rows(own.signs, due * WIDTH)
                 store(products, 0, load_tile(products, 0) + rows * row)
                 store(targets, 0, load(targets, 0) + splat(effects[due] + miss) * row)
         if own.is_solved[at]:
+            span = min(max(seen.errors / seen.runs - 1, 1.0), lead)
             _inherit(inherited, solution, lead, prior)
             independent = _solve(products, targets, span, prior, firmness, room, coefficients)
             if lead == 1:
