@@ -119,7 +119,9 @@ def test_an_average_has_its_own_spread():
 def test_a_long_average_is_learnt_despite_scattered_gaps():
     x = stamped(red(6, 3000), "D").where(np.random.default_rng(1).random((6, 3000)) > 0.05)
     ahead = x.embed.forecast([60], average=60, categories=3)
-    assert ((ahead.upper - ahead.lower) / (2 * 1.645 / np.sqrt(60))).to_series().between(0.6, 2).all()
+    assert (
+        ((ahead.upper - ahead.lower) / (2 * 1.645 / np.sqrt(60))).to_series().between(0.6, 2).all()
+    )
     assert ahead.probability.notnull().all()
 
 

@@ -122,7 +122,7 @@ def test_result_survives_storage(call, suffix, tmp_path):
 @every_way
 def test_a_series_does_not_depend_on_the_others_or_on_threads(call):
     with xr_embed.set_options(workers=3):
-        together = call(xr.concat([grid()] * 8, "member")).isel(member=5, lat=1)
+        together = call(xr.concat([grid()] * 8, "copy")).isel(copy=5, lat=1)
     for gappy_or_chaotic in (0, 2):
         with xr_embed.set_options(workers=1):
             alone = call(grid().isel(lat=1, lon=gappy_or_chaotic))
@@ -147,7 +147,7 @@ def test_series_of_very_different_pace_do_not_affect_each_other(call):
 
 @every_method
 def test_every_land_cell_gets_the_result_of_one_alone(call):
-    together = call(xr.concat([grid()] * 3, "member")).isel(member=2, lat=0, lon=0)
+    together = call(xr.concat([grid()] * 3, "copy")).isel(copy=2, lat=0, lon=0)
     xr.testing.assert_equal(together, call(grid().isel(lat=0, lon=0)))
 
 

@@ -154,11 +154,11 @@ def test_noise_and_trends_have_no_week(freq, leads, phi):
 def test_a_record_that_ends_in_a_gap_is_forecast_from_its_last_sample(size, gap, model):
     x = monthly(annual(size) + red(2, size, phi=0.7))
     x[0, -gap:] = np.nan
-    ahead = x.embed.forecast(3, model=model, members=4)
-    cut = x[0, :-gap].embed.forecast(gap + np.arange(1, 4), model=model, members=4)
+    ahead = x.embed.forecast(3, model=model)
+    cut = x[0, :-gap].embed.forecast(gap + np.arange(1, 4), model=model)
     assert statuses(ahead) == ["ok", "ok"]
     np.testing.assert_array_equal(ahead.valid_time, cut.valid_time)
-    for name in (*BOUNDS, "members"):
+    for name in BOUNDS:
         np.testing.assert_allclose(ahead[name][0], cut[name], rtol=1e-9)
 
 

@@ -44,7 +44,7 @@ def test_no_forecaster_reads_the_future(name, monkeypatch):
     """Each of the default's candidates runs alone too, where no small weight can hide a leak."""
     named = catalogue.by_name()
     monkeypatch.setattr(catalogue, "by_name", lambda: named | FORECASTERS)
-    x = panel() + 20 * name.startswith("log")
+    x = panel() + (20 + np.arange(SIZE) / 5) * name.startswith("log")
     other = x.shift(time=-1).fillna(0) + red_noise(1, x.shape)
     options = {"model": MODELS[name], "cycle": "annual", "candidates": True}
 

@@ -138,7 +138,7 @@ def test_gaps_cost_only_the_origins_in_them(flow):
     np.testing.assert_array_equal(result.forecast[1:].notnull(), x[601:].notnull())
     assert abs(result.forecast - result.observed).median() < 0.02
     strict = x.embed.hindcast(start=600, tau=1, d=3, **KERNEL).forecast[:, 0]
-    np.testing.assert_array_equal(strict.notnull(), x.rolling(time=3).count()[600:] == 3)
+    np.testing.assert_array_equal(strict[1:].notnull(), x.rolling(time=3).count()[601:] == 3)
 
 
 @pytest.mark.parametrize(("place", "value"), [(509, np.nan), (100, 8), (100, -100)])

@@ -10,7 +10,9 @@ from tests.benchmarks.scoreboard.tasks import HALVES
 
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.scoreboard", description=__doc__)
-    parser.add_argument("groups", nargs="*", help="files, competitions, M3, awkward, chaos or joint")
+    parser.add_argument(
+        "groups", nargs="*", help="files, competitions, M3, awkward, chaos or joint"
+    )
     parser.add_argument("--half", choices=HALVES, default=HALVES[0])
     parser.add_argument("--peer", default="Chronos-2", help="the one beside each task")
     parser.add_argument("--lyapunov", action="store_true", help="score exponents, not forecasts")

@@ -6,16 +6,19 @@ fraction do against 1. So is 1 or 100 for a positive series that has turned back
 again.
 """
 
+from functools import partial
+
 import numpy as np
 
-from xr_embed.kernels import Bools, Floats
+from xr_embed.kernels import Bools, Floats, Ints
 from xr_embed.kernels.base.jit import kernel
 from xr_embed.kernels.prediction.task import Task
 
 _EDGE = 1e-3  # of the range: values so close to an extreme are at it
 _CROWD, _FEWEST_IN_CROWD = 0.05, 4  # a sine has 2% of its values at each edge
 _FALLING, _FEWEST_LOWS = 0.25, 8  # new lows, as a share of the samples
-_PROPORTIONAL = 0.75  # of the greatest value, which the least must be below
+_MOVED_SHARE, _MOVED_SPREADS = 0.1, 0.6
+_NEAR_ZERO = 0.02  # of the greatest value
 _MARGIN, _ATTRACTOR_MARGIN = 0.25, 0.2  # of the range
 _GROWTH = 4.0  # times the pace at which the range has grown so far
 _COMPOUNDING = 3.0  # 2 would go on at the rate of the later half of the past
@@ -62,9 +65,34 @@ def within_reach(task: Task) -> tuple[Floats, Floats]:
 
 
 def is_proportional(task: Task, *, may_be_zero: bool) -> Bools:
-    """At each origin: whether the past is positive, and has varied by a good part of its level."""
+    """At each origin: whether the past is positive, and its level has moved by a good part.
+
+    If it `may_be_zero`, so is one that comes close to that. The rest, such as temperatures, keep
+    their forecasts in any units. Origins before the start go by the start.
+    """
     low, high = extremes(task)
-    return np.asarray((low >= 0 if may_be_zero else low > 0) & (low < _PROPORTIONAL * high))
+    has_moved = task.once(_has_moved, partial(_has_moved, task))
+    if not may_be_zero:
+        return np.asarray((low > 0) & has_moved)
+    known = task.x[:, : task.start + 1]
+    ends = (each.reduce(known, axis=1)[:, None, None] for each in (np.fmin, np.fmax))
+    least, greatest = np.fmin(low, next(ends)), np.fmax(high, next(ends))
+    return np.asarray((least >= 0) & (has_moved | (least < _NEAR_ZERO * greatest)))
+
+
+def _has_moved(task: Task) -> Bools:
+    """Whether the means of the past's two halves differ, beside both its level and its spread."""
+    is_valid, lasts = ~np.isnan(task.x), np.maximum(task.origins, task.start)
+    values = np.where(is_valid, task.centred, 0.0)
+    count, total, squares = (each.cumsum(axis=1) for each in (is_valid, values, values**2))
+
+    def at(sums: Floats, slots: Ints = lasts) -> Floats:
+        return np.take_along_axis(sums, slots, axis=1)
+
+    mean, earlier = at(total) / at(count), at(total, lasts // 2) / at(count, lasts // 2)
+    change, variance = 2 * (mean - earlier), at(squares) / at(count) - mean**2
+    is_large = abs(change) > _MOVED_SHARE * (mean + task.centre)
+    return np.asarray(is_large & (change**2 > _MOVED_SPREADS**2 * variance))[..., None]
 
 
 def attractor(task: Task) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ from xr_embed.kernels.prediction.settings import Backtest
 # Places in a cycle, and how many on each side count as the same time: 25 days in a year.
 _YEAR, _DAY = (72, 2), (24, 0)
 _FEWEST_CYCLES = 1.99
-_KEPT_BITS = 7  # a library is taken anew once a hundredth or so of it is new
+_KEPT_BITS = 6  # of the count of samples since the start: a library is taken anew as they change
 
 
 def edges(x: Floats, backtest: Backtest, leads: Ints) -> Floats:
@@ -57,11 +57,15 @@ def _places(backtest: Backtest, samples: int) -> tuple[Ints, Ints, Ints]:
 
 def _libraries(slots: Ints, lasts: Ints, backtest: Backtest) -> Ints:
     """The range among `slots` of each library that ends at one of `lasts`."""
-    high, low = np.searchsorted(slots, lasts, "right"), np.zeros(len(lasts), np.int64)
+    high, first = (
+        np.searchsorted(slots, lasts, "right"),
+        np.searchsorted(slots, backtest.start, "right"),
+    )
+    low, new = np.zeros(len(lasts), np.int64), high - first
     if backtest.window:
         low = np.searchsorted(slots, lasts - backtest.window + backtest.average)
-    step = 1 << np.maximum(np.frexp(high - low)[1] - _KEPT_BITS, 0)
-    return np.column_stack([low + -low % step, high - high % step])
+    step = 1 << np.maximum(np.frexp(np.minimum(new, high - low))[1] - _KEPT_BITS, 0)
+    return np.column_stack([low + (low > 0) * ((first - low) % step), high - new % step])
 
 
 def _quantiles(library: Floats, count: int) -> Floats:

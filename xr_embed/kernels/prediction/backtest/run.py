@@ -62,6 +62,7 @@ class Shared:
 
     def __init__(self, batch: Batch, group: Group) -> None:
         self.group, self.backtest, self.fixed = group, group.backtest, batch.fixed.take(group.rows)
+        self.call = batch.backtest  # on the axis of all series
         self.x = batch.x[group.rows, group.first :]
         self.target = averages.trailing_mean(self.x, self.backtest.average, is_strict=False)
         self.first_change = first_change(self.x)[:, None]
@@ -110,7 +111,9 @@ class Run:
             task, len(backtest.inits), backtest.cycles, self.fitted.past.memories
         )
         if backtest.members:
-            times = task.origins, backtest.inits, shared.group.first, int(backtest.leads[-1])
+            call = shared.call
+            since = call.inits[shared.group.columns] - call.start
+            times = task.origins, since, int(call.leads[-1])
             self._shuffle = members.Shuffle(*times, backtest.members, backtest.seed)
 
     def issue(self, columns: slice, edges: Floats, issued: Issued) -> None:

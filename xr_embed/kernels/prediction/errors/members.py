@@ -12,7 +12,7 @@ from xr_embed.kernels.base.draws import mix, uniform
 from xr_embed.kernels.base.jit import kernel
 
 _LEAST_POOL, _POOL_PER_MEMBER, _POOL_PER_LEAD = 100, 8, 4  # origins
-_POOLED_SHARE = 2 / 3  # of the past; the earliest errors are those of tiny libraries
+_POOLED_SHARE = 0.8  # of the past; the earliest errors are those of tiny libraries
 # A sort key has a ratio in its high bits, and the member's number in the low ones.
 _NUMBERS, _STEPS_PER_RATIO, _LARGEST_RATIO = 1 << 20, 1 << 24, 1e5
 
@@ -24,12 +24,10 @@ def levels(members: int) -> Floats:
 class Shuffle:
     """Takes the leads a few at a time, the shortest first."""
 
-    def __init__(
-        self, origins: Ints, inits: Ints, first: int, longest: int, members: int, seed: int
-    ) -> None:
-        """Origins and inits count from the slot `first` of the axis."""
-        self._origins = origins
-        self._picks = _picks(inits + first, longest, members, seed) - first
+    def __init__(self, origins: Ints, since: Ints, longest: int, members: int, seed: int) -> None:
+        """The last origins are the inits, which come so many samples `since` the call's start."""
+        self._origins, inits = origins, np.array(origins[0, -len(since) :])
+        self._picks = _picks(inits, since, longest, members, seed)
         # By series, init and member. A lead without errors keeps those of the lead before.
         self._keys = np.tile(self._picks * _NUMBERS + np.arange(members), (len(origins), 1, 1))
 
@@ -44,15 +42,18 @@ class Shuffle:
 
 
 @kernel
-def _picks(inits: Ints, longest: int, members: int, seed: int) -> Ints:
-    """By init: a slot from each stretch of the latest ones with outcomes, in random order."""
+def _picks(inits: Ints, since: Ints, longest: int, members: int, seed: int) -> Ints:
+    """By init: a slot from each stretch of the latest ones with outcomes, in random order.
+
+    A series that is too young for one goes round its own past.
+    """
     picks = np.zeros((len(inits), members), np.int64)
-    wanted = max(_LEAST_POOL, _POOL_PER_MEMBER * members, _POOL_PER_LEAD * longest)
+    pool = max(_LEAST_POOL, _POOL_PER_MEMBER * members, _POOL_PER_LEAD * longest)
     for at, init in enumerate(inits):
-        key, gap = mix(mix(seed, 0), init), min(longest, init // 3 + 1)
-        pool = max(min(wanted, _POOLED_SHARE * init - gap), 1)
+        key, gap = mix(mix(seed, 0), since[at]), min(longest, init // 3 + 1)
+        own = max(int(_POOLED_SHARE * init) - gap, 1)
         for member in range(members):
-            back = gap + int(pool * (member + uniform(key, 2 * member)) / members)
+            back = gap + int(pool * (member + uniform(key, 2 * member)) / members) % own
             other = int((member + 1) * uniform(key, 2 * member + 1))
             picks[at, member], picks[at, other] = picks[at, other], init - back
     return picks
@@ -62,7 +63,7 @@ def _picks(inits: Ints, longest: int, members: int, seed: int) -> Ints:
 def _follow(
     ratios: Floats, all_origins: Ints, leads: Ints, picks: Ints, latest: Ints, keys: Ints
 ) -> None:
-    """A slot without an error borrows the one before, and one outside them all goes round."""
+    """A slot without an error borrows the one before, or else the nearest."""
     inits, size = picks.shape
     errors = np.empty(all_origins.max() + 1, np.int64)
     for row, column in np.ndindex(len(all_origins), len(leads)):
@@ -79,8 +80,6 @@ def _follow(
             known = origins[len(origins) - inits + init] - leads[column] + 1
             for member in range(size):
                 if known > begin + 1:
-                    slot = picks[init, member]
-                    if not begin <= slot < known:
-                        slot = begin + slot % (known - begin)
-                    latest[row, init, member] = errors[min(slot, end - 1)] + member
+                    slot = min(max(picks[init, member], begin), known - 1, end - 1)
+                    latest[row, init, member] = errors[slot] + member
                 keys[row, init, column, member] = latest[row, init, member]

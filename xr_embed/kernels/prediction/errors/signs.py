@@ -70,7 +70,7 @@ def follow(record: Record, row: int, state: Floats) -> None:
         state[at, _QUICK] = math.log(quick / usual + _LEAST_SHARE) if usual else 0.0
         state[at, _RECENT] = math.log(recent / usual + _LEAST_SHARE) if usual else 0.0
         state[at, _LEVEL], state[at, _LATEST] = level, latest
-        state[at, _RANGE] = _range(x, origins[at], _FEW_SAMPLES, before, np.inf)
+        state[at, _RANGE] = _range(x, origins[at], _FEW_SAMPLES, x[origins[at]], np.inf)
 
 
 @helper
@@ -112,7 +112,10 @@ def hold(record: Record, row: int, column: int, state: Floats, sizes: Floats) ->
 
 @helper
 def _range(x: Floats, t: int, samples: int, value: float, enough: float) -> float:
-    """Of a value and so many valid samples up to `t`, or of fewer once it is `enough`."""
+    """Of a value and so many valid samples up to `t`, or of fewer once it is `enough`.
+
+    It is NaN at once if the value is.
+    """
     low = high = value
     while t >= 0 and samples and high - low < enough:
         if not np.isnan(x[t]):

@@ -174,9 +174,9 @@ def _forecasts(
                     _observe(filters, state, x[row, t] - base, counts, count)
                     count += counts * (1 - _FADING * count)
                 t += 1
-            if origin < first or np.isnan(base):
+            if origin < first or np.isnan(x[row, origin]):
                 continue
-            if origin - weighed >= _STRIDE or origin == problem.start:
+            if origin - weighed >= _STRIDE or weighed < problem.start <= origin:
                 _weigh(state, count, totals)
                 weighed = origin
             for column in range(len(gains)):
