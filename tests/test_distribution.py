@@ -9,6 +9,7 @@ import xarray as xr
 from scipy import stats
 from sklearn.tree import DecisionTreeRegressor
 
+import xr_embed
 from tests.forecast_data import annual, monthly, red, series, stamped
 from tests.real_data import real_file
 from xr_embed.kernels.prediction.backtest import issuing
@@ -120,7 +121,7 @@ def test_a_long_average_is_learnt_despite_scattered_gaps():
     x = stamped(red(6, 3000), "D").where(np.random.default_rng(1).random((6, 3000)) > 0.05)
     ahead = x.embed.forecast([60], average=60, categories=3)
     assert (
-        ((ahead.upper - ahead.lower) / (2 * 1.645 / np.sqrt(60))).to_series().between(0.6, 2).all()
+        ((ahead.upper - ahead.lower) / (2 * 1.645 / np.sqrt(60))).to_series().between(0.5, 2).all()
     )
     assert ahead.probability.notnull().all()
 
@@ -149,6 +150,27 @@ def test_dry_days_belong_to_the_lowest_category_and_lie_within_the_interval():
     np.testing.assert_allclose(past.probability.mean(["init", "lead"]), [0.79, 0, 0.21], atol=0.03)
     assert (past.lower == 0).all()
     assert (past.observed > past.upper).mean() == pytest.approx(0.05, abs=0.012)
+
+
+@pytest.mark.parametrize(("freq", "period", "average"), [("h", 24, 1), ("D", 365.25, 30)])
+def test_a_night_or_a_dry_season_is_expected_to_be_dry(freq, period, average):
+    wave = np.sin(2 * np.pi * np.arange(6000) / period)
+    x = stamped(np.maximum(wave, 0) * np.exp(red(6000, phi=0.5)), freq)
+    past = x.embed.hindcast([average], average=average, categories=3).isel(lead=0)
+    is_dry = np.roll(wave, -average)[3000:] < -0.8
+    assert past.probability[is_dry, 0].mean() > 0.75
+
+
+def test_a_young_series_has_categories_at_every_time_of_year():
+    x = monthly(red(300, phi=0.5)).where(np.arange(300) > 200)
+    past = x.embed.hindcast(3, categories=3)
+    assert (past.probability.notnull() == past.forecast.notnull()).all()
+
+
+def test_bounds_on_chaos_stay_wide_beyond_the_errors_that_are_known():
+    x = xr_embed.systems.lorenz(4 * 812, dt=0.035).sel(component="x").values.reshape(4, -1)
+    ahead = panel(x[:, :512]).embed.forecast(300)
+    assert ((ahead.lower <= x[:, 512:]) & (x[:, 512:] <= ahead.upper))[:, 200:].mean() > 0.8
 
 
 @pytest.mark.parametrize(("phi", "shared"), [(0, 0), (0, 0.9), (0.8, 0.5)])

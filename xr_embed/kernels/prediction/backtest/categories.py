@@ -1,5 +1,7 @@
 """Classes that were equally frequent in the library, at each time of the year and of the day."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xr_embed.kernels import Floats, Ints
@@ -28,6 +30,11 @@ def edges(x: Floats, backtest: Backtest, leads: Ints) -> Floats:
         distinct, which = np.unique(libraries, axis=0, return_inverse=True)
         found = [_quantiles(x[:, slots[low:high]], count) for low, high in distinct]
         result[:, at, column] = np.stack(found, axis=1)[:, which.ravel()]
+    # A young series has too few samples at some times of the year, and takes all of its own.
+    rows = np.flatnonzero(np.isnan(result).any(axis=(1, 2, 3)) & ~np.isnan(x).all(axis=1))
+    if rows.size and sizes.max() > 1:
+        own = edges(x[rows], replace(backtest, cycles=()), leads)
+        result[rows] = np.where(np.isnan(result[rows]), own, result[rows])
     return result
 
 

@@ -179,6 +179,8 @@ class Run:
             latest = np.clip(task.at_origins(task.x), floor, ceiling)
             forecast = np.where(is_constant[..., None], latest, forecast)
         forecast[(task.origins < 1) | self.is_unset[:, None]] = np.nan
+        if self.backtest.is_scored:  # persistence has none there, so none is scored
+            forecast[np.isnan(task.at_origins(task.x)[..., 0])] = np.nan
         forecast = averages.mean_forecast(task, forecast, leads, self.backtest.average)
         if self.backtest.average > 1:  # a known sample may lie outside given limits
             forecast = np.clip(forecast, floor, ceiling)

@@ -2,7 +2,8 @@
 
 They are counted in bins that widen towards the tails, beside a few from Student's t, which supply
 the shape that too few errors cannot show. Where a limit is near, the room that it leaves is the
-unit on that side, so that dry days all fall on one ratio.
+unit on that side, so that dry days all fall on one ratio. Such forecasts have shapes of their own,
+since a night or a dry season is not like the rest.
 """
 
 import math
@@ -10,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from xr_embed.kernels import Floats, Ints
@@ -23,11 +25,13 @@ _PER_OCTAVE, _SIDE = 8, 64  # bins, and those on each side of the forecast
 _UNIT = 1.7  # in expected sizes
 _RENEWAL, _FEWEST_NEW = 1 / 24, 8  # of the errors: the shape stands until so many are new
 _REACH = 1.2  # of the range of the past and the forecast: no quantile is further from that
+_KINDS, _VERY_NEAR, _PRIOR_IF_NEAR = 5, 0.01, 0.1  # of shapes; of the extent; of the prior
+_ON_LIMIT = 4.0  # times the rest of the prior
 _LEAST_SIDE = 0.05  # of the probability, so that the usual interval holds the forecast
 _SCORED = (np.arange(3 * WIDTH) + 0.5) / (3 * WIDTH)  # the levels that the CRPS is summed over
 _PRIOR_FREEDOM, _PRIOR_SCALE = 8, 0.85
 # Student's t has a share of 1 / (1 + n (n + fading) / (prior fading)) after n independent errors.
-_PRIOR_ERRORS, _PRIOR_FADING = 160.0, 12.0
+_PRIOR_ERRORS, _PRIOR_FADING = 150.0, 11.0
 
 
 class Sized(NamedTuple):
@@ -85,9 +89,20 @@ def _bin(ratio: float) -> int:
 @helper
 def _ratio(value: float, forecast: float, size: float, floor: float, ceiling: float) -> float:
     """A limit that the value has passed was none."""
+    if value == forecast and not floor < value < ceiling:
+        return -1.0 if value == floor else 1.0
     room = ceiling - forecast if value > forecast else forecast - floor
     room = room if floor <= value <= ceiling else np.inf
     return (value - forecast) / min(_UNIT * size, room) if value != forecast else 0.0
+
+
+@helper
+def _kind(forecast: float, size: float, floor: float, ceiling: float, extent: float) -> int:
+    """0 if no limit is near; else which one, and whether very near beside the past's `extent`."""
+    room = min(forecast - floor, ceiling - forecast)
+    if not room < _UNIT * size:
+        return 0
+    return 1 + int(room < _VERY_NEAR * extent) + 2 * int(ceiling - forecast < forecast - floor)
 
 
 @helper
@@ -152,62 +167,93 @@ def _crps(
 
 
 @helper
-def _add_up(counts: Floats, errors: int, span: float, prior: Floats, totals: Floats) -> None:
-    lent = span * _PRIOR_ERRORS / (1 + errors / span / _PRIOR_FADING)
+def _add_up(
+    counts: Floats, errors: float, span: float, kind: int, prior: Floats, totals: Floats
+) -> None:
+    lent = (
+        span
+        * _PRIOR_ERRORS
+        * (_PRIOR_IF_NEAR if kind else 1.0)
+        / (1 + errors / span / _PRIOR_FADING)
+    )
+    # A forecast that is next to its limit has most of its probability on it.
+    on_limit = _bin(-1.0 if kind < 3 else 1.0) if kind and kind % 2 == 0 else -1
     for i in range(len(counts)):
-        totals[i + 1] = totals[i] + (counts[i] + lent * prior[i])
+        totals[i + 1] = totals[i] + (counts[i] + lent * (prior[i] + _ON_LIMIT * (i == on_limit)))
+
+
+@helper
+def _count(
+    places: NDArray[np.uint64], newest: int, window: int, counts: Floats, held: Floats, news: Floats
+) -> None:
+    """Add an error by its kind and bin, and drop the one that leaves the window."""
+    counts[places[newest, 0], places[newest, 1]] += 1
+    held[places[newest, 0]] += 1
+    news[places[newest, 0]] += 1
+    if newest >= window:
+        counts[places[newest - window, 0], places[newest - window, 1]] -= 1
+        held[places[newest - window, 0]] -= 1
 
 
 @kernel
 def _answer(
     sized: Sized, levels: Floats, edges: Floats, ends: Floats, prior: Floats, found: Answers
 ) -> None:
-    totals, counts = np.zeros(len(ends)), np.empty(len(prior))
-    asked, scored, spare = np.empty(len(levels)), np.empty(len(_SCORED)), np.empty(4 * WIDTH)
+    totals, counts = np.zeros((_KINDS, len(ends))), np.empty((_KINDS, len(prior)))
+    asked, scored = np.empty((_KINDS, len(levels))), np.empty((_KINDS, len(_SCORED)))
+    held, news, spare = np.empty(_KINDS), np.empty(_KINDS), np.empty(4 * WIDTH)
     for i in range(len(_SCORED)):
         spare[WIDTH + i] = _SCORED[i]
+    scored_levels = spare[WIDTH : len(spare) * min(len(found.crps), 1)]
     count = sized.origins.shape[1]
-    bins, first_init = np.empty(count, np.uint64), count - found.quantiles.shape[1]
+    places, first_init = np.empty((count, 2), np.uint64), count - found.quantiles.shape[1]
     for row, column in np.ndindex(len(sized.origins), len(sized.leads)):
         forecasts, outcomes = sized.forecasts[row, column], sized.outcomes[row, column]
         sizes, floors, ceilings = sized.sizes[row, column], sized.floors[row], sized.ceilings[row]
         origins, lead = sized.origins[row], int(sized.leads[column])
         window = min(max(_WINDOW, _WINDOW_PER_LEAD * lead), _LONGEST_WINDOW)
-        known, seen, renewed = ZERO, 0, -_WINDOW
-        counts[:] = 0.0
+        known, seen = ZERO, 0
+        counts[:], held[:], news[:] = 0.0, 0.0, np.inf
         for at in range(first_init, count):
             first, known = known, known_by(origins, at, lead, NO_LIMIT, known)
             for due in range(first, known):
-                forecast, floor, ceiling = forecasts[due], floors[due], ceilings[due]
-                ratio = _ratio(outcomes[due], forecast, sizes[due], floor, ceiling)
+                forecast, size, floor, ceiling = (
+                    forecasts[due],
+                    sizes[due],
+                    floors[due],
+                    ceilings[due],
+                )
+                ratio = _ratio(outcomes[due], forecast, size, floor, ceiling)
                 found.ratios[row, column, due] = ratio
-                # A forecast at a limit, or of no size, tells nothing of the others.
-                if abs(ratio) < np.inf and sizes[due] > 0 and floor < forecast < ceiling:
-                    bins[seen] = _bin(ratio)
-                    counts[bins[seen]] += 1
-                    if seen >= window:
-                        counts[bins[seen - window]] -= 1
+                if abs(ratio) < np.inf and size > 0:
+                    extent = sized.highs[row, due] - sized.lows[row, due]
+                    places[seen, 0] = _kind(forecast, size, floor, ceiling, extent)
+                    places[seen, 1] = _bin(ratio)
+                    _count(places, seen, window, counts, held, news)
                     seen += 1
 
             forecast, size, floor, ceiling = forecasts[at], sizes[at], floors[at], ceilings[at]
             if np.isnan(forecast):
                 continue
-            reach = _REACH * (
-                max(sized.highs[row, at], forecast) - min(sized.lows[row, at], forecast)
-            )
-            floor, ceiling = max(floor, forecast - reach), min(ceiling, forecast + reach)
-            if seen - renewed > max(_RENEWAL * min(seen, window), _FEWEST_NEW):
-                renewed = seen
-                _add_up(counts, min(seen, window), sized.spans[row, column, at], prior, totals)
-                _read_off(totals, ends, levels, asked)
-                _read_off(totals, ends, spare[WIDTH : len(spare) * min(len(found.crps), 1)], scored)
-            init = at - first_init
-            for i, ratio in enumerate(asked):
-                limit = floor if ratio < 0 else ceiling
-                found.quantiles[row, init, column, i] = _value(forecast, ratio, size, limit)
-            for i, edge in enumerate(edges[row, init, column]):
-                share = _share_below(totals, ends, edge, forecast, size, floor, ceiling)
+            extent, init = sized.highs[row, at] - sized.lows[row, at], at - first_init
+            kind = _kind(forecast, size, floor, ceiling, extent)
+            if news[kind] > max(_RENEWAL * held[kind], _FEWEST_NEW):
+                news[kind], span = 0.0, sized.spans[row, column, at]
+                _add_up(counts[kind], held[kind], span, kind, prior, totals[kind])
+                _read_off(totals[kind], ends, levels, asked[kind])
+                _read_off(totals[kind], ends, scored_levels, scored[kind])
+            low, high = min(sized.lows[row, at], forecast), max(sized.highs[row, at], forecast)
+            floor = max(floor, forecast - _REACH * (high - low))
+            ceiling = min(ceiling, forecast + _REACH * (high - low))
+            for i in range(len(levels)):
+                limit = floor if asked[kind, i] < 0 else ceiling
+                found.quantiles[row, init, column, i] = _value(
+                    forecast, asked[kind, i], size, limit
+                )
+            for i in range(edges.shape[3]):
+                edge = edges[row, init, column, i]
+                share = _share_below(totals[kind], ends, edge, forecast, size, floor, ceiling)
                 found.below[row, init, column, i] = share
             if len(found.crps):
                 error, down, up = outcomes[at] - forecast, forecast - floor, ceiling - forecast
-                found.crps[row, init, column] = _crps(scored, error, size, down, up, spare)
+                found.crps[row, init, column] = _crps(scored[kind], error, size, down, up, spare)

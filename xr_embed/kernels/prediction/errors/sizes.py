@@ -25,8 +25,9 @@ _PRIOR = np.array([0.22, 0.2, 0.5, 0.9, 0.0, 0.0, 0.0, 0.0])
 _FIRMNESS = np.array([1.0, 15.0, 8.0, 2.0, 10.0, 10.0, 10.0, 10.0])
 _INHERITED_FIRMNESS = np.array([14.0, 30.0, 16.0, 4.0, 50.0, 50.0, 50.0, 50.0])
 _USUAL_SURPRISE = 0.3  # in the logarithm
-_CARRIED = 0.7
-_NORMAL_SCATTER, _WIDE_SCATTER, _ERRORS_FOR_TAILS = 0.4, 0.45, 100.0
+_CARRIED = 0.7  # of the growth beyond that of red noise, to the next rung
+_NORMAL_SCATTER, _WIDE_SCATTER = 0.4, 0.45  # of the logarithms of errors
+_TAIL_WEIGHT, _ERRORS_FOR_TAILS = 1.3, 100.0
 _MEMORY = 300.0  # independent errors: older ones fade
 _CLEAR_SEASON = 8.0  # times the power that its coefficients have by chance
 _UNSURE = 0.3  # added to the logarithm while no error is known
@@ -42,8 +43,9 @@ class Sizes:
 
     def __init__(self, origins: Ints, longest: int) -> None:
         solutions = min(origins.shape[1], _solution_at(int(origins.max(initial=0))) + 3)
-        # By series, rung and solution: the coefficients that twice the lead starts from.
-        self._inherited = np.zeros((len(origins), rung_at(longest) + 1, solutions, WIDTH))
+        # By series, rung and solution: the coefficients that twice the lead starts from, and lastly
+        # the first of them as it would be for red noise.
+        self._inherited = np.zeros((len(origins), rung_at(longest) + 1, solutions, WIDTH + 1))
         self._state = np.zeros((*origins.shape, signs.STATE))
 
     def expected(self, record: Record) -> tuple[Floats, Floats]:
@@ -136,8 +138,11 @@ def _regress(own: _Lead, inherited: Floats, sizes: Floats, spans: Floats) -> Non
             independent = _solve(products, targets, span, prior, firmness, room, coefficients)
             if lead == 1:
                 _shrink_season(coefficients, independent)
-            _bequeath(own, coefficients, prior, inherited, solution)
-            solution, caution = solution + 1, _caution(independent, seen.scatter)
+            # Both are added to the logarithm while errors are too few to show a size, or tails.
+            tails = max(seen.scatter - _WIDE_SCATTER, 0.0) / (1 + independent / _ERRORS_FOR_TAILS)
+            caution = _UNSURE / (1 + independent) + _TAIL_WEIGHT * tails
+            _bequeath(own, coefficients, tails, inherited, solution)
+            solution += 1
         # The origins before the first init serve for their errors, so they get its better sizes.
         for each in range(0 if at == own.first_init else at, at + 1):
             effects[each] = caution + dot(own.signs, each, coefficients)
@@ -154,13 +159,6 @@ def _after(seen: _Seen, error: float, miss: float) -> _Seen:
 
 
 @helper
-def _caution(independent: float, scatter: float) -> float:
-    """Added to the logarithm while errors are too few to show their size, or their tails."""
-    tails = max(scatter - _WIDE_SCATTER, 0.0) / (1 + independent / _ERRORS_FOR_TAILS)
-    return _UNSURE / (1 + independent) + tails
-
-
-@helper
 def _inherit(inherited: Floats, solution: int, lead: int, prior: Floats) -> None:
     """From between the two rungs around half the lead."""
     rung = rung_at(lead)
@@ -172,16 +170,17 @@ def _inherit(inherited: Floats, solution: int, lead: int, prior: Floats) -> None
 
 @helper
 def _bequeath(
-    own: _Lead, coefficients: Floats, prior: Floats, inherited: Floats, solution: int
+    own: _Lead, coefficients: Floats, tails: float, inherited: Floats, solution: int
 ) -> None:
     """At a rung. Errors that have outgrown those of red noise are expected to go on doing so."""
     rung = rung_at(own.lead)
     if own.lead == 1 << rung:
+        heir, red = inherited[rung, solution], math.log1p(own.memory ** (2.0 * own.lead)) / 2
+        beyond = coefficients[0] - inherited[rung - 1, solution, WIDTH] if rung else 0.0
         for j in range(WIDTH):
-            inherited[rung, solution, j] = coefficients[j]
-        beyond = max(coefficients[0] - prior[0], 0.0) if rung else 0.0
-        red = math.log1p(own.memory ** (2.0 * own.lead)) / 2
-        inherited[rung, solution, 0] += red + _CARRIED * beyond
+            heir[j] = coefficients[j]
+        heir[WIDTH] = coefficients[0] + red
+        heir[0] += red + _CARRIED * max(beyond, 0.0) + tails
 
 
 @helper
