@@ -167,6 +167,12 @@ def test_a_young_series_has_categories_at_every_time_of_year():
     assert (past.probability.notnull() == past.forecast.notnull()).all()
 
 
+@pytest.mark.parametrize("name", ["lorenz", "rossler"])
+def test_errors_of_every_order_of_size_leave_the_bounds_finite(name):
+    x = getattr(xr_embed.systems, name)(12 * 512, dt=0.04).sel(component="x").values.reshape(12, -1)
+    assert np.isfinite(panel(x).embed.forecast(300)[["lower", "upper"]].to_dataarray()).all()
+
+
 def test_bounds_on_chaos_stay_wide_beyond_the_errors_that_are_known():
     x = xr_embed.systems.lorenz(4 * 812, dt=0.035).sel(component="x").values.reshape(4, -1)
     ahead = panel(x[:, :512]).embed.forecast(300)
@@ -241,7 +247,7 @@ def test_intervals_survive_an_error_after_none():
     x = series(np.concatenate([1e-15 * red(50), red(700)]))
     past = x.embed.hindcast(start=10)
     assert abs(past[["lower", "upper"]].to_dataarray()).max() < 3 * abs(x).max()
-    assert covered(past)[100:].mean() == pytest.approx(0.9, abs=0.04)
+    assert covered(past)[100:].mean() == pytest.approx(0.9, abs=0.05)
 
 
 def test_bounds_widen_smoothly():

@@ -27,15 +27,16 @@ _INHERITED_FIRMNESS = np.array([14.0, 30.0, 16.0, 4.0, 50.0, 50.0, 50.0, 50.0])
 _USUAL_SURPRISE = 0.3  # in the logarithm
 _CARRIED = 0.7  # of the growth beyond that of red noise, to the next rung
 _NORMAL_SCATTER, _WIDE_SCATTER = 0.4, 0.45  # of the logarithms of errors
+_WIDEST_TAILS = 1.5  # or a change of caution would pass for scatter, and feed itself
 _TAIL_WEIGHT, _ERRORS_FOR_TAILS = 1.3, 100.0
-_MEMORY = 300.0  # independent errors: older ones fade
+_MEMORY = 800.0  # independent errors: older ones fade
 _CLEAR_SEASON = 8.0  # times the power that its coefficients have by chance
 _UNSURE = 0.3  # added to the logarithm while no error is known
 _IMPLIED_RUNS = 4.0  # of errors with one sign, that the overlap of red noise counts for
 _SOFTENING, _SOFTENED_MEAN = 0.2, -0.192  # of log(|z| + softening), for normal z
 _LEAST_ERROR = 0.01  # of the usual one, so that a dry season does not pull the fit without end
 _LONGEST_STAND = 32  # samples between two solutions
-_EARLY_STRIDE = 4  # among the solutions before the first init, whose sizes are revised there
+_EARLY_STRIDE, _YOUNG = 4, 160  # among the solutions before both the first init and that slot
 
 
 class Sizes:
@@ -87,7 +88,7 @@ def _expected(
             is_solved[at] = False
             if origin >= 0 and not np.isnan(record.x[row, origin]):  # a gap is as if absent
                 first_init = min(first_init, at) if at >= record.first_init else count
-                due = before + (1 if at > first_init else _EARLY_STRIDE)
+                due = before + (1 if at > first_init or origin > _YOUNG else _EARLY_STRIDE)
                 is_solved[at] = before < 0 or _solution_at(origin) >= due or at == first_init
                 before = _solution_at(origin) if is_solved[at] else before
         last = max(record.first_init - 1, 0)
@@ -139,7 +140,8 @@ def _regress(own: _Lead, inherited: Floats, sizes: Floats, spans: Floats) -> Non
             if lead == 1:
                 _shrink_season(coefficients, independent)
             # Both are added to the logarithm while errors are too few to show a size, or tails.
-            tails = max(seen.scatter - _WIDE_SCATTER, 0.0) / (1 + independent / _ERRORS_FOR_TAILS)
+            tails = min(max(seen.scatter - _WIDE_SCATTER, 0.0), _WIDEST_TAILS)
+            tails /= 1 + independent / _ERRORS_FOR_TAILS
             caution = _UNSURE / (1 + independent) + _TAIL_WEIGHT * tails
             _bequeath(own, coefficients, tails, inherited, solution)
             solution += 1

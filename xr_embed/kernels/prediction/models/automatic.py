@@ -24,10 +24,12 @@ AUTO = Blend(
         Candidate(BestStateSpace("joint_state_space", is_joint=True)),
         Candidate(BestStateSpace("state_space")),
         Candidate(Persistence()),
-        Candidate(Climatology()),
-        Candidate(Trend()),
+        Candidate(
+            Climatology(), prior=3.0
+        ),  # with the decay, the safest where few errors are known
+        Candidate(Trend(), prior=0.5),
         Candidate(Autoregression()),
-        Candidate(Decay()),
+        Candidate(Decay(), prior=3.0),
         Candidate(Smoothing("smoothing", Slope.ANY), prior=2.0),
         Candidate(Smoothing("local_trend", Slope.BENDING)),
         Candidate(Logarithmic(Smoothing("smoothing", Slope.ANY)), prior=2.0),
