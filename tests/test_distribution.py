@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.tree import DecisionTreeRegressor
 
 import xr_embed
-from tests.forecast_data import annual, monthly, red, series, stamped
+from tests.forecast_data import annual, monthly, red, series, stamped, statuses
 from tests.real_data import real_file
 from xr_embed.kernels.prediction.backtest import issuing
 
@@ -188,6 +188,42 @@ def test_members_give_a_sum_over_leads_and_series_its_spread(phi, shared):
     sums = past[["members", "observed"]].sum(["series", "lead"], skipna=False)
     low, high = sums.members.quantile([0.05, 0.95], "member")
     assert 0.84 < inside(low, high, sums.observed).mean() < 0.94
+
+
+@pytest.mark.parametrize("size", [120, 300])
+def test_members_hang_together_though_one_series_starts_later(size):
+    x = monthly(np.tile(red(size, phi=0.5), (2, 1)))
+    x[1, :2] = np.nan
+    assert np.corrcoef(x.embed.forecast(members=50).members[:, 0])[0, 1] > 0.75
+
+
+@pytest.mark.parametrize(("model", "gap"), [("auto", 49), ("mean", slice(50, 53))])
+def test_a_gap_at_the_start_lets_nothing_leak(model, gap):
+    x = series(red(60))
+    x[gap] = np.nan
+    options = {"start": 50, "average": 3, "model": model}
+    plain, moved = (each.embed.hindcast([3], **options) for each in (x, x + 3 * (x.time > 52)))
+    np.testing.assert_array_equal(plain.lower[:3], moved.lower[:3])
+
+
+@pytest.mark.parametrize("size", [13, 24])
+def test_the_mean_of_a_short_walk_is_mostly_covered(size):
+    walks = red(200, size + 12, phi=1)
+    ahead = panel(walks[:, :size]).embed.forecast([12], average=12).isel(lead=0)
+    assert (
+        inside(ahead.lower, ahead.upper, ahead.forecast * 0 + walks[:, size:].mean(1)).mean() > 0.65
+    )
+
+
+def test_a_gap_among_the_known_samples_of_a_mean_is_named():
+    x = series(red(300)).where(np.arange(300) != 298)
+    assert statuses(x.embed.forecast(average=3)) == ["gap_at_origin"]
+
+
+def test_bounds_stay_wide_as_a_series_falls_towards_zero():
+    x = 100 - np.arange(100) + 2 * red(50, 100)
+    ahead = panel(x[:, :85]).embed.forecast(15)
+    assert ((ahead.lower <= x[:, 85:]) & (x[:, 85:] <= ahead.upper))[:, 9:].mean() > 0.75
 
 
 def test_members_depend_on_the_seed_and_not_on_other_series():

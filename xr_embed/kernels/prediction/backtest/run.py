@@ -108,7 +108,11 @@ class Run:
         backtest, task = self.backtest, self.stages.task
         self._climb = Climb()
         self._distribution = Distribution(
-            task, len(backtest.inits), backtest.cycles, self.fitted.past.memories
+            task,
+            len(backtest.inits),
+            self.stages.waves.cycles,
+            self.fitted.past.memories,
+            backtest.average,
         )
         if backtest.members:
             call = shared.call
@@ -164,7 +168,13 @@ class Run:
     def has_gap_at_origin(self) -> Bools:
         """Whether there are whole states, but none at an init."""
         has_state = self.fitted.has_state(self.stages.task) & ~self.is_unset[:, None]
-        return np.asarray(has_state.any(axis=1) & ~has_state[:, self.backtest.inits].any(axis=1))
+        known = max(self.backtest.average - int(self.backtest.leads[-1]), 1)
+        is_whole = has_state
+        if known > 1:  # every mean holds so many samples of the past
+            is_whole = has_state & ~np.isnan(
+                averages.trailing_mean(self.shared.x, known, is_strict=True)
+            )
+        return np.asarray(is_whole.any(axis=1) & ~is_whole[:, self.backtest.inits].any(axis=1))
 
     def _target(self, task: Task, leads: Ints) -> Task:
         if self.backtest.average == 1:

@@ -24,11 +24,16 @@ class Outlook(NamedTuple):
 class Distribution:
     """Takes the leads of a task a few at a time, the shortest first, with the rungs among them."""
 
-    def __init__(self, task: Task, inits: int, cycles: Sequence[Cycle], memories: Floats) -> None:
+    def __init__(
+        self, task: Task, inits: int, cycles: Sequence[Cycle], memories: Floats, average: int
+    ) -> None:
         self._task, self._inits, self._waves = task, inits, _waves(cycles)
-        self._memories = memories
+        self._memories, self._average = memories, average
         self._sizes = sizes.Sizes(task.origins, int(task.leads[-1]))
         self._is_proportional = limits.is_proportional(task, may_be_zero=True).swapaxes(1, 2)
+        # A falling trend may not go on, and the error is then that of the present level.
+        is_trending = limits.is_proportional(task, may_be_zero=False)
+        self._least_levels = np.where(is_trending, task.at_origins(task.x), 0.0).swapaxes(1, 2)
 
     def answers(
         self, outlook: Outlook, part: Task, levels: Floats, edges: Floats, *, scores: bool
@@ -38,14 +43,15 @@ class Distribution:
         forecast = _by_lead(outlook.forecast)
         observed = part.once(_by_lead, lambda: _by_lead(part.observed))
         doubts = np.zeros((0, 0, 0)) if outlook.doubt is None else _by_lead(outlook.doubt)
-        scaled = np.where(self._is_proportional, np.maximum(forecast, 0), np.nan)
+        scaled = np.where(self._is_proportional, np.maximum(forecast, self._least_levels), np.nan)
         first_init = origins.shape[1] - self._inits
         record = signs.Record(
             observed - forecast,
             forecast,
             doubts,
             scaled,
-            part.x,
+            self._task.x,
+            self._average,
             origins,
             leads,
             self._waves,

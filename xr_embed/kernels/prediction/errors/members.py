@@ -13,6 +13,7 @@ from xr_embed.kernels.base.jit import kernel
 
 _LEAST_POOL, _POOL_PER_MEMBER, _POOL_PER_LEAD = 100, 8, 4  # origins
 _POOLED_SHARE = 0.8  # of the past; the earliest errors are those of tiny libraries
+_REDRAWS = 32
 # A sort key has a ratio in its high bits, and the member's number in the low ones.
 _NUMBERS, _STEPS_PER_RATIO, _LARGEST_RATIO = 1 << 20, 1 << 24, 1e5
 
@@ -45,7 +46,7 @@ class Shuffle:
 def _picks(inits: Ints, since: Ints, longest: int, members: int, seed: int) -> Ints:
     """By init: a slot from each stretch of the latest ones with outcomes, in random order.
 
-    A series that is too young for one goes round its own past.
+    A series that is too young for one draws again.
     """
     picks = np.zeros((len(inits), members), np.int64)
     pool = max(_LEAST_POOL, _POOL_PER_MEMBER * members, _POOL_PER_LEAD * longest)
@@ -53,7 +54,11 @@ def _picks(inits: Ints, since: Ints, longest: int, members: int, seed: int) -> I
         key, gap = mix(mix(seed, 0), since[at]), min(longest, init // 3 + 1)
         own = max(int(_POOLED_SHARE * init) - gap, 1)
         for member in range(members):
-            back = gap + int(pool * (member + uniform(key, 2 * member)) / members) % own
+            back = int(pool * (member + uniform(key, 2 * member)) / members)
+            for again in range(_REDRAWS):  # the same draws for all, so that most picks are shared
+                if back >= own:
+                    back = int(pool * uniform(mix(key, -1 - member), again))
+            back = gap + back % own
             other = int((member + 1) * uniform(key, 2 * member + 1))
             picks[at, member], picks[at, other] = picks[at, other], init - back
     return picks

@@ -82,7 +82,8 @@ def _bins() -> tuple[Floats, Floats]:
 @helper
 def _bin(ratio: float) -> int:
     """One at an end goes to the bin further out."""
-    place = int(min(_PER_OCTAVE * math.log2(1 + abs(ratio)), _SIDE - 1))
+    octaves = math.log2(1 + abs(ratio))
+    place = int(_PER_OCTAVE * octaves) if _PER_OCTAVE * octaves < _SIDE else _SIDE - 1
     return _SIDE - 1 - place if ratio < 0 else _SIDE + place
 
 

@@ -33,7 +33,8 @@ class Record(NamedTuple):
     forecasts: Floats
     doubts: Floats  # factors that the model knows of; empty if it knows none
     levels: Floats  # the forecasts, or NaN where errors need not grow with them
-    x: Floats
+    x: Floats  # of single samples
+    average: int  # of them in the target
     origins: Ints
     leads: Ints
     waves: Floats  # of the seasons, by slot
@@ -52,7 +53,7 @@ def follow(record: Record, row: int, state: Floats) -> None:
         while t <= origins[at]:
             if not np.isnan(x[t] - before):
                 steps += 1
-                step += (abs(x[t] - before) - step) / steps
+                step += (abs(x[t] - before) / record.average - step) / steps
             before, t = before if np.isnan(x[t]) else x[t], t + 1
         first, known = known, known_by(origins, at, 1, NO_LIMIT, known)
         for due in range(first, known):

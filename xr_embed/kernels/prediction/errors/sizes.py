@@ -28,6 +28,7 @@ _USUAL_SURPRISE = 0.3  # in the logarithm
 _CARRIED = 0.7  # of the growth beyond that of red noise, to the next rung
 _NORMAL_SCATTER, _WIDE_SCATTER = 0.4, 0.45  # of the logarithms of errors
 _WIDEST_TAILS = 1.5  # or a change of caution would pass for scatter, and feed itself
+_FAST_GROWTH, _MOST_RUNAWAY, _ERRORS_FOR_CHAOS = 5.0, 4.0, 2.0
 _TAIL_WEIGHT, _ERRORS_FOR_TAILS = 1.3, 100.0
 _MEMORY = 800.0  # independent errors: older ones fade
 _CLEAR_SEASON = 8.0  # times the power that its coefficients have by chance
@@ -61,6 +62,7 @@ class _Lead(NamedTuple):
 
     lead: int
     memory: float
+    average: int
     stride: int  # of the latest origins before the start
     first_init: int
     origins: Ints
@@ -86,7 +88,9 @@ def _expected(
         origins, before, first_init = record.origins[row], -1, count
         for at, origin in enumerate(origins):
             is_solved[at] = False
-            if origin >= 0 and not np.isnan(record.x[row, origin]):  # a gap is as if absent
+            is_issued = first_init == count and at >= record.first_init
+            is_issued &= not np.isnan(record.forecasts[row, 0, at])
+            if is_issued or (origin >= 0 and not np.isnan(record.x[row, origin])):  # not in a gap
                 first_init = min(first_init, at) if at >= record.first_init else count
                 due = before + (1 if at > first_init or origin > _YOUNG else _EARLY_STRIDE)
                 is_solved[at] = before < 0 or _solution_at(origin) >= due or at == first_init
@@ -98,7 +102,18 @@ def _expected(
         for column, lead in enumerate(record.leads):
             signs.lay_out(record, row, column, state[row], laid, bases)
             errors, found = record.errors[row, column], sizes[row, column]
-            own = _Lead(lead, memory, stride, first_init, origins, is_solved, errors, laid, bases)
+            own = _Lead(
+                lead,
+                memory,
+                record.average,
+                stride,
+                first_init,
+                origins,
+                is_solved,
+                errors,
+                laid,
+                bases,
+            )
             _regress(own, inherited[row], found, spans[row, column])
             signs.hold(record, row, column, state[row], found)
 
@@ -143,6 +158,9 @@ def _regress(own: _Lead, inherited: Floats, sizes: Floats, spans: Floats) -> Non
             tails = min(max(seen.scatter - _WIDE_SCATTER, 0.0), _WIDEST_TAILS)
             tails /= 1 + independent / _ERRORS_FOR_TAILS
             caution = _UNSURE / (1 + independent) + _TAIL_WEIGHT * tails
+            # Errors that have grown much faster than a walk's are chaos's, and may reach any size.
+            runaway = max(coefficients[0] - math.log(_FAST_GROWTH * lead**0.5 * own.average), 0.0)
+            caution += min(runaway, _MOST_RUNAWAY) * math.exp(-independent / _ERRORS_FOR_CHAOS)
             _bequeath(own, coefficients, tails, inherited, solution)
             solution += 1
         # The origins before the first init serve for their errors, so they get its better sizes.
@@ -178,6 +196,8 @@ def _bequeath(
     rung = rung_at(own.lead)
     if own.lead == 1 << rung:
         heir, red = inherited[rung, solution], math.log1p(own.memory ** (2.0 * own.lead)) / 2
+        # A mean has ever more samples that are not known yet, whose errors add up.
+        red += math.log2(min(max(own.average / own.lead, 1), 2)) * (red + math.log(2) / 2)
         beyond = coefficients[0] - inherited[rung - 1, solution, WIDTH] if rung else 0.0
         for j in range(WIDTH):
             heir[j] = coefficients[j]
