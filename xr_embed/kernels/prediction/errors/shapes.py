@@ -11,7 +11,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from xr_embed.kernels import Floats, Ints
@@ -21,7 +20,7 @@ from xr_embed.kernels.prediction.errors.known import NO_LIMIT, known_by
 from xr_embed.kernels.prediction.fitting.normal import total_of
 
 _WINDOW, _WINDOW_PER_LEAD, _LONGEST_WINDOW = 500, 20, 5_000  # errors; at a long lead they overlap
-_PER_OCTAVE, _SIDE = 8, 64  # bins, and those on each side of the forecast
+_PER_OCTAVE, _SIDE = 12, 96  # bins, and those on each side of the forecast
 _UNIT = 1.7  # in expected sizes
 _RENEWAL, _FEWEST_NEW = 1 / 24, 8  # of the errors: the shape stands until so many are new
 _REACH = 1.2  # of the range of the past and the forecast: no quantile is further from that
@@ -32,6 +31,7 @@ _SCORED = (np.arange(3 * WIDTH) + 0.5) / (3 * WIDTH)  # the levels that the CRPS
 _PRIOR_FREEDOM, _PRIOR_SCALE = 8, 0.85
 # Student's t has a share of 1 / (1 + n (n + fading) / (prior fading)) after n independent errors.
 _PRIOR_ERRORS, _PRIOR_FADING = 150.0, 11.0
+_SHARES = 1024  # of an error, which is split between bins: whole numbers add up without rounding
 
 
 class Sized(NamedTuple):
@@ -80,11 +80,15 @@ def _bins() -> tuple[Floats, Floats]:
 
 
 @helper
+def _place(ratio: float) -> float:
+    """On a scale where bin i runs from i to i + 1. One on a limit is inside the bin beyond it."""
+    bins = _PER_OCTAVE * math.log2(1 + abs(ratio)) + 0.5 * (abs(ratio) == 1)
+    return _SIDE + math.copysign(bins if bins < _SIDE - 0.5 else _SIDE - 0.5, ratio)
+
+
+@helper
 def _bin(ratio: float) -> int:
-    """One at an end goes to the bin further out."""
-    octaves = math.log2(1 + abs(ratio))
-    place = int(_PER_OCTAVE * octaves) if _PER_OCTAVE * octaves < _SIDE else _SIDE - 1
-    return _SIDE - 1 - place if ratio < 0 else _SIDE + place
+    return int(_place(ratio))
 
 
 @helper
@@ -171,12 +175,8 @@ def _crps(
 def _add_up(
     counts: Floats, errors: float, span: float, kind: int, prior: Floats, totals: Floats
 ) -> None:
-    lent = (
-        span
-        * _PRIOR_ERRORS
-        * (_PRIOR_IF_NEAR if kind else 1.0)
-        / (1 + errors / span / _PRIOR_FADING)
-    )
+    lent = _PRIOR_ERRORS / (1 + errors / span / _PRIOR_FADING)
+    lent *= _SHARES * span * (_PRIOR_IF_NEAR if kind else 1.0)
     # A forecast that is next to its limit has most of its probability on it.
     on_limit = _bin(-1.0 if kind < 3 else 1.0) if kind and kind % 2 == 0 else -1
     for i in range(len(counts)):
@@ -184,16 +184,15 @@ def _add_up(
 
 
 @helper
-def _count(
-    places: NDArray[np.uint64], newest: int, window: int, counts: Floats, held: Floats, news: Floats
-) -> None:
-    """Add an error by its kind and bin, and drop the one that leaves the window."""
-    counts[places[newest, 0], places[newest, 1]] += 1
-    held[places[newest, 0]] += 1
-    news[places[newest, 0]] += 1
-    if newest >= window:
-        counts[places[newest - window, 0], places[newest - window, 1]] -= 1
-        held[places[newest - window, 0]] -= 1
+def _count(kind: int, place: float, sign: float, counts: Floats, held: Floats) -> None:
+    """Add or drop an error. Near the end of a bin it is shared, so that rounding moves little."""
+    end = min(max(int(place + 0.5), 1), 2 * _SIDE - 1)
+    above = int(_SHARES * min(max(0.5 + 4 * (place - end), 0.0), 1.0))
+    if kind and abs(end - _SIDE) == _PER_OCTAVE:  # but not across a limit
+        above = _SHARES * (place > end)
+    counts[kind, np.uint64(end)] += sign * above
+    counts[kind, np.uint64(end - 1)] += sign * (_SHARES - above)
+    held[kind] += sign
 
 
 @kernel
@@ -207,7 +206,8 @@ def _answer(
         spare[WIDTH + i] = _SCORED[i]
     scored_levels = spare[WIDTH : len(spare) * min(len(found.crps), 1)]
     count = sized.origins.shape[1]
-    places, first_init = np.empty((count, 2), np.uint64), count - found.quantiles.shape[1]
+    kinds, places = np.empty(count, np.uint64), np.empty(count)
+    first_init = count - found.quantiles.shape[1]
     for row, column in np.ndindex(len(sized.origins), len(sized.leads)):
         forecasts, outcomes = sized.forecasts[row, column], sized.outcomes[row, column]
         sizes, floors, ceilings = sized.sizes[row, column], sized.floors[row], sized.ceilings[row]
@@ -228,9 +228,12 @@ def _answer(
                 found.ratios[row, column, due] = ratio
                 if abs(ratio) < np.inf and size > 0:
                     extent = sized.highs[row, due] - sized.lows[row, due]
-                    places[seen, 0] = _kind(forecast, size, floor, ceiling, extent)
-                    places[seen, 1] = _bin(ratio)
-                    _count(places, seen, window, counts, held, news)
+                    kinds[seen] = _kind(forecast, size, floor, ceiling, extent)
+                    places[seen] = _place(ratio)
+                    _count(kinds[seen], places[seen], 1.0, counts, held)
+                    if seen >= window:
+                        _count(kinds[seen - window], places[seen - window], -1.0, counts, held)
+                    news[kinds[seen]] += 1
                     seen += 1
 
             forecast, size, floor, ceiling = forecasts[at], sizes[at], floors[at], ceilings[at]
