@@ -27,6 +27,7 @@ compiling.listen()
 
 F = TypeVar("F", bound=Callable[..., Any])
 ZERO = cast(int, np.int64(0))  # for a literal 0, Numba would compile helpers a second time
+KERNELS: list[Any] = []  # of the modules imported so far
 
 # Serial and nogil, because Numba's own thread pools survive neither Dask's threads nor a fork.
 # No fastmath: it makes isnan false. NumPy's error model turns 0/0 into NaN and not an exception.
@@ -63,6 +64,7 @@ def kernel(function: F) -> F:
     compiled = numba.jit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised where no directory is writable
         compiled._cache = _DispensableCache(function)
+    KERNELS.append(compiled)
     return cast(F, compiled)
 
 

@@ -25,7 +25,7 @@ def summarise(x: Floats) -> Summary:
     rows = len(x)
     first, span, valid = np.zeros((3, rows), np.int64)
     summary = Summary(first, span, valid, np.zeros(rows), np.zeros(rows))
-    _summarise(x, *summary)
+    _summarise(np.ascontiguousarray(x), *summary)
     return summary
 
 

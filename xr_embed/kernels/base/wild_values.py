@@ -16,7 +16,7 @@ import numpy as np
 from xr_embed.kernels import Floats, Ints
 from xr_embed.kernels.base.census import Values, slabs
 from xr_embed.kernels.base.extremes import LARGEST
-from xr_embed.kernels.base.jit import helper, kernel
+from xr_embed.kernels.base.jit import ZERO, helper, kernel
 from xr_embed.kernels.base.lanes import (
     WIDTH,
     first_lane,
@@ -169,7 +169,7 @@ def _plain_range(
 
 @kernel
 def _walk(
-    series: Floats, tame: Floats, telling_from: int, bursts_from: int, makes_gaps: bool
+    series: Floats, tame: Floats, telling_from: int, bursts_from: int, makes_gaps: np.bool_
 ) -> int:
     """Widen the range `tame` by each value that is not wild, and count those that are."""
     low, high = tame[0], tame[1]
@@ -233,7 +233,9 @@ def _settle(series: Floats, known: int, tame: Floats, telling_from: int) -> int:
         if abs(series[np.uint64(t)]) > LARGEST:
             series[np.uint64(t)] = np.nan
     # Only a first walk shows whether the series is an amount.
-    outside, before = _walk(series[:known], tame, telling_from, known, False), -1
+    outside, before = _walk(series[:known], tame, telling_from, known, np.False_), -1
     while 0 < outside != before:
-        outside, before = _walk(series[:known], tame, telling_from, 0, False), outside
-    return _walk(series, tame, telling_from, 0, True) if outside or known < len(series) else 0
+        outside, before = _walk(series[:known], tame, telling_from, ZERO, np.False_), outside
+    if not outside and known == len(series):
+        return 0
+    return _walk(series, tame, telling_from, ZERO, np.True_)

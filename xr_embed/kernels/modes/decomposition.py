@@ -61,7 +61,7 @@ def _one_row(
     constant, level = _constants(x[:, expansion.base])
     unchanged = np.where(x[constant] == level[:, None], 0.0, np.nan)
     values, kept, factor = whole_state(x, scales, expansion.base)
-    summary = summarise(np.ascontiguousarray(values[:, expansion.base]))
+    summary = summarise(values[:, expansion.base])
     out["used"][kept] = True
     if not summary.std.any():
         return Status.CONSTANT if summary.valid.any() else Status.NO_DATA

@@ -81,6 +81,6 @@ class Past:
             own = self.departures.x
             own = np.pad(own, ((0, 0), (past.shape[2] - own.shape[1], 0)), constant_values=np.nan)
             past = np.concatenate([own[:, None], past], axis=1)
-        summary = summarise(np.ascontiguousarray(past).reshape(-1, past.shape[2]))
+        summary = summarise(past.reshape(-1, past.shape[2]))
         spreads = np.where(summary.std > 0, summary.std, 1.0)
         return summary.mean.reshape(past.shape[:2]), spreads.reshape(past.shape[:2])

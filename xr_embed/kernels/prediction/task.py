@@ -46,6 +46,9 @@ class Task:
     others: Floats | None = None  # the further variables, likewise, until they join the state
     once: Memo = field(default_factory=Memo, init=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "origins", np.ascontiguousarray(self.origins))  # for kernels
+
     @property
     def first(self) -> int:
         """The first sample of the library at the start."""

@@ -23,9 +23,9 @@ _DOUBTFUL, _SURE = 0.15, 0.4
 
 def orbit_weights(task: Task, blended: Floats, orbits: Floats, fidelity: Floats) -> Floats:
     """From 0 to 1, by series, origin and lead. `fidelity` is by series and lead."""
-    precise = _PRECISE * summarise(np.ascontiguousarray(task.x[:, : task.start + 1])).std
+    precise = _PRECISE * summarise(task.x[:, : task.start + 1]).std
     errors, pulls = task.observed - blended, np.ascontiguousarray(orbits - blended)
-    times = np.ascontiguousarray(task.origins), task.leads, task.start, task.limit
+    times = task.origins, task.leads, task.start, task.limit
     return _weights(errors, pulls, np.ascontiguousarray(fidelity), precise, *times)
 
 

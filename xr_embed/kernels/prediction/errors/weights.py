@@ -84,9 +84,10 @@ class Weighing:
         self._ladder = np.zeros((rows, rungs, origins + 1, len(priors) + 2))
 
     def blend(self, task: Task, forecasts: Floats, low: Floats, high: Floats) -> Blended:
-        origins = np.ascontiguousarray(task.origins)
+        origins = task.origins
         times = origins, task.leads, task.start, self._memories, task.limit
-        problem = _Problem(forecasts, self._priors, low, high, task.observed, *times, self._ladder)
+        low, high, observed = map(np.ascontiguousarray, (low, high, task.observed))
+        problem = _Problem(forecasts, self._priors, low, high, observed, *times, self._ladder)
         shares = np.zeros((len(forecasts) * self._tells_weights, *low.shape))
         blended = Blended(task.empty(), np.ones(low.shape), shares)
         steps = _STEPS_PER_FORECAST * forecasts[:, :1].size

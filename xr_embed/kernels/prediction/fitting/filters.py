@@ -59,7 +59,7 @@ _L, _S, _R, _LL, _LS, _LR, _SS, _SR, _RR, _SQUARES, _VARIANCES, _WEIGHT = range(
 def forecasts(task: Task) -> Floats:
     """By `Slope`, series, origin and lead."""
     first = max(task.first, task.start - _REACH)
-    problem = _Problem(task.x, np.ascontiguousarray(task.origins), first, task.start, task.limit)
+    problem = _Problem(task.x, task.origins, first, task.start, task.limit)
     result = np.full((len(Slope), *task.origins.shape, len(task.leads)), np.nan)
     steps = _BANK.size * (task.x.shape[1] + result[0, 0].size)
     in_pieces(partial(_forecasts, problem, _BANK, _gains(task.leads), result), len(task.x), steps)

@@ -10,7 +10,7 @@ from xr_embed.kernels.prediction.task import Task
 
 def library_mean(task: Task) -> Floats:
     """By series and origin, with an axis for the leads."""
-    origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
+    origins, window = task.origins, task.window or task.x.shape[1]
     return task.once(library_mean, lambda: _means(task.x, origins, task.limit, window)[..., None])
 
 

@@ -29,7 +29,7 @@ def despite_moves(model: Callable[[Task], Floats], task: Task, period: int) -> F
 
     def follow() -> tuple[Task, Floats]:
         foreseen, ahead = np.zeros(task.x.shape), np.zeros((*task.origins.shape, len(task.leads)))
-        times = np.ascontiguousarray(task.origins), task.leads, task.first, task.limit
+        times = task.origins, task.leads, task.first, task.limit
         _follow(task.x, *times, period, foreseen, ahead)
         return replace(task, x=task.x - foreseen), ahead
 

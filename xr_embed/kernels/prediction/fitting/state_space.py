@@ -89,7 +89,7 @@ def _smap(task: Task, choice: Choice, wanted: Wanted = Wanted.FORECAST) -> Float
 
 def _prepare(task: Task, choice: Choice, wanted: Wanted) -> tuple[Problem, Floats]:
     states = task.states(choice).with_values(task.centred_state)
-    origins, window = np.ascontiguousarray(task.origins), task.window or task.x.shape[1]
+    origins, window = task.origins, task.window or task.x.shape[1]
     problem = Problem(states, task.centred, origins, task.leads, task.limit, window, int(wanted))
     d = max(int(choice.d.max()), 1)
     size = {Wanted.BY_DIMENSION: d, Wanted.SLOPES: d * task.variables}.get(wanted, 1)
