@@ -30,11 +30,11 @@ def test_mirrored_quantiles_are_bands_and_others_are_lines():
 
 def test_members_give_the_fan_of_their_quantiles():
     da = noise(time=100)
-    members = da.embed.forecast(4, members=50, **MEAN).members
+    members = da.embed.forecast(4, members=200, **MEAN).members
     [ax] = xr_embed.plot(members).axes
     np.testing.assert_allclose(bands(ax), bands(da.embed.plot.forecast(4, **MEAN)), atol=0.02)
     np.testing.assert_array_equal([line.get_ydata() for line in ax.lines], members.T[:20])
-    assert legend_of(ax)[-1] == "20 of 50 members"
+    assert legend_of(ax)[-1] == "20 of 200 members"
 
 
 def test_a_forecast_of_means_follows_the_records_means():
