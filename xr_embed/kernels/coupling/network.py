@@ -64,7 +64,7 @@ class _Shared(NamedTuple):
         sizes[sizes == 0] = np.inf
         errors /= sizes
         # Shrunk by about the noise in a correlation matrix of this size.
-        noise = len(series) / np.count_nonzero(errors.any(axis=0)).clip(1)
+        noise = len(series) / max(int(np.count_nonzero(errors.any(axis=0))), 1)
         precision = np.linalg.inv(errors @ errors.T + noise * np.eye(len(series)))
         weights = np.eye(len(series)) - precision / precision.diagonal()[:, None]
         return cls(filled(series) / sizes, errors, weights)
