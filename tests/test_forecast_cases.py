@@ -137,7 +137,7 @@ def test_a_constant_is_expected_to_stay(value, model):
 def test_a_week_is_a_cycle(freq, weeks, dip):
     week = pd.Timedelta(weeks=1) // pd.Timedelta(freq if freq[0].isdigit() else f"1{freq}")
     x = stamped(0.52 * red(4, (weeks + 1) * week), freq)
-    x += 10 + 3 * np.sin(x.time.dt.hour * np.pi / 12) - dip * (x.time.dt.day_of_week >= 5)
+    x += 10 + 3 * np.sin(x.time.dt.hour * np.pi / 12) - dip * (x.indexes["time"].day_of_week >= 5)
     errors = x[:, :-week].embed.forecast(week).forecast.values - x.values[:, -week:]
     assert np.sqrt((errors**2).mean()) < 0.62  # a copy of the last week has 0.74
 

@@ -44,6 +44,7 @@ def fails_at_davos(x):
 
 
 @both_ways
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")  # xarray's, of an empty series
 def test_it_is_called_once_for_each_series_that_has_data(lazy):
     with dask.config.set(scheduler=refuse_to_compute):
         found = panel(lazy).embed.apply(np.nanvar)
@@ -259,6 +260,7 @@ def test_it_has_no_subcommand():
 
 
 @both_ways
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")  # xarray's, of an empty series
 def test_windows_equal_those_of_xarray(lazy):
     found = panel(lazy).embed.rolling(30, 1).apply(np.nanvar)
     expected = panel().rolling(time=30, min_periods=1).var()[:, 29:]

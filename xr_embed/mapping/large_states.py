@@ -170,7 +170,12 @@ def _tame_ranges(matrix: Any) -> tuple[Any, Any]:
 
 
 def _greatest(values: Any) -> Any:
-    return dask.array.reduction(values, np.fmax.reduce, np.fmax.reduce, axis=1, dtype=float)
+    return dask.array.reduction(values, _fmax, _fmax, axis=1, dtype=float)
+
+
+def _fmax(values: Floats, axis: tuple[int, ...], keepdims: bool) -> Any:
+    """Dask reads the signature, which older NumPy's method lacks."""
+    return np.fmax.reduce(values, axis=axis, keepdims=keepdims)
 
 
 def _block_ranges(block: Array) -> Floats:
