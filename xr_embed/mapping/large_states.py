@@ -173,7 +173,7 @@ def _greatest(values: Any) -> Any:
     return dask.array.reduction(values, _fmax, _fmax, axis=1, dtype=float)
 
 
-def _fmax(values: Floats, axis: tuple[int, ...], keepdims: bool) -> Any:
+def _fmax(values: Floats, axis: tuple[int, ...], keepdims: Any) -> Any:
     """Dask reads the signature, which older NumPy's method lacks."""
     return np.fmax.reduce(values, axis=axis, keepdims=keepdims)
 
