@@ -10,7 +10,9 @@ from xr_embed.kernels.base.jit import helper
 
 NO_LIMIT = 1 << 62
 _OVERLAP_POWER = 0.95  # of the lead
-_EVERY_ORIGIN, _EVERY_COSTLY_ORIGIN = 640, 128  # so far back from the start
+# So far back from the start. The first outlasts a shape's window, so that the sizes of all the
+# errors in that have settled, as in a backtest.
+_EVERY_ORIGIN, _EVERY_COSTLY_ORIGIN = 640, 128
 _THINNING = 1.025  # the ratio of successive distances from the start, beyond that
 _FORECAST_SHARE = 5 / 6  # of the past; the rest is the first library
 
